@@ -1,0 +1,36 @@
+# How every library and test program of the project is built.
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+function(tileproof_source_options target)
+  # Engines must agree bit for bit, so the compiler may not fuse a multiplication and an addition by itself.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -ffp-contract=off
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion> $<$<BOOL:${TILEPROOF_WERROR}>:-Werror>)
+  target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+endfunction()
+
+# tileproof_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...]) makes tileproof_NAME.
+function(tileproof_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(tileproof_${name} STATIC ${ARG_SOURCES})
+  target_include_directories(tileproof_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tileproof_${name} PUBLIC fmt::fmt ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  tileproof_source_options(tileproof_${name})
+endfunction()
+
+# tileproof_tests(NAME SOURCES ... LIBRARIES ...) makes NAME_tests, one program for a whole part.
+function(tileproof_tests name)
+  if(NOT TILEPROOF_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name}_tests ${ARG_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name}_tests PRIVATE TILEPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${name}_tests PRIVATE -O0 -ffp-contract=off)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST)
+endfunction()

@@ -1,0 +1,53 @@
+// The phrases that graphs and tile programs share, each with its parser beside its printer.
+#pragma once
+
+#include "compiler/ir/scanner.h"
+
+namespace tileproof {
+
+/// Reads the `key=` options at the end of a statement, refusing unknown and repeated ones.
+class Options {
+ public:
+  Options(Scanner& scanner, std::span<const std::string_view> keys) : scanner_(scanner), keys_(keys) {}
+
+  /// The next key, with the scanner just past its `=`. Nothing at the end of the line or at a `{`.
+  std::optional<std::string_view> next();
+  bool seen(std::string_view key) const;
+
+ private:
+  Scanner& scanner_;
+  std::span<const std::string_view> keys_;
+  std::uint32_t seen_ = 0;
+};
+
+/// An optional `version N`, then `WORD NAME`. Returns the name.
+std::string parse_heading(Scanner& scanner, std::string_view word);
+std::string print_heading(std::string_view word, const std::string& name, const Machine& machine);
+
+/// What follows the word `machine`.
+Machine parse_machine(Scanner& scanner);
+
+bool at_type(Scanner scanner);
+Format parse_format(Scanner& scanner);
+int parse_scale(Scanner& scanner);
+
+/// `f16[2,3]`, or `f8[2,3] scale=-2`.
+TensorType parse_type(Scanner& scanner);
+
+/// Takes the value of `order=` or `block=`. False for any other key.
+bool parse_order_option(Scanner& scanner, std::string_view key, ElementOrder& order);
+void print_order(std::string& out, ElementOrder order);
+
+/// Takes the value of `sigma=` or `data=`. False for any other key.
+bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& source);
+void print_source(std::string& out, const ValueSource& source);
+
+void print_integer(std::string& out, std::int64_t value);
+
+/// `prefix[1,2,3]`.
+void print_integers(std::string& out, std::string_view prefix, const Shape& values);
+
+/// Throws InputError at the statement to blame, if there is a defect. Otherwise hands the map to a caller who wants it.
+void finish_parse(const std::optional<Defect>& defect, SourceMap& map, SourceMap* wanted);
+
+}  // namespace tileproof

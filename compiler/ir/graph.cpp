@@ -1,0 +1,79 @@
+#include "compiler/ir/graph.h"
+
+#include <algorithm>
+
+namespace tileproof {
+
+const std::vector<OpSyntax>& op_syntax() {
+  using enum OpKind;
+  static const std::vector<OpSyntax> table{
+      {Input, "input", 0}, {Param, "param", 0},         {Matmul, "matmul", 2},   {Sum, "sum", 1},
+      {Gelu, "gelu", 1},   {Add, "add", 2},             {Mul, "mul", 2},         {Cast, "cast", 1},
+      {Copy, "copy", 1},   {Transpose, "transpose", 1}, {Reshape, "reshape", 1}, {Slice, "slice", 1},
+      {Concat, "concat", -1}, {Pad, "pad", 1},          {Carry, "carry", 1},     {Each, "each", 1},
+      {Repeat, "repeat", 0}, {Next, "next", 2},         {End, "}", 0},           {Output, "output", 1},
+  };
+  return table;
+}
+
+std::string_view op_word(OpKind kind) { return op_syntax()[static_cast<std::size_t>(kind)].word; }
+
+ValueId add_op(Graph& graph, Op op) {
+  op.type = infer_type(graph, op);
+  graph.ops.push_back(std::move(op));
+  return value_id(graph.ops.size() - 1);
+}
+
+GridSplit split_by_grid(Grid grid, const TensorType& left, const TensorType& right) {
+  const std::int64_t lanes = panel_lanes(left.element);
+  const std::int64_t k = right.shape[0];
+  const std::int64_t k_block = ceil_div(ceil_div(k, lanes), grid.k) * lanes;
+  return {{std::min(grid.rows, left.shape[left.shape.size() - 2]),
+           std::min(grid.columns, ceil_div(right.shape[1], kPanelColumns)), ceil_div(k, k_block)},
+          k_block};
+}
+
+std::int64_t contributor_count(const Graph& graph, const Op& op) {
+  const Shape& shape = graph[op.operands[0]].type.shape;
+  if (op.kind == OpKind::Sum) return shape[op.axis];
+  return op.sum_order ? ceil_div(shape.back(), op.sum_order->k_block) : 1;
+}
+
+std::vector<int> count_uses(const Graph& graph) {
+  std::vector<int> uses(graph.ops.size());
+  for (const Op& op : graph.ops) {
+    for (const ValueId operand : op.operands) ++uses[index_of(operand)];
+  }
+  return uses;
+}
+
+std::vector<std::optional<std::size_t>> enclosing_loops(const Graph& graph) {
+  std::vector<std::optional<std::size_t>> loops(graph.ops.size());
+  std::optional<std::size_t> current;
+  for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+    loops[index] = current;
+    if (graph.ops[index].kind == OpKind::Repeat) current = index;
+    if (graph.ops[index].kind == OpKind::End && current) current = loops[*current];
+  }
+  return loops;
+}
+
+void remove_ops(Graph& graph, const std::vector<bool>& doomed) {
+  std::vector<ValueId> renamed(graph.ops.size());
+  std::vector<Op> kept;
+  for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+    if (doomed[index]) continue;
+    renamed[index] = value_id(kept.size());
+    kept.push_back(std::move(graph.ops[index]));
+    for (ValueId& operand : kept.back().operands) operand = renamed[index_of(operand)];
+  }
+  graph.ops = std::move(kept);
+}
+
+std::size_t count_steps(const Graph& graph) {
+  return std::ranges::count_if(graph.ops, [](const Op& op) {
+    return (op.kind >= OpKind::Matmul && op.kind <= OpKind::Pad) || op.kind == OpKind::Repeat;
+  });
+}
+
+}  // namespace tileproof

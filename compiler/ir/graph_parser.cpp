@@ -1,0 +1,226 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/ir/layout_syntax.h"
+
+namespace tileproof {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// The options of an operation, and how many of them, from the front, it cannot do without.
+struct Keys {
+  std::vector<std::string_view> all;
+  std::size_t required = 0;
+};
+
+Keys own_keys(OpKind kind) {
+  switch (kind) {
+    case OpKind::Input:
+    case OpKind::Param: return {{"sigma", "data"}};
+    case OpKind::Matmul: return {{"grid", "stage", "kblock", "seeds"}};
+    case OpKind::Sum: return {{"axis", "stage", "seeds"}, 1};
+    case OpKind::Cast: return {{"to", "scale"}, 1};
+    case OpKind::Transpose: return {{"perm"}};
+    case OpKind::Reshape: return {{"shape"}, 1};
+    case OpKind::Slice: return {{"start", "stop", "step"}};
+    case OpKind::Concat: return {{"axis"}, 1};
+    case OpKind::Pad: return {{"before", "after"}};
+    default: return {};
+  }
+}
+
+/// The far ends of a slice or pad, which the text states and an Op keeps only as its shape.
+struct FarEnds {
+  Shape stop;
+  Shape after;
+};
+
+void require_rank(std::initializer_list<const Shape*> lists, std::size_t rank, std::string_view keys) {
+  for (const Shape* list : lists) {
+    const bool sane = std::ranges::all_of(*list, [](std::int64_t value) { return std::abs(value) <= kMaxElements; });
+    if (list->size() != rank) throw InputError(fmt::format("{} need one entry for each of the {} axes", keys, rank));
+    if (!sane) throw InputError(fmt::format("{} hold a number that is too large", keys));
+  }
+}
+
+void complete_slice(Op& op, const Shape& from, Shape stop) {
+  if (op.step.empty()) op.step.assign(from.size(), 1);
+  require_rank({&op.step}, from.size(), "start=, stop= and step=");
+  const bool no_start = op.start.empty();
+  const bool no_stop = stop.empty();
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    if (op.step[axis] == 0) throw InputError("0 is no step for a slice");
+    if (no_start) op.start.push_back(op.step[axis] > 0 ? 0 : from[axis] - 1);
+    if (no_stop) stop.push_back(op.step[axis] > 0 ? from[axis] : -1);
+  }
+  require_rank({&op.start, &stop}, from.size(), "start=, stop= and step=");
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    const std::int64_t length = (stop[axis] - op.start[axis]) * (op.step[axis] > 0 ? 1 : -1);
+    if (length <= 0) throw InputError(fmt::format("the slice of axis {} is empty", axis));
+    op.type.shape.push_back(ceil_div(length, std::abs(op.step[axis])));
+  }
+}
+
+void complete_pad(Op& op, const Shape& from, Shape after) {
+  if (op.before.empty()) op.before.assign(from.size(), 0);
+  if (after.empty()) after.assign(from.size(), 0);
+  require_rank({&op.before, &after}, from.size(), "before= and after=");
+  for (std::size_t axis = 0; axis < from.size(); ++axis) op.type.shape.push_back(op.before[axis] + from[axis] + after[axis]);
+}
+
+/// Gives the attributes that were left out their defaults.
+void complete(Op& op, const Shape& from, const FarEnds& ends) {
+  if (op.axis < 0 && op.axis >= -std::ssize(from)) op.axis += std::ssize(from);
+  if (op.kind == OpKind::Slice) complete_slice(op, from, ends.stop);
+  if (op.kind == OpKind::Pad) complete_pad(op, from, ends.after);
+  if (op.kind == OpKind::Transpose && op.perm.empty()) {
+    for (std::int64_t axis = std::ssize(from); axis-- > 0;) op.perm.push_back(axis);
+  }
+}
+
+class GraphParser {
+ public:
+  GraphParser(std::string_view text, std::string_view file) : in_(text, file), map_{std::string(file)} {}
+
+  Graph parse(SourceMap* map) {
+    graph_.name = parse_heading(in_, "graph");
+    while (in_.next_statement()) statement();
+    finish_parse(find_defect(graph_), map_, map);
+    return std::move(graph_);
+  }
+
+ private:
+  void statement() {
+    static constexpr std::array kWords{"input"sv, "param"sv, "output"sv, "repeat"sv, "next"sv, "machine"sv};
+    start_ = in_.position();
+    if (in_.accept("}")) return append({OpKind::End});
+    Scanner ahead = in_;
+    if (const std::string_view name = ahead.name("a statement"); ahead.accept("=")) {
+      in_ = ahead;
+      return operation(name);
+    }
+    const std::string_view word = kWords[in_.one_of(kWords, "a statement")];
+    if (word == "machine") {
+      if (!map_.positions.empty()) in_.fail(start_, "the machine is described once, before the first operation");
+      map_.positions[Defect::Site::Machine].push_back(start_);
+      graph_.machine = parse_machine(in_);
+    } else if (word == "output") {
+      append({.kind = OpKind::Output, .operands = {value()}});
+    } else if (word == "repeat") {
+      append({.kind = OpKind::Repeat, .trips = in_.integer()});
+      in_.expect("{");
+    } else if (word == "next") {
+      const ValueId carried = value();
+      in_.expect("<-");
+      append({.kind = OpKind::Next, .operands = {carried, value()}});
+    } else {
+      const std::string_view name = in_.name("a name");
+      define(name, {.kind = word == "input" ? OpKind::Input : OpKind::Param, .type = parse_type(in_)});
+    }
+  }
+
+  void operation(std::string_view name) {
+    std::vector<std::string_view> words;
+    std::vector<OpKind> kinds;
+    for (const OpSyntax& syntax : op_syntax()) {
+      if (!has_value(syntax.kind) || is_source(syntax.kind)) continue;
+      words.push_back(syntax.word);
+      kinds.push_back(syntax.kind);
+    }
+    Op op{kinds[in_.one_of(words, "an operation")]};
+    do {
+      op.operands.push_back(value());
+    } while (in_.accept(","));
+    define(name, std::move(op));
+  }
+
+  ValueId value() {
+    const Position where = in_.position();
+    const std::string_view name = in_.name("a value's name");
+    if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    std::vector<std::string_view> names;
+    names.reserve(graph_.ops.size());
+    for (const Op& op : graph_.ops) names.push_back(op.name);
+    in_.fail(where, fmt::format("no value is named '{}'{}", name, suggestion(name, names)));
+  }
+
+  Grid grid() {
+    const Position where = in_.position();
+    Scanner digits(in_.token("a grid such as 4x12x30"), "");
+    try {
+      Shape ways;
+      digits.next_statement();
+      do {
+        ways.push_back(digits.integer_in(1, kMaxElements, ""));
+      } while (digits.accept("x"));
+      if (ways.size() == 3 && digits.at_statement_end()) return {ways[0], ways[1], ways[2]};
+    } catch (const InputError&) {
+      in_.fail(where, "a grid is three positive counts, ROWSxCOLUMNSxK");
+    }
+    in_.fail(where, "a grid is three counts, ROWSxCOLUMNSxK");
+  }
+
+  void attribute(Op& op, std::string_view key, FarEnds& ends) {
+    if (key == "grid") op.grid = grid();
+    if (key == "stage") op.stage = in_.integer_in(1, kMaxElements, "stage=");
+    if ((key == "kblock" || key == "seeds") && !op.sum_order) op.sum_order = SumOrder{};
+    if (key == "kblock") op.sum_order->k_block = in_.integer_in(1, kMaxElements, "kblock=");
+    if (key == "seeds") op.sum_order->seeds = parse_ranges(in_);
+    if (key == "axis") op.axis = in_.integer();
+    if (key == "to") op.type.element.format = parse_format(in_);
+    if (key == "scale") op.type.element.scale = parse_scale(in_);
+    if (key == "perm") op.perm = in_.integers();
+    if (key == "shape") op.type.shape = in_.integers();
+    if (key == "start") op.start = in_.integers();
+    if (key == "stop") ends.stop = in_.integers();
+    if (key == "step") op.step = in_.integers();
+    if (key == "before") op.before = in_.integers();
+    if (key == "after") ends.after = in_.integers();
+  }
+
+  void define(std::string_view name, Op op) {
+    op.name = name;
+    Keys keys = own_keys(op.kind);
+    keys.all.insert(keys.all.end(), kLayoutKeys.begin(), kLayoutKeys.end());
+    Options options(in_, keys.all);
+    LayoutOptions layout;
+    FarEnds ends;
+    while (const auto key = options.next()) {
+      if (!layout.parse(in_, *key) && !parse_source_option(in_, *key, op.source)) attribute(op, *key, ends);
+    }
+    for (std::size_t index = 0; index < keys.required; ++index) {
+      if (!options.seen(keys.all[index])) in_.fail_expecting(fmt::format("{}=", keys.all[index]));
+    }
+    try {
+      if (!op.operands.empty()) complete(op, graph_[op.operands[0]].type.shape, ends);
+      op.type = infer_type(graph_, op);
+      op.layout = layout.finish(op.type, graph_.machine);
+    } catch (const InputError& error) {
+      in_.fail(start_, error.what());
+    }
+    if (!values_.emplace(name, value_id(graph_.ops.size())).second) in_.fail(start_, fmt::format("'{}' is defined twice", name));
+    append(std::move(op));
+  }
+
+  void append(Op op) {
+    graph_.ops.push_back(std::move(op));
+    map_.positions[Defect::Site::Op].push_back(start_);
+  }
+
+  Scanner in_;
+  SourceMap map_;
+  Graph graph_;
+  std::unordered_map<std::string_view, ValueId> values_;
+  Position start_;
+};
+
+}  // namespace
+
+Graph parse_graph(std::string_view text, std::string_view file, SourceMap* map) {
+  return GraphParser(text, file).parse(map);
+}
+
+}  // namespace tileproof

@@ -1,0 +1,151 @@
+// The type rule of each operation.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/ir/graph.h"
+#include "compiler/ir/text.h"
+
+namespace tileproof {
+namespace {
+
+template <typename... Args>
+void require(bool holds, fmt::format_string<Args...> cause, Args&&... args) {
+  if (!holds) throw InputError(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+void require_f16(const Graph& graph, const Op& op) {
+  for (const ValueId operand : op.operands) {
+    require(graph[operand].type.element == kF16, "{} computes in f16, and '{}' is not: cast it first", op_word(op.kind),
+            graph[operand].name);
+  }
+}
+
+void require_axis(const Op& op, const Shape& shape) {
+  require(op.axis >= 0 && op.axis < std::ssize(shape), "there is no axis {} in a tensor of rank {}", op.axis,
+          shape.size());
+}
+
+Shape matmul_shape(const Shape& left, const Shape& right) {
+  require(left.size() >= 2 && right.size() == 2, "matmul takes [...,M,K] and [K,N], not [{}] and [{}]",
+          fmt::join(left, ","), fmt::join(right, ","));
+  require(left.back() == right[0], "matmul's operands disagree on K: {} and {}", left.back(), right[0]);
+  Shape shape = left;
+  shape.back() = right[1];
+  return shape;
+}
+
+Shape broadcast_shape(const Shape& a, const Shape& b) {
+  const Shape& shorter = a.size() < b.size() ? a : b;
+  Shape shape = a.size() < b.size() ? b : a;
+  for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
+    std::int64_t& extent = shape[shape.size() - shorter.size() + axis];
+    require(extent == shorter[axis] || extent == 1 || shorter[axis] == 1, "[{}] and [{}] do not broadcast",
+            fmt::join(a, ","), fmt::join(b, ","));
+    extent = std::max(extent, shorter[axis]);
+  }
+  return shape;
+}
+
+Shape transpose_shape(const Op& op, const Shape& from) {
+  Shape sorted = op.perm;
+  std::ranges::sort(sorted);
+  bool valid = sorted.size() == from.size();
+  for (std::size_t axis = 0; valid && axis < sorted.size(); ++axis) valid = sorted[axis] == static_cast<std::int64_t>(axis);
+  require(valid, "perm= must name each of the axes 0 to {} once", from.size() - 1);
+  Shape shape;
+  for (const std::int64_t axis : op.perm) shape.push_back(from[axis]);
+  return shape;
+}
+
+void check_slice(const Op& op, const Shape& from) {
+  require(op.start.size() == from.size() && op.step.size() == from.size() && op.type.shape.size() == from.size(),
+          "start=, stop= and step= need one entry for each of the {} axes", from.size());
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    const auto inside = [&](std::int64_t index) { return index >= 0 && index < from[axis]; };
+    const std::int64_t step = op.step[axis];
+    require(step != 0 && step >= -kMaxElements && step <= kMaxElements, "{} is no step for a slice", step);
+    require(inside(op.start[axis]) && inside(op.start[axis] + (op.type.shape[axis] - 1) * step),
+            "the slice reaches outside axis {}, whose extent is {}", axis, from[axis]);
+  }
+}
+
+void check_pad(const Op& op, const Shape& from) {
+  require(op.before.size() == from.size() && op.type.shape.size() == from.size(),
+          "before= and after= need one entry for each of the {} axes", from.size());
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    require(op.before[axis] >= 0 && op.before[axis] <= op.type.shape[axis] - from[axis],
+            "the padding of axis {} is negative", axis);
+  }
+}
+
+Shape concat_shape(const Graph& graph, const Op& op) {
+  const TensorType& first = graph[op.operands[0]].type;
+  require_axis(op, first.shape);
+  Shape shape = first.shape;
+  shape[op.axis] = 0;
+  for (const ValueId operand : op.operands) {
+    TensorType other = graph[operand].type;
+    if (other.shape.size() == shape.size()) {
+      shape[op.axis] += other.shape[op.axis];
+      other.shape[op.axis] = first.shape[op.axis];
+    }
+    if (other != first) {
+      throw InputError(fmt::format("cannot concat {} and {} on axis {}", to_text(first), to_text(graph[operand].type), op.axis));
+    }
+  }
+  return shape;
+}
+
+TensorType unchecked_type(const Graph& graph, const Op& op) {
+  if (is_source(op.kind)) return op.type;
+  TensorType type = graph[op.operands[0]].type;
+  Shape& shape = type.shape;
+  if (op.kind == OpKind::Reshape || op.kind == OpKind::Slice || op.kind == OpKind::Pad) {
+    if (auto cause = type_defect({type.element, op.type.shape})) throw InputError(*cause);
+  }
+  switch (op.kind) {
+    case OpKind::Matmul:
+      require_f16(graph, op);
+      return {kF16, matmul_shape(shape, graph[op.operands[1]].type.shape)};
+    case OpKind::Sum:
+      require_f16(graph, op);
+      require_axis(op, shape);
+      shape.erase(shape.begin() + op.axis);
+      if (shape.empty()) shape = {1};
+      return type;
+    case OpKind::Gelu: require_f16(graph, op); return type;
+    case OpKind::Add:
+    case OpKind::Mul: require_f16(graph, op); return {kF16, broadcast_shape(shape, graph[op.operands[1]].type.shape)};
+    case OpKind::Cast: return {op.type.element, shape};
+    case OpKind::Transpose: return {type.element, transpose_shape(op, shape)};
+    case OpKind::Reshape:
+      require(element_count(op.type.shape) == element_count(shape), "cannot reshape {} elements into {}",
+              element_count(shape), element_count(op.type.shape));
+      return {type.element, op.type.shape};
+    case OpKind::Slice: check_slice(op, shape); return {type.element, op.type.shape};
+    case OpKind::Pad: check_pad(op, shape); return {type.element, op.type.shape};
+    case OpKind::Concat: return {type.element, concat_shape(graph, op)};
+    case OpKind::Each:
+      require(shape.size() >= 2, "each needs a tensor of rank 2 or more, with one entry a trip on axis 0");
+      shape.erase(shape.begin());
+      return type;
+    default: return type;
+  }
+}
+
+}  // namespace
+
+TensorType infer_type(const Graph& graph, const Op& op) {
+  const OpSyntax& syntax = op_syntax()[static_cast<std::size_t>(op.kind)];
+  const int wanted = std::abs(syntax.operands);
+  require(syntax.operands < 0 ? !op.operands.empty() : std::ssize(op.operands) == wanted,
+          "{} takes {} operand{}, not {}", syntax.word, wanted, wanted == 1 ? "" : "s", op.operands.size());
+  if (!has_value(op.kind)) return {};
+  TensorType type = unchecked_type(graph, op);
+  if (auto cause = type_defect(type)) throw InputError(*cause);
+  require(type.element.format != Format::F8, "graphs compute in f16 and f32; no kernel takes f8");
+  return type;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,195 @@
+#include "compiler/ir/scanner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "compiler/ir/limits.h"
+
+namespace tileproof {
+namespace {
+
+constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+/// Insertions, deletions, substitutions and swaps of neighbours, whatever the case of the letters.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      const std::size_t change = lower(a[i - 1]) == lower(b[j - 1]) ? 0 : 1;
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + change});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+/// The start of `text`, safe to show on a terminal.
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 24;
+  std::string shown;
+  for (const char c : text.substr(0, kLongest)) {
+    if (is_space(c)) break;
+    shown += c > ' ' && c < 0x7F ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  }
+  return shown;
+}
+
+}  // namespace
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
+  constexpr std::size_t kLongestWord = 64;
+  std::string_view best;
+  std::size_t best_distance = std::min<std::size_t>(3, word.size() / 3 + 1);
+  for (const std::string_view candidate : known) {
+    if (std::max(word.size(), candidate.size()) > kLongestWord) continue;
+    if (const std::size_t distance = edit_distance(word, candidate); distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
+}
+
+Scanner::Scanner(std::string_view text, std::string_view file) : file_(file), rest_(text) {
+  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+  if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) fail({}, "the file is UTF-16; save it as UTF-8");
+}
+
+bool Scanner::next_statement() {
+  if (!at_statement_end()) fail_expecting("the end of the line");
+  while (!rest_.empty()) {
+    const std::size_t end = std::min(rest_.find('\n'), rest_.size());
+    line_ = rest_.substr(0, end);
+    rest_.remove_prefix(std::min(end + 1, rest_.size()));
+    at_ = 0;
+    ++line_number_;
+    if (!at_statement_end()) return true;
+  }
+  return false;
+}
+
+void Scanner::skip_spaces() {
+  while (at_ < line_.size() && is_space(line_[at_])) ++at_;
+}
+
+bool Scanner::at_statement_end() {
+  skip_spaces();
+  return at_ == line_.size() || line_[at_] == '#';
+}
+
+Position Scanner::position() {
+  skip_spaces();
+  return {std::max(line_number_, 1), static_cast<int>(at_) + 1};
+}
+
+char Scanner::peek() { return at_statement_end() ? '\n' : line_[at_]; }
+
+bool Scanner::accept(std::string_view punctuation) {
+  if (peek() != punctuation[0] || !line_.substr(at_).starts_with(punctuation)) return false;
+  at_ += punctuation.size();
+  return true;
+}
+
+void Scanner::expect(std::string_view punctuation) {
+  if (!accept(punctuation)) fail_expecting(fmt::format("'{}'", punctuation));
+}
+
+bool Scanner::accept_word(std::string_view word) {
+  skip_spaces();
+  const std::size_t end = at_ + word.size();
+  return (end >= line_.size() || !is_name_char(line_[end])) && accept(word);
+}
+
+std::string_view Scanner::name(std::string_view what) {
+  if (!is_name_start(peek())) fail_expecting(what);
+  const std::size_t start = at_;
+  while (at_ < line_.size() && is_name_char(line_[at_])) ++at_;
+  return line_.substr(start, at_ - start);
+}
+
+std::size_t Scanner::one_of(std::span<const std::string_view> words, std::string_view what) {
+  const Position where = position();
+  const std::string_view word = name(what);
+  const auto found = std::ranges::find(words, word);
+  if (found != words.end()) return found - words.begin();
+  std::string hint = suggestion(word, words);
+  if (hint.empty()) hint = fmt::format("; the choices are {}", fmt::join(words, ", "));
+  fail(where, fmt::format("'{}' is not {}{}", excerpt(word), what, hint));
+}
+
+std::string_view Scanner::token(std::string_view what) {
+  if (at_statement_end()) fail_expecting(what);
+  const Position where = position();
+  const bool quoted = accept("\"");
+  const std::size_t start = at_;
+  const std::size_t end = std::min(line_.find_first_of(quoted ? "\"" : " \t\r#\"", start), line_.size());
+  if (quoted && end == line_.size()) fail(where, "this string is never closed");
+  const std::string_view text = line_.substr(start, end - start);
+  if (text.empty() || std::ranges::any_of(text, [](unsigned char c) { return c < ' '; })) {
+    fail(where, fmt::format("expected {}, in printable characters", what));
+  }
+  at_ = end + (quoted ? 1 : 0);
+  return text;
+}
+
+std::int64_t Scanner::integer() {
+  const Position where = position();
+  const bool negative = accept("-");
+  const bool hex = accept("0x") || accept("0X");
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(line_.data() + at_, line_.data() + line_.size(), value, hex ? 16 : 10);
+  if (error == std::errc::invalid_argument) fail_expecting("a number");
+  if (error != std::errc{} || value > std::numeric_limits<std::int64_t>::max()) fail(where, "this number is too large");
+  at_ = end - line_.data();
+  return negative ? -static_cast<std::int64_t>(value) : static_cast<std::int64_t>(value);
+}
+
+std::int64_t Scanner::integer_in(std::int64_t least, std::int64_t most, std::string_view what) {
+  const Position where = position();
+  const std::int64_t value = integer();
+  if (value < least || value > most) fail(where, fmt::format("{} must be {} to {}, not {}", what, least, most, value));
+  return value;
+}
+
+double Scanner::real() {
+  skip_spaces();
+  double value = 0;
+  const auto [end, error] = std::from_chars(line_.data() + at_, line_.data() + line_.size(), value);
+  if (error != std::errc{} || !std::isfinite(value)) fail_expecting("a finite number");
+  at_ = end - line_.data();
+  return value;
+}
+
+Shape Scanner::integers() {
+  Shape values;
+  values.reserve(2);
+  expect("[");
+  if (accept("]")) return values;
+  do {
+    values.push_back(integer());
+  } while (accept(","));
+  if (!accept("]")) fail_expecting("',' or ']'");
+  return values;
+}
+
+void Scanner::fail(Position where, std::string_view cause) const {
+  throw InputError(fmt::format("{}:{}:{}: {}", file_, where.line, where.column, cause));
+}
+
+void Scanner::fail_expecting(std::string_view what) {
+  const std::string found = at_statement_end() ? "the end of the line" : fmt::format("'{}'", excerpt(line_.substr(at_)));
+  fail(position(), fmt::format("expected {}, found {}", what, found));
+}
+
+}  // namespace tileproof

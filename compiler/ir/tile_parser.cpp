@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <limits>
+#include <unordered_map>
+
+#include "compiler/ir/common_syntax.h"
+#include "compiler/ir/limits.h"
+
+namespace tileproof {
+namespace {
+
+using namespace std::string_view_literals;
+using Site = Defect::Site;
+
+/// The statements' words: those of the enumeration, then the kernels'.
+enum class Statement { Machine, Assume, Buffer, View, Input, Param, Output, Fill, Copy, Exchange, Repeat, FirstKernel };
+
+const std::vector<std::string_view>& statement_words() {
+  static const std::vector<std::string_view> words = [] {
+    std::vector all{"machine"sv, "assume"sv, "buffer"sv, "view"sv,     "input"sv, "param"sv,
+                    "output"sv,  "fill"sv,   "copy"sv,   "exchange"sv, "repeat"sv};
+    for (const KernelSyntax& syntax : kernel_syntax()) all.push_back(syntax.word);
+    return all;
+  }();
+  return words;
+}
+
+class TileParser {
+ public:
+  TileParser(std::string_view text, std::string_view file) : in_(text, file), map_{std::string(file)} {}
+
+  TileProgram parse(SourceMap* map) {
+    program_.name = parse_heading(in_, "program");
+    while (in_.next_statement()) statement();
+    finish_parse(find_defect(program_), map_, map);
+    return std::move(program_);
+  }
+
+ private:
+  void statement() {
+    start_ = in_.position();
+    if (in_.accept("}")) {
+      --depth_;
+      return add_step(End{});
+    }
+    if (Scanner ahead = in_; ahead.accept_word("send")) in_.fail(start_, "a send must stand inside 'exchange {'");
+    const std::size_t word = in_.one_of(statement_words(), "a statement");
+    if (depth_ > 0 && word < static_cast<std::size_t>(Statement::Fill)) {
+      in_.fail(start_, fmt::format("{} cannot stand inside a loop", statement_words()[word]));
+    }
+    switch (static_cast<Statement>(word)) {
+      case Statement::Machine: return machine();
+      case Statement::Assume:
+        in_.one_of(std::array{"finite_scratch"sv}, "an assumption");
+        program_.assumptions.finite_scratch = true;
+        return;
+      case Statement::Buffer: return buffer(false);
+      case Statement::View: return buffer(true);
+      case Statement::Input: return port(Role::Input);
+      case Statement::Param: return port(Role::Param);
+      case Statement::Output: return port(Role::Output);
+      case Statement::Fill: return add_step(Fill{span()});
+      case Statement::Copy: {
+        const Span to = span();
+        in_.expect("<-");
+        return add_step(Copy{to, span()});
+      }
+      case Statement::Exchange: return exchange();
+      case Statement::Repeat:
+        add_step(Repeat{in_.integer()});
+        ++depth_;
+        return in_.expect("{");
+      default: return call(kernel_syntax()[word - static_cast<std::size_t>(Statement::FirstKernel)].kernel);
+    }
+  }
+
+  void add_step(Step step) {
+    program_.steps.push_back(std::move(step));
+    map_.positions[Site::Step].push_back(start_);
+  }
+
+  void machine() {
+    if (map_.positions.contains(Site::Machine)) in_.fail(start_, "the machine is described twice");
+    map_.positions[Site::Machine].push_back(start_);
+    program_.machine = parse_machine(in_);
+  }
+
+  BufferId known_buffer(std::string_view name, Position where) {
+    if (const auto found = buffers_.find(name); found != buffers_.end()) return found->second;
+    std::vector<std::string_view> names;
+    names.reserve(program_.buffers.size());
+    for (const Buffer& buffer : program_.buffers) names.push_back(buffer.name);
+    in_.fail(where, fmt::format("no buffer is named '{}'{}", name, suggestion(name, names)));
+  }
+
+  BufferId buffer_name() {
+    const Position where = in_.position();
+    return known_buffer(in_.name("a buffer's name"), where);
+  }
+
+  void buffer(bool is_view) {
+    static constexpr std::array kBufferKeys{"tile"sv, "at"sv, "pad"sv, "order"sv, "block"sv, "scale"sv};
+    static constexpr std::array kViewKeys{"of"sv, "offset"sv, "step"sv, "pad"sv, "order"sv, "block"sv, "scale"sv};
+    const std::string_view name = in_.name("a name");
+    Buffer buffer{std::string(name)};
+    Storage& storage = buffer.storage;
+    ViewOf view;
+    Options options(in_, is_view ? std::span<const std::string_view>(kViewKeys) : kBufferKeys);
+    while (true) {
+      if (storage.logical.empty() && at_type(in_)) {
+        TensorType type = parse_type(in_);
+        storage.element.format = type.element.format;
+        if (!options.seen("scale")) storage.element.scale = type.element.scale;
+        storage.logical = std::move(type.shape);
+      }
+      const auto key = options.next();
+      if (!key) break;
+      if (parse_order_option(in_, *key, storage.order)) continue;
+      if (key == "tile") buffer.tile = static_cast<Tile>(in_.integer_in(0, std::numeric_limits<Tile>::max(), "tile="));
+      if (key == "pad") storage.physical = in_.integers();
+      if (key == "at") buffer.address = in_.integer();
+      if (key == "scale") storage.element.scale = parse_scale(in_);
+      if (key == "of") view.parent = buffer_name();
+      if (key == "offset") view.offset = in_.integer();
+      if (key == "step") view.step = in_.integer();
+    }
+    if (storage.logical.empty()) in_.fail_expecting("a type such as f16[2,16]");
+    if (!options.seen(is_view ? "of" : "tile")) in_.fail_expecting(is_view ? "of=BUFFER" : "tile=N");
+    if (!options.seen("pad")) storage.physical = storage.logical;
+    if (is_view) {
+      buffer.view = view;
+      buffer.tile = program_[view.parent].tile;
+    }
+    buffers_.emplace(name, add_buffer(program_, std::move(buffer)));
+    map_.positions[Site::Buffer].push_back(start_);
+  }
+
+  void port(Role role) {
+    static constexpr std::array kKeys{"padding"sv, "sigma"sv, "data"sv};
+    const Position where = in_.position();
+    const std::string_view name = in_.name("a name");
+    const bool sharded = at_type(in_);
+    Port port = sharded ? Port{role, std::string(name), parse_type(in_)} : whole_port(program_, role, known_buffer(name, where));
+    Options options(in_, std::span(kKeys).first(role == Role::Output ? 1 : kKeys.size()));
+    while (const auto key = options.next()) {
+      if (parse_source_option(in_, *key, port.source)) continue;
+      in_.one_of(std::array{"zero"sv}, "a kind of padding");
+      port.zero_padding = role != Role::Param;
+    }
+    if (sharded) {
+      block([&] {
+        const BufferId buffer = buffer_name();
+        in_.one_of(std::array{"origin"sv}, "an option of a shard");
+        in_.expect("=");
+        port.shards.push_back({buffer, in_.integers()});
+      });
+    }
+    (role == Role::Output ? program_.outputs : program_.inputs).push_back(std::move(port));
+    map_.positions[role == Role::Output ? Site::Output : Site::Input].push_back(start_);
+  }
+
+  /// `{`, any number of lines, `}`.
+  template <typename Line>
+  void block(const Line& line) {
+    in_.expect("{");
+    while (!in_.accept("}")) {
+      if (!in_.next_statement()) in_.fail(start_, "this block is never closed by '}'");
+      if (in_.peek() != '}') line();
+    }
+  }
+
+  Span span() {
+    const BufferId buffer = buffer_name();
+    in_.expect("[");
+    const Position where = in_.position();
+    const Bytes low = in_.integer();
+    in_.expect(":");
+    Bytes width = 0;
+    if (__builtin_sub_overflow(in_.integer(), low, &width)) in_.fail(where, "this range is too long");
+    Span span = plain_span(buffer, low, width);
+    static constexpr std::array kKeys{"rows"sv, "pitch"sv};
+    Options options(in_, kKeys);
+    while (in_.accept(",")) {
+      const auto key = options.next();
+      if (!key) in_.fail_expecting("rows= or pitch=");
+      (key == "rows" ? span.rows : span.pitch) = in_.integer();
+    }
+    if (options.seen("rows") != options.seen("pitch")) in_.fail(where, "rows= and pitch= go together");
+    in_.expect("]");
+    return span;
+  }
+
+  void exchange() {
+    Exchange exchange;
+    block([&] {
+      if (!in_.accept_word("send")) in_.fail_expecting("'send' or '}'");
+      Send send;
+      do {
+        send.to.push_back(span());
+      } while (in_.accept(","));
+      in_.expect("<-");
+      send.from = span();
+      exchange.sends.push_back(std::move(send));
+    });
+    add_step(std::move(exchange));
+  }
+
+  void call(Kernel kernel) {
+    Call call{kernel, buffer_name()};
+    in_.expect("<-");
+    do {
+      // `gemm y <- a, w, accumulate` is as natural as the printed form, which has no second comma.
+      if (Scanner ahead = in_; call.operands.size() == 2 && ahead.accept_word("accumulate")) break;
+      call.operands.push_back(buffer_name());
+    } while (in_.accept(","));
+    call.accumulate = in_.accept_word("accumulate");
+    add_step(std::move(call));
+  }
+
+  Scanner in_;
+  SourceMap map_;
+  TileProgram program_;
+  std::unordered_map<std::string_view, BufferId> buffers_;
+  Position start_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+TileProgram parse_tile_program(std::string_view text, std::string_view file, SourceMap* map) {
+  return TileParser(text, file).parse(map);
+}
+
+}  // namespace tileproof

@@ -1,0 +1,200 @@
+// A tile program: buffers, and steps that run in the order written. docs/tile-programs.md gives its meaning.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <variant>
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/machine.h"
+
+namespace tileproof {
+
+enum class BufferId : std::uint32_t {};
+
+constexpr std::size_t index_of(BufferId id) { return static_cast<std::size_t>(id); }
+constexpr BufferId buffer_id(std::size_t index) { return static_cast<BufferId>(index); }
+
+/// Another name for bytes of an earlier buffer or view.
+struct ViewOf {
+  BufferId parent{};
+  Bytes offset = 0;
+  Bytes step = 0;  ///< Added to the offset on each further trip of the outermost `repeat`.
+  bool operator==(const ViewOf&) const = default;
+};
+
+struct Buffer {
+  std::string name{};
+  Tile tile = 0;
+  Storage storage{};
+  std::optional<Bytes> address{};  ///< Set by placement. A view never has one.
+  std::optional<ViewOf> view{};
+  bool operator==(const Buffer&) const = default;
+};
+
+///     offset      offset + width
+///       |###########|......|###########|......|###########|      rows = 3
+///       |<----- pitch ---->|
+///
+/// A plain range has one row, and a pitch equal to its width. The fields hold whatever was written: a span that is
+/// negative, misaligned or out of bounds is well formed, and unsafe.
+struct Span {
+  BufferId buffer{};
+  Bytes offset = 0;
+  Bytes width = 0;
+  std::int64_t rows = 1;
+  Bytes pitch = 0;
+  bool operator==(const Span&) const = default;
+};
+
+constexpr Span plain_span(BufferId buffer, Bytes offset, Bytes width) { return {buffer, offset, width, 1, width}; }
+constexpr bool is_empty(const Span& span) { return span.width == 0 || span.rows == 0; }
+
+/// One past the last byte of a span that is neither empty nor overflowing.
+constexpr Bytes end_of(const Span& span) { return span.offset + (span.rows - 1) * span.pitch + span.width; }
+
+struct Fill {
+  Span span{};
+  bool operator==(const Fill&) const = default;
+};
+
+struct Copy {
+  Span to{};
+  Span from{};
+  bool operator==(const Copy&) const = default;
+};
+
+struct Send {
+  std::vector<Span> to{};
+  Span from{};
+  bool operator==(const Send&) const = default;
+};
+
+struct Exchange {
+  std::vector<Send> sends{};
+  bool operator==(const Exchange&) const = default;
+};
+
+enum class Kernel { Gemm, Reduce, Add, Mul, Gelu, Cast, Pack };
+
+struct KernelSyntax {
+  Kernel kernel;
+  std::string_view word;
+  std::size_t operands;
+};
+
+/// One row per kernel, in the order of the enumeration.
+const std::vector<KernelSyntax>& kernel_syntax();
+
+/// A kernel over whole buffers.
+struct Call {
+  Kernel kernel{};
+  BufferId result{};
+  std::vector<BufferId> operands{};
+  bool accumulate = false;  ///< GEMM only.
+  bool operator==(const Call&) const = default;
+};
+
+/// The steps between a Repeat and its End run `trips` times. Steps stay one flat list, so an index names any step.
+struct Repeat {
+  std::int64_t trips = 1;
+  bool operator==(const Repeat&) const = default;
+};
+
+struct End {
+  bool operator==(const End&) const = default;
+};
+
+using Step = std::variant<Fill, Copy, Exchange, Call, Repeat, End>;
+
+/// A buffer whose logical elements are the region of a tensor that starts at `origin`.
+struct Shard {
+  BufferId buffer{};
+  Shape origin{};
+  bool operator==(const Shard&) const = default;
+};
+
+enum class Role { Input, Param, Output };
+
+/// A tensor that the host writes before the first step, or reads after the last.
+struct Port {
+  Role role{};
+  std::string name{};
+  TensorType type{};
+  std::vector<Shard> shards{};
+  /// On an input, the host zeroes the padding. On an output, the program promises to. A parameter's is always zero,
+  /// and this stays false.
+  bool zero_padding = false;
+  ValueSource source{};
+  bool operator==(const Port&) const = default;
+};
+
+struct Assumptions {
+  bool finite_scratch = false;  ///< Every buffer is F16, junk is finite, and no Inf or NaN is ever stored.
+  bool operator==(const Assumptions&) const = default;
+};
+
+/// The assumptions that are made, as the `assume` statement spells them.
+std::vector<std::string> assumption_names(Assumptions assumptions);
+
+struct TileProgram {
+  std::string name{};
+  Machine machine{};
+  Assumptions assumptions{};
+  std::vector<Buffer> buffers{};
+  std::vector<Port> inputs{};  ///< Inputs and parameters.
+  std::vector<Step> steps{};
+  std::vector<Port> outputs{};
+
+  const Buffer& operator[](BufferId id) const { return buffers[index_of(id)]; }
+  Buffer& operator[](BufferId id) { return buffers[index_of(id)]; }
+  bool operator==(const TileProgram&) const = default;
+};
+
+BufferId add_buffer(TileProgram& program, Buffer buffer);
+
+/// A port that is all of one buffer, under the buffer's name.
+Port whole_port(const TileProgram& program, Role role, BufferId buffer);
+
+/// All the physical bytes of a buffer.
+Span whole_span(const TileProgram& program, BufferId buffer);
+
+bool is_placed(const TileProgram& program);
+
+/// A buffer or view, seen through all its parents. A buffer is its own root.
+struct Alias {
+  BufferId root{};
+  Bytes offset = 0;
+  Bytes step = 0;
+};
+
+Alias resolve(const TileProgram& program, BufferId buffer);
+
+/// The word that begins the step's statement.
+std::string_view step_word(const Step& step);
+
+/// Steps as reports count them: an exchange counts its sends (a barrier, one), and a loop counts once.
+std::size_t count_steps(const TileProgram& program);
+
+/// Calls `visit(index, trip)` for each fill, copy, exchange and call in the order that they run, until it returns
+/// false. `trip` counts the trips of the outermost loop, and is 0 outside loops.
+void for_each_executed(const TileProgram& program, const std::function<bool(std::size_t, std::int64_t)>& visit);
+
+/// Calls `visit` on each mention of a buffer in the step, which it may change.
+void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit);
+
+/// Removes the buffers and views that no step, port or surviving view mentions.
+void remove_unused_buffers(TileProgram& program);
+
+/// The first reason why the program has no meaning. Whether it is safe is another question, for the judges.
+std::optional<Defect> find_defect(const TileProgram& program);
+
+/// Lets `std::visit` take a list of lambdas.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace tileproof

@@ -1,0 +1,1 @@
+tileproof_library(target SOURCES memory_rules.cpp PUBLIC tileproof_ir)

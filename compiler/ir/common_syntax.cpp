@@ -26,7 +26,8 @@ void skip_version(Scanner& scanner) {
   if (!scanner.accept_word("version")) return;
   const Position where = scanner.position();
   if (const std::int64_t version = scanner.integer(); version != kTextVersion) {
-    scanner.fail(where, fmt::format("this is format version {}, and this tileproof reads version {}", version, kTextVersion));
+    scanner.fail(where,
+                 fmt::format("this is format version {}, and this tileproof reads version {}", version, kTextVersion));
   }
   scanner.next_statement();
 }

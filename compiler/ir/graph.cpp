@@ -7,11 +7,16 @@ namespace tileproof {
 const std::vector<OpSyntax>& op_syntax() {
   using enum OpKind;
   static const std::vector<OpSyntax> table{
-      {Input, "input", 0}, {Param, "param", 0},         {Matmul, "matmul", 2},   {Sum, "sum", 1},
-      {Gelu, "gelu", 1},   {Add, "add", 2},             {Mul, "mul", 2},         {Cast, "cast", 1},
-      {Copy, "copy", 1},   {Transpose, "transpose", 1}, {Reshape, "reshape", 1}, {Slice, "slice", 1},
-      {Concat, "concat", -1}, {Pad, "pad", 1},          {Carry, "carry", 1},     {Each, "each", 1},
-      {Repeat, "repeat", 0}, {Next, "next", 2},         {End, "}", 0},           {Output, "output", 1},
+      {Input, "input", 0},     {Param, "param", 0},
+      {Matmul, "matmul", 2},   {Sum, "sum", 1},
+      {Gelu, "gelu", 1},       {Add, "add", 2},
+      {Mul, "mul", 2},         {Cast, "cast", 1},
+      {Copy, "copy", 1},       {Transpose, "transpose", 1},
+      {Reshape, "reshape", 1}, {Slice, "slice", 1},
+      {Concat, "concat", -1},  {Pad, "pad", 1},
+      {Carry, "carry", 1},     {Each, "each", 1},
+      {Repeat, "repeat", 0},   {Next, "next", 2},
+      {End, "}", 0},           {Output, "output", 1},
   };
   return table;
 }

@@ -15,9 +15,20 @@ constexpr std::size_t index_of(ValueId id) { return static_cast<std::size_t>(id)
 constexpr ValueId value_id(std::size_t index) { return static_cast<ValueId>(index); }
 
 enum class OpKind {
-  Input, Param,
-  Matmul, Sum, Gelu, Add, Mul, Cast,
-  Copy, Transpose, Reshape, Slice, Concat, Pad,
+  Input,
+  Param,
+  Matmul,
+  Sum,
+  Gelu,
+  Add,
+  Mul,
+  Cast,
+  Copy,
+  Transpose,
+  Reshape,
+  Slice,
+  Concat,
+  Pad,
   Carry,  ///< In a loop: its operand on the first trip, then what Next gave it. It outlives the loop.
   Each,   ///< In an outermost loop: its operand at the trip's index on axis 0.
   Repeat,
@@ -65,14 +76,14 @@ struct Op {
   TensorType type{};
   std::vector<ValueId> operands{};
 
-  ValueSource source{};                 ///< Input, Param.
-  std::int64_t axis = 0;                ///< Sum, Concat.
-  Shape perm{};                         ///< Transpose: axis i of the result is axis perm[i] of the operand.
-  Shape start{}, step{};                ///< Slice: result index i is operand index start + i * step.
-  Shape before{};                       ///< Pad: zeros in front of the operand. The rest of `type` is zeros behind it.
-  std::int64_t trips = 0;               ///< Repeat.
-  std::optional<Grid> grid{};           ///< Matmul.
-  std::int64_t stage = 0;               ///< Matmul, Sum: contributors that arrive in one stage. 0 leaves it to planning.
+  ValueSource source{};        ///< Input, Param.
+  std::int64_t axis = 0;       ///< Sum, Concat.
+  Shape perm{};                ///< Transpose: axis i of the result is axis perm[i] of the operand.
+  Shape start{}, step{};       ///< Slice: result index i is operand index start + i * step.
+  Shape before{};              ///< Pad: zeros in front of the operand. The rest of `type` is zeros behind it.
+  std::int64_t trips = 0;      ///< Repeat.
+  std::optional<Grid> grid{};  ///< Matmul.
+  std::int64_t stage = 0;      ///< Matmul, Sum: contributors that arrive in one stage. 0 leaves it to planning.
   std::optional<SumOrder> sum_order{};  ///< Matmul, Sum.
   std::optional<Layout> layout{};       ///< Pinned by the user, or filled in by planning.
 

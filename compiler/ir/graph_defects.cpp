@@ -15,7 +15,8 @@ using Cause = std::optional<std::string>;
 
 Cause grid_defect(const Graph& graph, const Op& op) {
   const Grid& asked = *op.grid;
-  if (std::min({asked.rows, asked.columns, asked.k}) < 1 || std::max({asked.rows, asked.columns, asked.k}) > kMaxElements) {
+  if (std::min({asked.rows, asked.columns, asked.k}) < 1 ||
+      std::max({asked.rows, asked.columns, asked.k}) > kMaxElements) {
     return fmt::format("each number of a grid must be 1 to {}", kMaxElements);
   }
   const auto [grid, k_block] = split_by_grid(asked, graph[op.operands[0]].type, graph[op.operands[1]].type);
@@ -45,7 +46,8 @@ Cause sum_defect(const Graph& graph, const Op& op) {
   }
   const std::int64_t contributors = contributor_count(graph, op);
   for (const std::int64_t seed : op.sum_order->seeds) {
-    if (seed < 0 || seed >= contributors) return fmt::format("the seed {} is not one of {} contributors", seed, contributors);
+    if (seed < 0 || seed >= contributors)
+      return fmt::format("the seed {} is not one of {} contributors", seed, contributors);
   }
   return std::nullopt;
 }
@@ -107,7 +109,8 @@ class Checker {
       case OpKind::Output:
         if (!loops_.empty()) return fmt::format("{} cannot stand inside a loop", op_word(op.kind));
         if (op.kind != OpKind::Output) return std::nullopt;
-        if (is_output_[index_of(op.operands[0])]) return fmt::format("'{}' is output twice", graph_[op.operands[0]].name);
+        if (is_output_[index_of(op.operands[0])])
+          return fmt::format("'{}' is output twice", graph_[op.operands[0]].name);
         is_output_[index_of(op.operands[0])] = true;
         return std::nullopt;
       case OpKind::Repeat: {
@@ -128,14 +131,16 @@ class Checker {
     const Op& op = graph_.ops[index];
     if (loops_.empty()) return fmt::format("{} must stand inside a repeat", op_word(op.kind));
     Loop& loop = loops_.back();
-    if (index_of(op.operands[0]) > loop.start) return fmt::format("{} takes a value from before its loop", op_word(op.kind));
+    if (index_of(op.operands[0]) > loop.start)
+      return fmt::format("{} takes a value from before its loop", op_word(op.kind));
     if (op.kind == OpKind::Carry) {
       loop.carried.insert(value_id(index));
       loop.unupdated.insert(value_id(index));
     } else if (loops_.size() > 1) {
       return "each must stand directly in an outermost repeat";
     } else if (const std::int64_t entries = graph_[op.operands[0]].type.shape[0]; entries != loop.trips) {
-      return fmt::format("'{}' has {} entries on axis 0, for {} trips", graph_[op.operands[0]].name, entries, loop.trips);
+      return fmt::format("'{}' has {} entries on axis 0, for {} trips", graph_[op.operands[0]].name, entries,
+                         loop.trips);
     }
     return std::nullopt;
   }
@@ -153,8 +158,10 @@ class Checker {
   Cause close_loop(std::size_t index) {
     if (loops_.empty()) return "this '}' closes nothing";
     const Loop& loop = loops_.back();
-    if (!loop.unupdated.empty()) return fmt::format("'{}' is carried, but has no next", graph_[*loop.unupdated.begin()].name);
-    for (std::size_t inner = loop.start; inner < index; ++inner) visible_[inner] = loop.carried.contains(value_id(inner));
+    if (!loop.unupdated.empty())
+      return fmt::format("'{}' is carried, but has no next", graph_[*loop.unupdated.begin()].name);
+    for (std::size_t inner = loop.start; inner < index; ++inner)
+      visible_[inner] = loop.carried.contains(value_id(inner));
     loops_.pop_back();
     return std::nullopt;
   }

@@ -68,7 +68,8 @@ void complete_pad(Op& op, const Shape& from, Shape after) {
   if (op.before.empty()) op.before.assign(from.size(), 0);
   if (after.empty()) after.assign(from.size(), 0);
   require_rank({&op.before, &after}, from.size(), "before= and after=");
-  for (std::size_t axis = 0; axis < from.size(); ++axis) op.type.shape.push_back(op.before[axis] + from[axis] + after[axis]);
+  for (std::size_t axis = 0; axis < from.size(); ++axis)
+    op.type.shape.push_back(op.before[axis] + from[axis] + after[axis]);
 }
 
 /// Gives the attributes that were left out their defaults.
@@ -201,7 +202,8 @@ class GraphParser {
     } catch (const InputError& error) {
       in_.fail(start_, error.what());
     }
-    if (!values_.emplace(name, value_id(graph_.ops.size())).second) in_.fail(start_, fmt::format("'{}' is defined twice", name));
+    if (!values_.emplace(name, value_id(graph_.ops.size())).second)
+      in_.fail(start_, fmt::format("'{}' is defined twice", name));
     append(std::move(op));
   }
 

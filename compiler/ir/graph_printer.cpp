@@ -19,7 +19,8 @@ void print_slice(std::string& out, const Op& op) {
 
 void print_pad(std::string& out, const Op& op, const Shape& from) {
   Shape after;
-  for (std::size_t axis = 0; axis < from.size(); ++axis) after.push_back(op.type.shape[axis] - from[axis] - op.before[axis]);
+  for (std::size_t axis = 0; axis < from.size(); ++axis)
+    after.push_back(op.type.shape[axis] - from[axis] - op.before[axis]);
   print_integers(out, " before=", op.before);
   print_integers(out, " after=", after);
 }

@@ -51,7 +51,8 @@ Shape transpose_shape(const Op& op, const Shape& from) {
   Shape sorted = op.perm;
   std::ranges::sort(sorted);
   bool valid = sorted.size() == from.size();
-  for (std::size_t axis = 0; valid && axis < sorted.size(); ++axis) valid = sorted[axis] == static_cast<std::int64_t>(axis);
+  for (std::size_t axis = 0; valid && axis < sorted.size(); ++axis)
+    valid = sorted[axis] == static_cast<std::int64_t>(axis);
   require(valid, "perm= must name each of the axes 0 to {} once", from.size() - 1);
   Shape shape;
   for (const std::int64_t axis : op.perm) shape.push_back(from[axis]);
@@ -91,7 +92,8 @@ Shape concat_shape(const Graph& graph, const Op& op) {
       other.shape[op.axis] = first.shape[op.axis];
     }
     if (other != first) {
-      throw InputError(fmt::format("cannot concat {} and {} on axis {}", to_text(first), to_text(graph[operand].type), op.axis));
+      throw InputError(
+          fmt::format("cannot concat {} and {} on axis {}", to_text(first), to_text(graph[operand].type), op.axis));
     }
   }
   return shape;
@@ -105,9 +107,7 @@ TensorType unchecked_type(const Graph& graph, const Op& op) {
     if (auto cause = type_defect({type.element, op.type.shape})) throw InputError(*cause);
   }
   switch (op.kind) {
-    case OpKind::Matmul:
-      require_f16(graph, op);
-      return {kF16, matmul_shape(shape, graph[op.operands[1]].type.shape)};
+    case OpKind::Matmul: require_f16(graph, op); return {kF16, matmul_shape(shape, graph[op.operands[1]].type.shape)};
     case OpKind::Sum:
       require_f16(graph, op);
       require_axis(op, shape);

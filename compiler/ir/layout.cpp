@@ -44,7 +44,8 @@ Shape deal(std::int64_t extent, std::int64_t ways, std::int64_t granule) {
   const std::int64_t granules = ceil_div(extent, granule);
   const std::int64_t count = std::min(ways, granules);
   Shape runs(count);
-  for (std::int64_t run = 0; run < count; ++run) runs[run] = (granules / count + (run < granules % count ? 1 : 0)) * granule;
+  for (std::int64_t run = 0; run < count; ++run)
+    runs[run] = (granules / count + (run < granules % count ? 1 : 0)) * granule;
   runs.back() -= granules * granule - extent;
   return runs;
 }

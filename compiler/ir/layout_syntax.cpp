@@ -43,9 +43,11 @@ Shape parse_ranges(Scanner& scanner) {
   do {
     const Position where = scanner.position();
     const std::int64_t first = scanner.integer_in(0, kMaxElements - 1, "an entry");
-    const std::int64_t end = scanner.accept(":") ? scanner.integer_in(first + 1, kMaxElements, "the end of a range") : first + 1;
+    const std::int64_t end =
+        scanner.accept(":") ? scanner.integer_in(first + 1, kMaxElements, "the end of a range") : first + 1;
     const std::int64_t step = scanner.accept(":") ? scanner.integer_in(1, kMaxElements, "a step") : 1;
-    if (std::ssize(values) + (end - first) / step > kMaxShards) scanner.fail(where, fmt::format("more than {} entries", kMaxShards));
+    if (std::ssize(values) + (end - first) / step > kMaxShards)
+      scanner.fail(where, fmt::format("more than {} entries", kMaxShards));
     for (std::int64_t value = first; value < end; value += step) values.push_back(value);
   } while (scanner.accept(","));
   scanner.expect("]");
@@ -105,7 +107,8 @@ std::optional<Layout> LayoutOptions::finish(const TensorType& type, const Machin
     if (ways.size() != rank || std::ranges::min(ways) < 1 || std::ranges::max(ways) > kMaxShards) {
       throw InputError(fmt::format("split= needs a count of 1 to {} for each of the {} axes", kMaxShards, rank));
     }
-    for (std::size_t axis = 0; axis < rank; ++axis) layout.parts.push_back(deal(type.shape[axis], ways[axis], granules[axis]));
+    for (std::size_t axis = 0; axis < rank; ++axis)
+      layout.parts.push_back(deal(type.shape[axis], ways[axis], granules[axis]));
   }
   std::int64_t shards = layout.replicas;
   for (const Shape& runs : layout.parts) {
@@ -113,7 +116,8 @@ std::optional<Layout> LayoutOptions::finish(const TensorType& type, const Machin
     if (shards > kMaxShards) throw InputError(fmt::format("the layout has more than {} shards", kMaxShards));
   }
   if (layout.tiles.empty()) {
-    for (std::int64_t shard = 0; shard < shards; ++shard) layout.tiles.push_back(static_cast<Tile>(shard % machine.tiles));
+    for (std::int64_t shard = 0; shard < shards; ++shard)
+      layout.tiles.push_back(static_cast<Tile>(shard % machine.tiles));
   }
   return layout;
 }
@@ -127,7 +131,8 @@ void print_layout(std::string& out, const Layout& layout, ElementType element) {
     }
     out += ']';
   }
-  if (layout.align != order_granules(layout.order, element, layout.align.size())) print_integers(out, " align=", layout.align);
+  if (layout.align != order_granules(layout.order, element, layout.align.size()))
+    print_integers(out, " align=", layout.align);
   if (layout.replicas != 1) out += fmt::format(" replicas={}", layout.replicas);
   print_ranges(out, " tiles=", Shape(layout.tiles.begin(), layout.tiles.end()));
 }

@@ -188,7 +188,8 @@ void Scanner::fail(Position where, std::string_view cause) const {
 }
 
 void Scanner::fail_expecting(std::string_view what) {
-  const std::string found = at_statement_end() ? "the end of the line" : fmt::format("'{}'", excerpt(line_.substr(at_)));
+  const std::string found =
+      at_statement_end() ? "the end of the line" : fmt::format("'{}'", excerpt(line_.substr(at_)));
   fail(position(), fmt::format("expected {}, found {}", what, found));
 }
 

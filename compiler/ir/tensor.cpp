@@ -33,7 +33,9 @@ Shape order_granules(ElementOrder order, ElementType element, std::size_t rank) 
 
 Storage dense_storage(ElementType element, const Shape& shape) { return {element, shape, shape, {}}; }
 
-Bytes physical_bytes(const Storage& storage) { return element_count(storage.physical) * element_bytes(storage.element); }
+Bytes physical_bytes(const Storage& storage) {
+  return element_count(storage.physical) * element_bytes(storage.element);
+}
 
 Bytes allocated_bytes(const Storage& storage) { return round_up(physical_bytes(storage), 8); }
 
@@ -72,7 +74,8 @@ std::optional<std::string> order_defect(ElementOrder order, ElementType element,
   if (order.kind != OrderKind::BlockMajor) {
     if (order.block_rows != 0 || order.block_columns != 0) return "block= goes only with order=block_major";
   } else if (shape_defect({order.block_rows, order.block_columns}) || order.block_rows % panel_lanes(element) != 0) {
-    return fmt::format("order=block_major needs block=[ROWS,COLUMNS], with ROWS a multiple of {}", panel_lanes(element));
+    return fmt::format("order=block_major needs block=[ROWS,COLUMNS], with ROWS a multiple of {}",
+                       panel_lanes(element));
   }
   return std::nullopt;
 }
@@ -94,8 +97,9 @@ std::optional<std::string> storage_defect(const Storage& storage) {
                          storage.logical[axis]);
     }
     if (physical % granules[axis] != 0) {
-      return fmt::format("this order needs the physical extent of axis {} to be a multiple of {}; pad= it from {} to {}",
-                         axis, granules[axis], physical, round_up(physical, granules[axis]));
+      return fmt::format(
+          "this order needs the physical extent of axis {} to be a multiple of {}; pad= it from {} to {}", axis,
+          granules[axis], physical, round_up(physical, granules[axis]));
     }
   }
   return std::nullopt;

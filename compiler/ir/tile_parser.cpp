@@ -141,7 +141,8 @@ class TileParser {
     const Position where = in_.position();
     const std::string_view name = in_.name("a name");
     const bool sharded = at_type(in_);
-    Port port = sharded ? Port{role, std::string(name), parse_type(in_)} : whole_port(program_, role, known_buffer(name, where));
+    Port port = sharded ? Port{role, std::string(name), parse_type(in_)}
+                        : whole_port(program_, role, known_buffer(name, where));
     Options options(in_, std::span(kKeys).first(role == Role::Output ? 1 : kKeys.size()));
     while (const auto key = options.next()) {
       if (parse_source_option(in_, *key, port.source)) continue;

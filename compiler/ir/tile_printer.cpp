@@ -14,7 +14,8 @@ void print_span(std::string& out, const TileProgram& program, const Span& span) 
   out += program[span.buffer].name;
   print_option(out, "[", span.offset);
   // An unsafe span may hold any numbers, and must still print.
-  print_option(out, ":", static_cast<Bytes>(static_cast<std::uint64_t>(span.offset) + static_cast<std::uint64_t>(span.width)));
+  print_option(out, ":",
+               static_cast<Bytes>(static_cast<std::uint64_t>(span.offset) + static_cast<std::uint64_t>(span.width)));
   if (span.rows != 1 || span.pitch != span.width) {
     print_option(out, ", rows=", span.rows);
     print_option(out, ", pitch=", span.pitch);

@@ -42,7 +42,8 @@ std::optional<RuleBreach> buffer_breach(const TileProgram& program, BufferId buf
                                           placed.name, begin, end, machine.sram_begin, machine.sram_end)};
   }
   if (begin % machine.align != 0) {
-    return RuleBreach{buffer, fmt::format("{} lies at {:#x}, which is not {}-aligned", placed.name, begin, machine.align)};
+    return RuleBreach{buffer,
+                      fmt::format("{} lies at {:#x}, which is not {}-aligned", placed.name, begin, machine.align)};
   }
   return std::nullopt;
 }
@@ -73,8 +74,9 @@ std::optional<RuleBreach> gemm_breach(const TileProgram& program, const Call& ge
                                                program[gemm.result].name, program[left].name)};
   }
   if (gemm_output_needs_region1(program, gemm) && !in_region1(machine, output.begin)) {
-    return RuleBreach{gemm.result, fmt::format("gemm reads its output {} back, so that must lie in region 1, from {:#x}",
-                                               program[gemm.result].name, machine.banks->region1)};
+    return RuleBreach{gemm.result,
+                      fmt::format("gemm reads its output {} back, so that must lie in region 1, from {:#x}",
+                                  program[gemm.result].name, machine.banks->region1)};
   }
   return std::nullopt;
 }

@@ -1,0 +1,3 @@
+tileproof_library(kernels SOURCES
+  byte_set.cpp convert.cpp elementwise.cpp fill.cpp gemm.cpp reduce.cpp steps.cpp strides.cpp transfer.cpp
+  PUBLIC tileproof_target)

@@ -1,0 +1,14 @@
+// Kernels that change how values are stored: cast changes the precision, and pack the order.
+#pragma once
+
+#include "compiler/kernels/family.h"
+
+namespace tileproof {
+
+Cycles cast_cycles(const Storage& to, const Storage& from);
+Cycles pack_cycles(const Storage& to, const Storage& from);
+
+extern const KernelFamily kCastFamily;
+extern const KernelFamily kPackFamily;
+
+}  // namespace tileproof

@@ -1,0 +1,65 @@
+#include "compiler/kernels/elementwise.h"
+
+#include <algorithm>
+
+#include "compiler/kernels/fill.h"
+
+namespace tileproof {
+namespace {
+
+Refusal binary_refusal(const TileProgram& program, const Call& call) {
+  const Storage& result = program[call.result].storage;
+  const Storage& second = operand_storage(program, call, 1);
+  if (!all_of_type(program, call, kF16)) return "add and mul take f16";
+  if (!same_geometry(result, operand_storage(program, call, 0)) ||
+      !(same_geometry(result, second) || is_repeated_suffix(second, result))) {
+    return "add and mul take operands laid out like their result, or a second one that is a linear suffix of it";
+  }
+  return std::nullopt;
+}
+
+Cycles binary_cycles(const TileProgram& program, const Call& call) {
+  const std::int64_t width = element_count(operand_storage(program, call, 1).physical);
+  return add_cycles(element_count(program[call.result].storage.physical) / width, width);
+}
+
+Refusal gelu_refusal(const TileProgram& program, const Call& call) {
+  const Storage& result = program[call.result].storage;
+  if (!all_of_type(program, call, kF16)) return "gelu takes f16";
+  if (!same_geometry(result, operand_storage(program, call, 0)))
+    return "gelu takes an operand laid out like its result";
+  if (element_count(result.physical) % 2 != 0) return "gelu takes an even number of elements";
+  return std::nullopt;
+}
+
+Cycles gelu_call_cycles(const TileProgram& program, const Call& call) {
+  return gelu_cycles(element_count(program[call.result].storage.physical));
+}
+
+bool any_operand(std::size_t /*operand*/) { return true; }
+
+}  // namespace
+
+Cycles add_cycles(std::int64_t rows, std::int64_t width) {
+  return width % 4 == 0 ? 270 + rows * (234 + 18 * ceil_div(width, 24)) : 450 + 54 * ceil_div(rows * width, 12);
+}
+
+Cycles gelu_cycles(std::int64_t elements) {
+  const std::int64_t blocks = elements / 16;
+  const std::int64_t leftover_pairs = elements % 16 / 2;
+  if (leftover_pairs == 0) return 330 + 462 * ceil_div(blocks, kWorkers);
+  // Blocks are dealt round-robin, and the leftover goes to the worker whose turn is next.
+  return std::max(330 + 480 * ceil_div(blocks, kWorkers), 342 + 480 * (blocks / kWorkers) + 120 * leftover_pairs);
+}
+
+bool is_repeated_suffix(const Storage& part, const Storage& whole) {
+  if (part.order.kind != OrderKind::Linear || whole.order.kind != OrderKind::Linear) return false;
+  const auto first = std::ranges::find_if(part.physical, [](std::int64_t extent) { return extent != 1; });
+  const std::ptrdiff_t length = part.physical.end() - first;
+  return length <= std::ssize(whole.physical) && std::equal(first, part.physical.end(), whole.physical.end() - length);
+}
+
+const KernelFamily kBinaryFamily{binary_refusal, binary_cycles, any_operand};
+const KernelFamily kGeluFamily{gelu_refusal, gelu_call_cycles, any_operand};
+
+}  // namespace tileproof

@@ -1,0 +1,20 @@
+// Add, mul and GeLU.
+#pragma once
+
+#include "compiler/kernels/family.h"
+
+namespace tileproof {
+
+/// `width` elements of the second operand, repeated `rows` times. No figure is published for mul, which is priced
+/// alike.
+Cycles add_cycles(std::int64_t rows, std::int64_t width);
+
+Cycles gelu_cycles(std::int64_t elements);
+
+/// Whether a linear `part`, repeated, lines up with a linear `whole`.
+bool is_repeated_suffix(const Storage& part, const Storage& whole);
+
+extern const KernelFamily kBinaryFamily;
+extern const KernelFamily kGeluFamily;
+
+}  // namespace tileproof

@@ -1,0 +1,81 @@
+#include "compiler/kernels/steps.h"
+
+#include <algorithm>
+
+#include "compiler/kernels/convert.h"
+#include "compiler/kernels/elementwise.h"
+#include "compiler/kernels/fill.h"
+#include "compiler/kernels/gemm.h"
+#include "compiler/kernels/reduce.h"
+#include "compiler/kernels/strides.h"
+#include "compiler/kernels/transfer.h"
+
+namespace tileproof {
+
+const KernelFamily& family_of(Kernel kernel) {
+  switch (kernel) {
+    case Kernel::Gemm: return kGemmFamily;
+    case Kernel::Reduce: return kReduceFamily;
+    case Kernel::Add:
+    case Kernel::Mul: return kBinaryFamily;
+    case Kernel::Gelu: return kGeluFamily;
+    case Kernel::Cast: return kCastFamily;
+    case Kernel::Pack: return kPackFamily;
+  }
+  throw InternalError("unknown kernel");
+}
+
+bool all_of_type(const TileProgram& program, const Call& call, ElementType type) {
+  const auto has_type = [&](BufferId buffer) { return program[buffer].storage.element == type; };
+  return has_type(call.result) && std::ranges::all_of(call.operands, has_type);
+}
+
+Accesses accesses(const TileProgram& program, const Step& step) {
+  Accesses found;
+  if (const auto* fill = std::get_if<Fill>(&step)) {
+    found.writes = {fill->span};
+  } else if (const auto* copy = std::get_if<Copy>(&step)) {
+    found = {{copy->from}, {copy->to}};
+  } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
+    for (const Send& send : exchange->sends) {
+      found.reads.push_back(send.from);
+      found.writes.insert(found.writes.end(), send.to.begin(), send.to.end());
+    }
+  } else if (const auto* call = std::get_if<Call>(&step)) {
+    const bool reads_padding = family_of(call->kernel).reads_padding(program, *call);
+    for (const BufferId operand : call->operands) {
+      const Storage& storage = program[operand].storage;
+      for (Span span : box_spans(storage, reads_padding ? storage.physical : storage.logical)) {
+        span.buffer = operand;
+        found.reads.push_back(span);
+      }
+    }
+    found.writes = {whole_span(program, call->result)};
+    if (call->accumulate) found.reads.push_back(found.writes.front());
+  }
+  std::erase_if(found.reads, is_empty);
+  std::erase_if(found.writes, is_empty);
+  return found;
+}
+
+Refusal call_refusal(const TileProgram& program, const Call& call) {
+  for (const BufferId operand : call.operands) {
+    if (program[operand].tile != program[call.result].tile) return "a kernel's operands lie on the tile of its result";
+  }
+  return family_of(call.kernel).refusal(program, call);
+}
+
+Tile tile_of(const TileProgram& program, const Step& step) {
+  if (const auto* fill = std::get_if<Fill>(&step)) return program[fill->span.buffer].tile;
+  if (const auto* copy = std::get_if<Copy>(&step)) return program[copy->to.buffer].tile;
+  return program[std::get<Call>(step).result].tile;
+}
+
+Cycles local_cycles(const TileProgram& program, const Step& step) {
+  if (const auto* fill = std::get_if<Fill>(&step)) return fill_cycles(fill->span);
+  if (const auto* copy = std::get_if<Copy>(&step)) return copy_cycles(*copy);
+  const Call& call = std::get<Call>(step);
+  return family_of(call.kernel).cycles(program, call);
+}
+
+}  // namespace tileproof

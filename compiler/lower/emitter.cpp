@@ -1,0 +1,68 @@
+#include "compiler/lower/emitter.h"
+
+#include <numeric>
+
+namespace tileproof {
+
+Emitter::Emitter(const Graph& graph) : program_{graph.name, graph.machine} {}
+
+BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
+  std::string name = hint;
+  if (!names_.insert(name).second) {
+    int& number = next_number_[hint];
+    do {
+      name = hint + '_' + std::to_string(number++);
+    } while (!names_.insert(name).second);
+  }
+  return add_buffer(program_, {std::move(name), tile, std::move(storage)});
+}
+
+Sharded Emitter::allocate(const std::string& hint, ElementType element, const Layout& layout) {
+  Sharded tensor{layout, part_boxes(layout)};
+  for (const Shape& runs : layout.parts) {
+    Shape& cuts = tensor.cuts.emplace_back(runs.size() + 1, 0);
+    std::partial_sum(runs.begin(), runs.end(), cuts.begin() + 1);
+  }
+  // With the bare name taken, the shards are numbered from 0.
+  if (layout.tiles.size() > 1) names_.insert(hint);
+  for (std::size_t shard = 0; shard < layout.tiles.size(); ++shard) {
+    const Box& box = tensor.boxes[shard / layout.replicas];
+    tensor.buffers.push_back(buffer(hint, layout.tiles[shard], part_storage(layout, element, box.extents)));
+  }
+  return tensor;
+}
+
+void Emitter::send(Send send) {
+  const Span& from = send.from;
+  const auto [known, fresh] = send_of_source_.try_emplace({from.buffer, from.offset, from.width, from.rows, from.pitch},
+                                                          exchange_.sends.size());
+  if (fresh) {
+    exchange_.sends.push_back(std::move(send));
+    return;
+  }
+  std::vector<Span>& receivers = exchange_.sends[known->second].to;
+  receivers.insert(receivers.end(), send.to.begin(), send.to.end());
+}
+
+void Emitter::await(const Sharded& tensor) {
+  if (tensor.phase == phase_) end_phase();
+}
+
+void Emitter::step(Step step) {
+  end_phase();
+  program_.steps.push_back(std::move(step));
+}
+
+void Emitter::end_phase() {
+  std::vector<Step>& steps = program_.steps;
+  std::move(clears_.begin(), clears_.end(), std::back_inserter(steps));
+  if (!exchange_.sends.empty()) steps.emplace_back(std::move(exchange_));
+  std::move(local_.begin(), local_.end(), std::back_inserter(steps));
+  clears_.clear();
+  exchange_ = {};
+  send_of_source_.clear();
+  local_.clear();
+  ++phase_;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/ir/program.h"
+
+namespace tileproof {
+
+/// Turns a planned graph into an unplaced tile program with the same logical values, bit for bit. It promises zero
+/// padding on every output that a move writes. Planning must have run.
+TileProgram lower(const Graph& graph);
+
+}  // namespace tileproof

@@ -1,0 +1,36 @@
+// Ways to make one layout from another.
+#pragma once
+
+#include "compiler/ir/layout.h"
+
+namespace tileproof {
+
+/// Runs that were each dealt again.
+struct Subdivision {
+  Shape runs{};
+  Shape parent{};  ///< The run that each came from.
+  Shape place{};   ///< Its place among that run's pieces.
+};
+Subdivision subdivide(const Shape& runs, std::int64_t ways, std::int64_t granule);
+
+std::int64_t run_holding(const Shape& runs, std::int64_t index);
+
+/// Linear, with the leading axes split first, over as many tiles as make a share of `work` bytes worth a kernel call.
+Layout default_layout(const TensorType& type, const Machine& machine, Bytes work);
+
+/// Each element once: every part is shared out evenly among the tiles that held its replicas.
+Layout stored_once(const Layout& layout, ElementType element);
+
+/// The same parts on the same tiles, linear and unpadded.
+Layout as_linear(Layout layout);
+
+/// The layout, with its last axis padded as far as it takes to make each part a multiple of `granule` elements.
+Layout with_size_granule(Layout layout, std::int64_t granule);
+
+/// The layout of `count` such tensors, one after another on axis 0.
+Layout stacked(Layout entry, std::int64_t count);
+
+/// The layout of one entry on axis 0, if each shard holds whole entries that a view can step through.
+std::optional<Layout> entry_layout(const Layout& all, ElementType element, const Machine& machine);
+
+}  // namespace tileproof

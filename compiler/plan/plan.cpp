@@ -1,0 +1,242 @@
+#include "compiler/plan/plan.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "compiler/plan/layouts.h"
+#include "compiler/plan/matmul_layouts.h"
+
+namespace tileproof {
+namespace {
+
+Bytes logical_bytes(const TensorType& type) { return element_count(type.shape) * element_bytes(type.element); }
+
+/// The layout nearest to `wanted` that the operation's kernel can work in.
+Layout workable(const Op& op, const Layout& wanted) {
+  if (op.kind == OpKind::Gelu) return with_size_granule(wanted, 2);
+  return op.kind == OpKind::Cast ? as_linear(wanted) : wanted;
+}
+
+bool is_elementwise(OpKind kind) { return kind >= OpKind::Gelu && kind <= OpKind::Cast; }
+
+class Planner {
+ public:
+  Planner(const Graph& source, const MatmulChoices& choices)
+      : source_(source),
+        choices_(choices),
+        uses_(count_uses(source)),
+        planned_{source.name, source.machine},
+        renamed_(source.ops.size()) {
+    for (const Op& op : source.ops) names_.insert(op.name);
+  }
+
+  Graph run() && {
+    for (std::size_t index = 0; index < source_.ops.size(); ++index) renamed_[index] = plan_op(index);
+    for (std::size_t index = planned_.ops.size(); index-- > 0;) {
+      if (has_value(planned_.ops[index].kind)) settle(value_id(index));
+    }
+    return std::move(planned_);
+  }
+
+ private:
+  ValueId append(Op op) {
+    planned_.ops.push_back(std::move(op));
+    return value_id(planned_.ops.size() - 1);
+  }
+
+  std::string fresh_name(const std::string& base) {
+    std::string name = base + "_moved";
+    for (int number = 2; !names_.insert(name).second; ++number) name = base + "_moved" + std::to_string(number);
+    return name;
+  }
+
+  Layout usual_layout(const TensorType& type) const {
+    return default_layout(type, source_.machine, logical_bytes(type));
+  }
+
+  /// The layout nearest to `wanted` for the entries of a tensor that `each` steps through.
+  Layout steppable(const Layout& wanted, ElementType element) const {
+    if (entry_layout(stacked(wanted, 1), element, source_.machine)) return wanted;
+    return with_size_granule(as_linear(wanted), 8 / element_bytes(element));
+  }
+
+  /// Gives a layout to an input, a parameter or an entry of one, if it is still open.
+  void settle(ValueId id, const Layout& wanted) {
+    Op& op = planned_[id];
+    if (op.layout) return;
+    Op& origin = op.kind == OpKind::Each ? planned_[op.operands[0]] : op;
+    op.layout = origin.kind == OpKind::Param ? stored_once(wanted, op.type.element) : wanted;
+    if (op.kind != OpKind::Each) return;
+    op.layout = steppable(*op.layout, op.type.element);
+    origin.layout = stacked(*op.layout, origin.type.shape[0]);
+  }
+
+  void settle(ValueId id) {
+    if (!planned_[id].layout) settle(id, usual_layout(planned_[id].type));
+  }
+
+  ValueId copy_of(ValueId id, const Layout& layout, std::string name) {
+    return append(
+        {.kind = OpKind::Copy, .name = std::move(name), .type = planned_[id].type, .operands = {id}, .layout = layout});
+  }
+
+  /// The value in this layout.
+  ValueId demand(ValueId id, const Layout& layout) {
+    settle(id, layout);
+    return planned_[id].layout == layout ? id : copy_of(id, layout, fresh_name(planned_[id].name));
+  }
+
+  /// Appends an operation that works in `layout`. If the user pinned another, a copy follows and takes the name.
+  ValueId append_in(Op op, const Layout& layout) {
+    const std::optional<Layout> pinned = std::exchange(op.layout, layout);
+    if (!pinned || pinned == layout) return append(std::move(op));
+    std::string name = std::exchange(op.name, fresh_name(op.name));
+    return copy_of(append(std::move(op)), *pinned, std::move(name));
+  }
+
+  ValueId plan_op(std::size_t index) {
+    Op op = source_.ops[index];
+    for (ValueId& operand : op.operands) operand = renamed_[index_of(operand)];
+    if (is_elementwise(op.kind)) return plan_elementwise(std::move(op));
+    if (op.kind == OpKind::Matmul) return plan_matmul(std::move(op), choices_.at(value_id(index)));
+    if (op.kind == OpKind::Each) return plan_each(std::move(op), index);
+    if (op.kind == OpKind::Repeat) prepare_entries(index);
+    for (const ValueId operand : op.operands) settle(operand);
+    if (op.kind == OpKind::Sum) return plan_sum(std::move(op));
+    if (op.kind == OpKind::Carry && !op.layout) op.layout = planned_[op.operands[0]].layout;
+    if (is_move(op.kind) && !op.layout) op.layout = usual_layout(op.type);
+    return append(std::move(op));
+  }
+
+  /// Work stays where the first full-sized operand already lies. A broadcast needs linear rows to repeat along.
+  ValueId plan_elementwise(Op op) {
+    const auto is_full = [&](ValueId operand) { return planned_[operand].type.shape == op.type.shape; };
+    std::optional<Layout> layout = op.layout;
+    for (const ValueId operand : op.operands) {
+      if (!layout && is_full(operand)) layout = planned_[operand].layout;
+    }
+    if (!layout) layout = usual_layout(op.type);
+    if (!op.layout && !std::ranges::all_of(op.operands, is_full)) layout = as_linear(*layout);
+    layout = workable(op, *layout);
+    for (ValueId& operand : op.operands) {
+      if (is_full(operand)) {
+        operand = demand(operand, *layout);
+      } else {
+        settle(operand);
+      }
+    }
+    return append_in(std::move(op), *layout);
+  }
+
+  ValueId plan_matmul(Op op, const MatmulChoice& choice) {
+    if (!op.grid) op.grid = choice.grid;
+    const MatmulLayouts layouts(*op.grid, planned_[op.operands[0]].type, planned_[op.operands[1]].type);
+    op.operands = {demand(op.operands[0], layouts.left()), demand(op.operands[1], layouts.right())};
+    op.stage = choice.stage;
+    if (!op.layout) op.layout = layouts.result(choice.row_slices, choice.column_slices);
+    if (!op.sum_order) op.sum_order = SumOrder{layouts.k_block(), layouts.seeds(*op.layout)};
+    return append(std::move(op));
+  }
+
+  ValueId plan_sum(Op op) {
+    const Op& operand = planned_[op.operands[0]];
+    const Machine& machine = source_.machine;
+    if (!op.layout) op.layout = default_layout(op.type, machine, logical_bytes(operand.type));
+    const std::vector<Box> boxes = part_boxes(*op.layout);
+    if (op.stage == 0) {
+      const Bytes slot = round_up(physical_bytes(part_storage(*op.layout, kF16, boxes[0].extents)), 16);
+      const std::int64_t room = (machine.sram_end - machine.sram_begin) / 4 / slot;
+      op.stage = std::max<std::int64_t>(1, std::min(room, operand.type.shape[op.axis] - 1));
+    }
+    if (!op.sum_order) {
+      op.sum_order.emplace();
+      for (std::size_t part = 0; part < boxes.size(); ++part) {
+        const Tile tile = op.layout->tiles[part * op.layout->replicas];
+        op.sum_order->seeds.push_back(local_contributor(*operand.layout, op.axis, boxes[part].origin, tile));
+      }
+    }
+    return append(std::move(op));
+  }
+
+  /// The first index along `axis` at which `tile` holds the element that adds into `origin`, or else 0.
+  static std::int64_t local_contributor(const Layout& layout, std::int64_t axis, Shape origin, Tile tile) {
+    origin.resize(layout.parts.size() - 1);
+    origin.insert(origin.begin() + axis, 0);
+    for (const std::int64_t run : layout.parts[axis]) {
+      std::int64_t part = 0;
+      for (std::size_t at = 0; at < origin.size(); ++at) {
+        part = part * std::ssize(layout.parts[at]) + run_holding(layout.parts[at], origin[at]);
+      }
+      if (layout.tiles[part * layout.replicas] == tile) return origin[axis];
+      origin[axis] += run;
+    }
+    return 0;
+  }
+
+  /// Before a loop, brings each tensor that it steps through into a layout that a view can step through. One that
+  /// nothing else reads stays open, for the loop's body to choose.
+  void prepare_entries(std::size_t repeat) {
+    int depth = 0;
+    for (std::size_t index = repeat + 1; depth >= 0; ++index) {
+      const Op& op = source_.ops[index];
+      depth += op.kind == OpKind::Repeat ? 1 : (op.kind == OpKind::End ? -1 : 0);
+      if (op.kind != OpKind::Each) continue;
+      ValueId all = renamed_[index_of(op.operands[0])];
+      const std::optional<Layout>& layout = planned_[all].layout;
+      if (layout ? !entry_layout(*layout, op.type.element, source_.machine) : uses_[index_of(op.operands[0])] > 1) {
+        const Layout entry = steppable(op.layout.value_or(usual_layout(op.type)), op.type.element);
+        all = demand(all, stacked(entry, planned_[all].type.shape[0]));
+      }
+      entries_[index] = all;
+    }
+  }
+
+  ValueId plan_each(Op op, std::size_t index) {
+    op.operands = {entries_.at(index)};
+    Op& all = planned_[op.operands[0]];
+    if (!all.layout && !op.layout) return append(std::move(op));
+    if (!all.layout) all.layout = stacked(steppable(*op.layout, op.type.element), all.type.shape[0]);
+    const Layout entry = *entry_layout(*all.layout, op.type.element, source_.machine);
+    return append_in(std::move(op), entry);
+  }
+
+  const Graph& source_;
+  const MatmulChoices& choices_;
+  std::vector<int> uses_;
+  Graph planned_;
+  std::vector<ValueId> renamed_;
+  std::map<std::size_t, ValueId> entries_;
+  std::set<std::string> names_;
+};
+
+bool suits_its_operands(const Graph& graph, const Op& op) {
+  const auto layout_of = [&](std::size_t position) -> const Layout& { return *graph[op.operands[position]].layout; };
+  if (op.kind == OpKind::Matmul) {
+    const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type);
+    return layout_of(0) == layouts.left() && layout_of(1) == layouts.right();
+  }
+  if (op.kind == OpKind::Each) return entry_layout(layout_of(0), op.type.element, graph.machine) == op.layout;
+  if (!is_elementwise(op.kind)) return true;
+  return workable(op, *op.layout) == op.layout && std::ranges::all_of(op.operands, [&](ValueId operand) {
+           return graph[operand].type.shape != op.type.shape || graph[operand].layout == op.layout;
+         });
+}
+
+}  // namespace
+
+Graph apply_plan(const Graph& graph, const MatmulChoices& choices) { return Planner(graph, choices).run(); }
+
+std::optional<std::string> find_plan_gap(const Graph& graph) {
+  for (const Op& op : graph.ops) {
+    if (!has_value(op.kind)) continue;
+    if (!op.layout) return "'" + op.name + "' has no layout";
+    if ((op.kind == OpKind::Matmul || op.kind == OpKind::Sum) && (!op.sum_order || op.stage == 0)) {
+      return "'" + op.name + "' has no order or stages for its sum";
+    }
+    if (!suits_its_operands(graph, op)) return "the kernel of '" + op.name + "' does not take these layouts";
+  }
+  return std::nullopt;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,128 @@
+#include "compiler/plan/search.h"
+
+#include <algorithm>
+
+#include "compiler/kernels/elementwise.h"
+#include "compiler/kernels/gemm.h"
+#include "compiler/kernels/reduce.h"
+#include "compiler/kernels/transfer.h"
+
+namespace tileproof {
+namespace {
+
+Cycles dense_copy_cycles(Bytes bytes) { return copy_cycles({plain_span({}, 0, bytes), plain_span({}, 0, bytes)}); }
+
+/// Prices the fullest tile of one matmul, from the arrival of its operands to the elementwise work on its result.
+class Estimator {
+ public:
+  Estimator(const Graph& graph, ValueId matmul, Bytes budget)
+      : op_(graph[matmul]), left_(graph[op_.operands[0]]), right_(graph[op_.operands[1]]), budget_(budget) {
+    for (const Op& reader : graph.ops) {
+      if (std::ranges::count(reader.operands, matmul) > 0) readers_.push_back(reader.kind);
+    }
+  }
+
+  bool better(const MatmulChoice& a, const MatmulChoice& b) const {
+    return std::pair(std::max(a.tile_bytes, budget_), a.estimate) <
+           std::pair(std::max(b.tile_bytes, budget_), b.estimate);
+  }
+
+  /// The best way to slice and stage the reduction on this grid.
+  MatmulChoice best_on(const GridSplit& split) const {
+    const Grid& grid = split.grid;
+    const std::int64_t panels = ceil_div(ceil_div(right_.type.shape[1], kPanelColumns), grid.columns);
+    std::optional<MatmulChoice> best;
+    for (std::int64_t across = std::min(panels, grid.k); across >= 1; --across) {
+      if (across > 1 && ceil_div(panels, across - 1) == ceil_div(panels, across)) continue;
+      for (std::int64_t stage = op_.stage > 0 ? op_.stage : std::max<std::int64_t>(grid.k - 1, 1);;
+           stage = ceil_div(stage, 2)) {
+        const MatmulChoice choice = price({grid, grid.k / across, across, stage}, split.k_block, panels);
+        if (!best || better(choice, *best)) best = choice;
+        if (choice.tile_bytes <= budget_ || stage == 1 || op_.stage > 0) break;
+      }
+    }
+    return *best;
+  }
+
+ private:
+  MatmulChoice price(MatmulChoice choice, std::int64_t k_block, std::int64_t panels) const {
+    const Grid& grid = choice.grid;
+    const Shape& shape = left_.type.shape;
+    const std::int64_t batch = element_count(shape) / shape.back() / shape[shape.size() - 2];
+    const std::int64_t rows = ceil_div(shape[shape.size() - 2], grid.rows);
+    const std::int64_t columns = panels * kPanelColumns;
+    const Bytes left = batch * rows * k_block * element_bytes(left_.type.element);
+    const Bytes right = k_block * columns * element_bytes(right_.type.element);
+    const Bytes partial = batch * rows * columns * element_bytes(kF16);
+
+    // The host delivers an input wherever it is wanted, but a parameter only to one tile.
+    const auto arriving = [](const Op& operand, Bytes bytes, std::int64_t replicas) {
+      return operand.kind == OpKind::Input || (operand.kind == OpKind::Param && replicas == 1) ? 0 : bytes;
+    };
+    const Bytes in = arriving(left_, left, grid.columns) + arriving(right_, right, grid.rows);
+    choice.estimate = (in > 0 ? exchange_cycles(load_cycles({.in = in})) : 0) +
+                      gemm_cycles(left_.type.element, batch * rows, k_block, columns);
+    choice.tile_bytes = left + right + partial;
+
+    const std::int64_t slice =
+        batch * ceil_div(rows, choice.row_slices) * ceil_div(panels, choice.column_slices) * kPanelColumns;
+    const Bytes slice_bytes = slice * element_bytes(kF16);
+    if (grid.k > 1) {
+      const std::int64_t stages = ceil_div(grid.k - 1, choice.stage);
+      const std::int64_t depth = std::min(choice.stage, grid.k - 1);
+      choice.estimate += 2 * dense_copy_cycles(slice_bytes) +
+                         stages * (exchange_cycles(load_cycles({.out = partial / stages, .in = depth * slice_bytes})) +
+                                   reduce_cycles(slice, depth + 1));
+      choice.tile_bytes = std::max(choice.tile_bytes, partial + (depth + 2) * slice_bytes);
+    }
+    for (const OpKind reader : readers_) {
+      if (reader == OpKind::Gelu) choice.estimate += gelu_cycles(slice);
+      if (reader == OpKind::Add || reader == OpKind::Mul) choice.estimate += add_cycles(1, slice);
+    }
+    return choice;
+  }
+
+  const Op& op_;
+  const Op& left_;
+  const Op& right_;
+  Bytes budget_;
+  std::vector<OpKind> readers_;
+};
+
+/// The numbers of ways to split `extent` that make its largest share smaller than one way fewer does.
+Shape useful_ways(std::int64_t extent, std::int64_t most) {
+  Shape ways;
+  for (std::int64_t count = 1; count <= std::min(extent, most); ++count) {
+    if (count == 1 || ceil_div(extent, count) < ceil_div(extent, count - 1)) ways.push_back(count);
+  }
+  return ways;
+}
+
+}  // namespace
+
+std::vector<MatmulChoice> rank_matmul_choices(const Graph& graph, ValueId matmul, Bytes budget, std::size_t count) {
+  const Op& op = graph[matmul];
+  const TensorType& left = graph[op.operands[0]].type;
+  const TensorType& right = graph[op.operands[1]].type;
+  const Estimator estimator(graph, matmul, budget);
+  if (op.grid) return {estimator.best_on(split_by_grid(*op.grid, left, right))};
+
+  const std::int64_t tiles = graph.machine.tiles;
+  std::vector<MatmulChoice> choices;
+  for (const std::int64_t rows : useful_ways(left.shape[left.shape.size() - 2], tiles)) {
+    for (const std::int64_t columns : useful_ways(ceil_div(right.shape[1], kPanelColumns), tiles / rows)) {
+      for (const std::int64_t k :
+           useful_ways(ceil_div(right.shape[0], panel_lanes(left.element)), tiles / rows / columns)) {
+        choices.push_back(estimator.best_on(split_by_grid({rows, columns, k}, left, right)));
+      }
+    }
+  }
+  std::ranges::stable_sort(choices,
+                           [&](const MatmulChoice& a, const MatmulChoice& b) { return estimator.better(a, b); });
+  std::size_t kept = 1;
+  while (kept < std::min(count, choices.size()) && choices[kept].tile_bytes <= budget) ++kept;
+  choices.resize(kept);
+  return choices;
+}
+
+}  // namespace tileproof

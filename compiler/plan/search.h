@@ -1,0 +1,21 @@
+// Ranks the ways to run one matmul by a quick estimate. The driver settles the finalists on the real timeline.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace tileproof {
+
+struct MatmulChoice {
+  Grid grid{};
+  std::int64_t row_slices = 1;  ///< How each block of the result is shared among the tiles that reduce it.
+  std::int64_t column_slices = 1;
+  std::int64_t stage = 1;
+  Cycles estimate = 0;
+  Bytes tile_bytes = 0;  ///< Estimated, on the fullest tile.
+};
+
+/// At most `count` choices that respect what the matmul pins, each with another grid or, if that is pinned, just one.
+/// They are the fastest that need at most `budget` bytes of a tile; if none does, the one that needs least.
+std::vector<MatmulChoice> rank_matmul_choices(const Graph& graph, ValueId matmul, Bytes budget, std::size_t count);
+
+}  // namespace tileproof

@@ -39,7 +39,8 @@ struct Execution {
   std::optional<Fault> fault{};
   bool broke_assumption = false;  ///< The run left what the program assumes. It then has no fault, and shows nothing.
   Tensors outputs{};              ///< Filled in whenever the last step was reached, even with a fault.
-  std::vector<std::vector<std::uint8_t>> final_bytes{};  ///< On request: each buffer's allocated bytes. Empty for views.
+  std::vector<std::vector<std::uint8_t>>
+      final_bytes{};  ///< On request: each buffer's allocated bytes. Empty for views.
 };
 
 /// The first fault that needs no run to be seen: any kind up to Memory. The program must be well formed.
@@ -52,15 +53,16 @@ Execution interpret(const TileProgram& program, const Tensors& inputs, JunkPatte
 struct Hop {
   std::size_t step = 0;
   Place wrote{};
-  std::optional<Place> read{};  ///< The byte that was copied; for a kernel, a junk byte of an operand, if there was one.
+  std::optional<Place>
+      read{};  ///< The byte that was copied; for a kernel, a junk byte of an operand, if there was one.
 };
 
 struct History {
   enum class Origin { Nothing, Host, Step };  ///< Who made the byte at the end of the chain.
   std::vector<Hop> hops{};                    ///< The last writer first, then back through copies and junk operands.
   Origin origin = Origin::Nothing;
-  Place source{};             ///< The byte at the end of the chain.
-  std::vector<bool> junk{};   ///< For each physical byte of `source.buffer`, as it was when that byte was read.
+  Place source{};            ///< The byte at the end of the chain.
+  std::vector<bool> junk{};  ///< For each physical byte of `source.buffer`, as it was when that byte was read.
 };
 
 /// How `place` came to hold what it holds after the last step. The program must have no static fault.

@@ -1,0 +1,107 @@
+#include "compiler/driver/pipeline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/driver/planning.h"
+#include "compiler/ir/scanner.h"
+#include "compiler/lower/lower.h"
+#include "compiler/passes/coalesce_copies.h"
+#include "compiler/passes/compose_copies.h"
+#include "compiler/passes/drop_clears.h"
+#include "compiler/passes/merge_fills.h"
+#include "compiler/passes/place.h"
+
+namespace tileproof {
+namespace {
+
+template <typename Form>
+auto on_form(Form (*pass)(Form, const PassContext&)) {
+  return [pass](Program program, const PassContext& context) -> Program {
+    return pass(std::get<Form>(std::move(program)), context);
+  };
+}
+
+template <typename Result>
+auto on_graph(Result (*pass)(const Graph&)) {
+  return [pass](const Program& program, const PassContext&) -> Program { return pass(std::get<Graph>(program)); };
+}
+
+bool is_listed(const std::vector<std::string>& names, const Pass& pass) {
+  return std::ranges::count(names, pass.name) > 0;
+}
+
+}  // namespace
+
+const Pipeline& builtin_passes() {
+  static const Pipeline table{
+      {"plan", "choose layouts, grids and the order of each sum", Stage::Plan, 0, true, on_graph(plan)},
+      {"compose-copies", "make one move of two", Stage::Graph, 1, false, on_form(compose_copies)},
+      {"lower", "turn the graph into buffers and steps", Stage::Lower, 0, false, on_graph(lower)},
+      {"coalesce-copies", "join copies and sends that continue each other", Stage::Tile, 1, false,
+       on_form(coalesce_copies)},
+      {"drop-clears", "drop clears that no reader needs", Stage::Tile, 1, false, on_form(drop_clears)},
+      {"merge-fills", "join evenly spaced clears into strided fills", Stage::Tile, 1, false, on_form(merge_fills)},
+      {"place", "give buffers addresses, reusing SRAM by lifetime", Stage::Place, 0, false, on_form(place)},
+  };
+  return table;
+}
+
+const Pass& find_pass(std::string_view name, const Pipeline& passes) {
+  if (const auto found = std::ranges::find(passes, name, &Pass::name); found != passes.end()) return *found;
+  std::vector<std::string_view> names;
+  for (const Pass& pass : passes) names.push_back(pass.name);
+  const std::string hint = suggestion(name, names);
+  throw InputError(fmt::format("there is no pass '{}'{}", name,
+                               hint.empty() ? fmt::format("; the passes are {}", fmt::join(names, ", ")) : hint));
+}
+
+Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pipeline& known) {
+  for (const std::string& name : options.without) {
+    const Stage stage = find_pass(name, known).stage;
+    if (for_graph && (stage == Stage::Plan || stage == Stage::Lower)) {
+      throw InputError(fmt::format("a graph cannot be compiled without '{}'", name));
+    }
+  }
+  Pipeline pipeline;
+  for (const Pass& pass : known) {
+    const bool wanted = options.passes ? for_graph && pass.level == 0 && !is_listed(*options.passes, pass)
+                                       : pass.level <= options.level;
+    if (wanted && (for_graph || !takes_graph(pass.stage))) pipeline.push_back(pass);
+  }
+  for (const std::string& name : options.passes.value_or(std::vector<std::string>{})) {
+    pipeline.push_back(find_pass(name, known));
+    if (!for_graph && takes_graph(pipeline.back().stage))
+      throw InputError(fmt::format("'{}' takes a graph, not a tile program", name));
+  }
+  if (for_graph) {
+    // A tile pass that is listed after `place` stays there.
+    const bool place_is_listed = options.passes && std::ranges::count(*options.passes, "place") > 0;
+    std::ranges::stable_sort(pipeline, {}, [&](const Pass& pass) {
+      return place_is_listed ? std::min(pass.stage, Stage::Tile) : pass.stage;
+    });
+    const auto lowers_twice = [](const Pass& a, const Pass& b) {
+      return a.stage == Stage::Lower && b.stage == Stage::Lower;
+    };
+    if (std::ranges::adjacent_find(pipeline, lowers_twice) != pipeline.end())
+      throw InputError("a graph can be lowered only once");
+  }
+  std::erase_if(pipeline, [&](const Pass& pass) { return is_listed(options.without, pass); });
+  return pipeline;
+}
+
+Program run_pipeline(Program program, const Pipeline& pipeline, Assumptions allowed, const AfterPass& after_pass) {
+  for (const Pass& pass : pipeline) {
+    program = pass.run(std::move(program), {allowed});
+    if (after_pass) after_pass(pass, program);
+  }
+  return program;
+}
+
+TileProgram compile(Program program, const CompileOptions& options) {
+  const Pipeline pipeline = choose_pipeline(options, std::holds_alternative<Graph>(program));
+  return std::get<TileProgram>(run_pipeline(std::move(program), pipeline, options.allowed));
+}
+
+}  // namespace tileproof

@@ -1,0 +1,101 @@
+#include "compiler/driver/planning.h"
+
+#include <algorithm>
+
+#include "compiler/cost/timeline.h"
+#include "compiler/driver/pipeline.h"
+#include "compiler/plan/plan.h"
+
+namespace tileproof {
+namespace {
+
+constexpr std::size_t kFinalists = 4;
+
+/// Each trial compiles the whole graph, so a graph with many matmuls gets fewer finalists for each.
+constexpr std::size_t kMostTrials = 8;
+
+/// A finalist whose estimate is further behind than this cannot be expected to win.
+constexpr Cycles kPercentBehind = 10;
+
+using Finalists = std::map<ValueId, std::vector<MatmulChoice>>;
+
+Finalists find_finalists(const Graph& graph, Bytes budget) {
+  const auto is_open = [](const Op& op) { return op.kind == OpKind::Matmul && !op.grid; };
+  const std::size_t open = std::max<std::size_t>(1, std::ranges::count_if(graph.ops, is_open));
+  Finalists finalists;
+  for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+    if (graph.ops[index].kind != OpKind::Matmul) continue;
+    auto choices = rank_matmul_choices(graph, value_id(index), budget, std::min(kFinalists, 1 + kMostTrials / open));
+    const Cycles limit = choices.front().estimate * (100 + kPercentBehind) / 100;
+    std::erase_if(choices, [&](const MatmulChoice& choice) { return choice.estimate > limit; });
+    finalists[value_id(index)] = std::move(choices);
+  }
+  return finalists;
+}
+
+MatmulChoices favourites(const Finalists& finalists) {
+  MatmulChoices choices;
+  for (const auto& [matmul, ranked] : finalists) choices[matmul] = ranked.front();
+  return choices;
+}
+
+/// Nothing if the plan does not fit.
+std::optional<Cycles> try_plan(const Graph& graph, const MatmulChoices& choices) {
+  Pipeline rest = choose_pipeline({.level = 1}, true);
+  rest.erase(rest.begin());
+  try {
+    return model_cycles(std::get<TileProgram>(run_pipeline(apply_plan(graph, choices), rest, {})));
+  } catch (const DoesNotFit&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalists) {
+  MatmulChoices best = favourites(finalists);
+  std::optional<Cycles> fastest = try_plan(graph, best);
+  for (const auto& [matmul, ranked] : finalists) {
+    for (std::size_t rank = 1; rank < ranked.size(); ++rank) {
+      MatmulChoices trial = best;
+      trial[matmul] = ranked[rank];
+      if (const auto cycles = try_plan(graph, trial); cycles && (!fastest || cycles < fastest)) {
+        fastest = cycles;
+        best = std::move(trial);
+      }
+    }
+  }
+  return fastest ? std::optional(best) : std::nullopt;
+}
+
+/// What a tile has left once it holds its share of the parameters.
+Bytes working_bytes(const Graph& graph) {
+  Bytes resident = 0;
+  for (const Op& op : graph.ops) {
+    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
+  }
+  return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
+}
+
+}  // namespace
+
+Graph plan(const Graph& graph) {
+  constexpr int kAttempts = 4;
+  Bytes budget = working_bytes(graph);
+  Finalists finalists = find_finalists(graph, budget);
+  const MatmulChoices first = favourites(finalists);
+  const auto is_clear_cut = [&](const auto& entry) {
+    return entry.second.size() == 1 && entry.second[0].tile_bytes < budget / 2;
+  };
+  if (std::ranges::all_of(finalists, is_clear_cut)) return apply_plan(graph, first);
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (const auto choices = settle(graph, finalists)) return apply_plan(graph, *choices);
+    Bytes largest = 0;
+    for (const auto& [matmul, ranked] : finalists) largest = std::max(largest, ranked.front().tile_bytes);
+    if (largest > budget) break;
+    budget = largest * 2 / 3;
+    finalists = find_finalists(graph, budget);
+  }
+  // Placement will say what is too large.
+  return apply_plan(graph, first);
+}
+
+}  // namespace tileproof

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/passes/conditions.h"
+
+namespace tileproof {
+
+/// Joins copies between the same two buffers, and sends of one exchange between the same buffers, that continue each
+/// other on every side: as longer rows, or as more rows. Joined copies stand where the earliest stood, and are kept
+/// only if the copy kernel's cost falls; joined sends, only if no tile leaves the exchange later.
+TileProgram coalesce_copies(TileProgram program, const PassContext& context = {});
+
+}  // namespace tileproof

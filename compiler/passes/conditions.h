@@ -1,0 +1,27 @@
+// What a pass is given beside its program.
+#pragma once
+
+#include <string_view>
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof {
+
+/// A pass states each condition for a rewrite's legality by name, through this. The compiler takes them as they
+/// are; the verifier overrides `holds` to count them, or to leave one out and so make a mutant of the pass.
+class Conditions {
+ public:
+  virtual ~Conditions() = default;
+  virtual bool holds(std::string_view /*name*/, bool value) const { return value; }
+};
+
+inline const Conditions kAsStated;
+
+struct PassContext {
+  Assumptions allowed{};  ///< What the command line lets a pass assume.
+  const Conditions* conditions = &kAsStated;
+
+  bool holds(std::string_view name, bool value) const { return conditions->holds(name, value); }
+};
+
+}  // namespace tileproof

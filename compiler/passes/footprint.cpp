@@ -1,0 +1,149 @@
+#include "compiler/passes/footprint.h"
+
+#include <algorithm>
+
+#include "compiler/kernels/steps.h"
+#include "compiler/kernels/strides.h"
+
+namespace tileproof {
+namespace {
+
+/// A span that holds the footprint on every trip.
+Span hull(const Footprint& where) {
+  if (where.step == 0 || is_empty(where.span)) return where.span;
+  return plain_span({}, where.span.offset, where.limit - where.span.offset);
+}
+
+}  // namespace
+
+Footprint footprint(const TileProgram& program, const Span& span) {
+  const Alias alias = resolve(program, span.buffer);
+  const Buffer& root = program[alias.root];
+  const Bytes base = root.address.value_or(0);
+  Footprint where{root.address ? static_cast<MemoryId>(root.tile) : static_cast<MemoryId>(alias.root), span, alias.step,
+                  base + allocated_bytes(root.storage)};
+  // An empty span may have any offset at all.
+  where.span.offset = is_empty(span) ? 0 : span.offset + base + alias.offset;
+  return where;
+}
+
+bool may_overlap(const Footprint& a, const Footprint& b) {
+  if (a.memory != b.memory) return false;
+  return a.step == b.step ? offsets_overlap(a.span, b.span) : offsets_overlap(hull(a), hull(b));
+}
+
+bool may_overlap(const TileProgram& program, const Span& a, const Span& b) {
+  return may_overlap(footprint(program, a), footprint(program, b));
+}
+
+ByteSet reach(const Footprint& footprint) { return bytes_of(hull(footprint)); }
+
+TouchIndex::TouchIndex(const TileProgram& program) {
+  std::vector<std::size_t> open;
+  std::size_t stretch = 0;
+  for (std::size_t index = 0; index < program.steps.size(); ++index) {
+    const Step& step = program.steps[index];
+    if (std::holds_alternative<Repeat>(step)) {
+      open.push_back(index);
+      ++stretch;
+    } else if (std::holds_alternative<End>(step)) {
+      loops_.push_back({open.back(), index});
+      open.pop_back();
+      ++stretch;
+    }
+    stretch_.push_back(stretch);
+    const Accesses touched = accesses(program, step);
+    for (const bool is_write : {false, true}) {
+      for (const Span& span : is_write ? touched.writes : touched.reads) {
+        const Footprint where = footprint(program, span);
+        if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
+        touches_[where.memory].push_back({index, where, is_write});
+      }
+    }
+  }
+}
+
+std::span<const Touch> TouchIndex::of(MemoryId memory) const {
+  return memory < touches_.size() ? touches_[memory] : std::span<const Touch>{};
+}
+
+std::span<const Touch> TouchIndex::of(MemoryId memory, std::size_t first, std::size_t end) const {
+  const std::span<const Touch> all = of(memory);
+  return {std::ranges::lower_bound(all, first, {}, &Touch::step),
+          std::ranges::lower_bound(all, std::max(first, end), {}, &Touch::step)};
+}
+
+bool TouchIndex::touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const {
+  return std::ranges::any_of(of(where.memory, after + 1, before), [&](const Touch& touch) {
+    return touch.is_write == writes && may_overlap(touch.where, where);
+  });
+}
+
+bool TouchIndex::written_between(const Footprint& where, std::size_t after, std::size_t before) const {
+  return touched_between(where, after, before, true);
+}
+
+bool TouchIndex::read_between(const Footprint& where, std::size_t after, std::size_t before) const {
+  return touched_between(where, after, before, false);
+}
+
+std::optional<ByteSet> TouchIndex::follow(MemoryId memory, ByteSet bytes, std::size_t step,
+                                          const std::function<bool(const Touch&, const ByteSet&)>& on_read) const {
+  // A later trip through the same steps sees no more of the bytes than the first did, so each is walked once.
+  const auto walk = [&](ByteSet& live, std::size_t first, std::size_t end) {
+    for (const Touch& touch : of(memory, first, end)) {
+      if (live.empty()) break;
+      const Span span = hull(touch.where);
+      if (end_of(span) <= live.ranges().front().begin || span.offset >= live.ranges().back().end) continue;
+      if (touch.is_write) {
+        if (touch.where.step == 0) live = live - bytes_of(span);
+      } else if (const ByteSet read = live & bytes_of(span); !read.empty() && !on_read(touch, read)) {
+        return false;
+      }
+    }
+    return true;
+  };
+  std::size_t next = step + 1;
+  for (const Loop& loop : loops_) {
+    if (loop.begin > step || loop.end < step) continue;
+    if (!walk(bytes, next, loop.end)) return std::nullopt;
+    if (ByteSet next_trip = bytes; !walk(next_trip, loop.begin, next)) return std::nullopt;
+    next = loop.end;
+  }
+  if (!walk(bytes, next, stretch_.size())) return std::nullopt;
+  return bytes;
+}
+
+FinalBytes::FinalBytes(const TileProgram& program) : program_(program) {
+  for (const auto* ports : {&program.inputs, &program.outputs}) {
+    for (const Port& port : *ports) {
+      if (port.role == Role::Input) continue;
+      for (const Shard& shard : port.shards) {
+        const MemoryId memory = footprint(program, whole_span(program, shard.buffer)).memory;
+        watched_[memory].push_back({shard.buffer, port.role == Role::Param || port.zero_padding});
+      }
+    }
+  }
+}
+
+bool FinalBytes::meet(MemoryId memory, const ByteSet& bytes) const {
+  const auto found = watched_.find(memory);
+  return found != watched_.end() && std::ranges::any_of(found->second, [&](const Watched& watched) {
+           const Storage& storage = program_[watched.buffer].storage;
+           const Bytes base = footprint(program_, whole_span(program_, watched.buffer)).span.offset;
+           return box_bytes(storage, watched.with_padding ? storage.physical : storage.logical)
+               .shifted(base)
+               .intersects(bytes);
+         });
+}
+
+void remove_steps(TileProgram& program, const std::vector<bool>& doomed) {
+  std::vector<Step> kept;
+  kept.reserve(program.steps.size());
+  for (std::size_t index = 0; index < program.steps.size(); ++index) {
+    if (!doomed[index]) kept.push_back(std::move(program.steps[index]));
+  }
+  program.steps = std::move(kept);
+}
+
+}  // namespace tileproof

@@ -1,0 +1,93 @@
+// Which real bytes steps touch, whatever names, views and addresses they use.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "compiler/kernels/byte_set.h"
+
+namespace tileproof {
+
+/// Before placement each root buffer is a memory of its own. After it, each tile's SRAM is one.
+using MemoryId = std::uint32_t;
+
+struct Footprint {
+  MemoryId memory = 0;
+  Span span{};      ///< With its offset counted from the start of the memory, on trip 0.
+  Bytes step = 0;   ///< How far it moves with each trip of the outermost loop.
+  Bytes limit = 0;  ///< The end of its root buffer, which it never passes.
+};
+
+Footprint footprint(const TileProgram& program, const Span& span);
+
+/// Whether the two can share a byte within one trip.
+bool may_overlap(const Footprint& a, const Footprint& b);
+bool may_overlap(const TileProgram& program, const Span& a, const Span& b);
+
+/// Every byte that it covers on some trip, and perhaps more if it moves.
+ByteSet reach(const Footprint& footprint);
+
+struct Touch {
+  std::size_t step = 0;
+  Footprint where{};
+  bool is_write = false;
+};
+
+/// The touches of each memory in program order, a step's reads before its writes.
+class TouchIndex {
+ public:
+  explicit TouchIndex(const TileProgram& program);
+
+  std::span<const Touch> of(MemoryId memory) const;
+
+  /// Those of the steps from `first` up to, but without, `end`.
+  std::span<const Touch> of(MemoryId memory, std::size_t first, std::size_t end) const;
+
+  /// Whether a step strictly between the two may write, or may read, a byte of `where`.
+  bool written_between(const Footprint& where, std::size_t after, std::size_t before) const;
+  bool read_between(const Footprint& where, std::size_t after, std::size_t before) const;
+
+  /// Whether no loop begins or ends between two steps.
+  bool in_one_stretch(std::size_t a, std::size_t b) const { return stretch_[a] == stretch_[b]; }
+
+  struct Loop {
+    std::size_t begin = 0;  ///< The Repeat.
+    std::size_t end = 0;    ///< The End.
+  };
+
+  /// Inner loops come before the loops around them.
+  const std::vector<Loop>& loops() const { return loops_; }
+
+  /// Follows `bytes` of a memory from just after `step`, along every way that the program can run, until they are
+  /// overwritten. Calls `on_read` with each touch that may read some of them, and those bytes, until it returns false.
+  /// Returns the bytes that survive the last step, or nothing if `on_read` stopped it.
+  std::optional<ByteSet> follow(MemoryId memory, ByteSet bytes, std::size_t step,
+                                const std::function<bool(const Touch&, const ByteSet&)>& on_read) const;
+
+ private:
+  bool touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const;
+
+  std::vector<std::vector<Touch>> touches_;
+  std::vector<std::size_t> stretch_;
+  std::vector<Loop> loops_;
+};
+
+/// The bytes that the host looks at after the last step: outputs, their promised padding, and parameters.
+class FinalBytes {
+ public:
+  explicit FinalBytes(const TileProgram& program);
+  bool meet(MemoryId memory, const ByteSet& bytes) const;
+
+ private:
+  struct Watched {
+    BufferId buffer;
+    bool with_padding;
+  };
+  const TileProgram& program_;
+  std::unordered_map<MemoryId, std::vector<Watched>> watched_;
+};
+
+/// The program without the marked steps.
+void remove_steps(TileProgram& program, const std::vector<bool>& doomed);
+
+}  // namespace tileproof

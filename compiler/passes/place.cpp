@@ -1,0 +1,158 @@
+#include "compiler/passes/place.h"
+
+#include <fmt/format.h>
+
+#include "compiler/passes/lifetimes.h"
+#include "compiler/target/memory_rules.h"
+
+namespace tileproof {
+namespace {
+
+struct Request {
+  BufferId buffer{};
+  Bytes size = 0;
+  Lifetime lifetime{};
+  Bytes align = 0;
+  Bytes tail = 0;
+  bool needs_region1 = false;
+  bool prefers_region1 = false;
+  std::vector<BufferId> apart_from{};  ///< Shares no memory element with these.
+};
+
+void add_gemm_rules(const TileProgram& program, const Call& gemm, std::vector<Request>& requests,
+                    const PassContext& context) {
+  const auto request_of = [&](BufferId buffer) -> Request& {
+    return requests[index_of(resolve(program, buffer).root)];
+  };
+  Request& output = request_of(gemm.result);
+  Request& left = request_of(gemm.operands[0]);
+  Request& right = request_of(gemm.operands[1]);
+  if (!context.holds("no-gemm-alignment", false)) {
+    for (Request* operand : {&output, &left, &right})
+      operand->align = std::max(operand->align, program.machine.gemm_align);
+  }
+  if (!context.holds("no-access-tail", false)) left.tail = gemm_access_tail(program[gemm.operands[0]].storage.element);
+  if (!program.machine.banks) return;
+  right.prefers_region1 = true;
+  if (!context.holds("any-region", !gemm_output_needs_region1(program, gemm))) output.needs_region1 = true;
+  if (output.buffer == left.buffer) {
+    throw DoesNotFit(
+        fmt::format("a gemm's output and left operand are both views of {}, so they cannot be placed in "
+                    "different memory elements",
+                    program[left.buffer].name));
+  }
+  if (context.holds("any-element", false)) return;
+  output.apart_from.push_back(left.buffer);
+  left.apart_from.push_back(output.buffer);
+}
+
+/// The requests of each tile.
+std::map<Tile, std::vector<Request>> gather_requests(const TileProgram& program, const PassContext& context) {
+  const std::vector<Lifetime> lifetimes = find_lifetimes(program, context);
+  std::vector<Request> requests;
+  requests.reserve(program.buffers.size());
+  for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+    requests.push_back(
+        {buffer_id(index), allocated_bytes(program.buffers[index].storage), lifetimes[index], program.machine.align});
+  }
+  for (const Step& step : program.steps) {
+    const auto* call = std::get_if<Call>(&step);
+    if (call != nullptr && call->kernel == Kernel::Gemm) add_gemm_rules(program, *call, requests, context);
+  }
+  std::map<Tile, std::vector<Request>> by_tile;
+  for (Request& request : requests) {
+    if (const Buffer& buffer = program[request.buffer]; !buffer.view)
+      by_tile[buffer.tile].push_back(std::move(request));
+  }
+  return by_tile;
+}
+
+/// The lowest address from `floor` at which the request meets none of the sorted ranges.
+std::optional<Bytes> first_fit(const Request& request, const std::vector<AddressRange>& taken, Bytes floor,
+                               Bytes ceiling) {
+  Bytes address = round_up(floor, request.align);
+  for (const AddressRange& range : taken) {
+    if (address + request.size <= range.begin) break;
+    address = std::max(address, round_up(range.end, request.align));
+  }
+  return address + request.size + request.tail <= ceiling ? std::optional(address) : std::nullopt;
+}
+
+bool place_in_order(TileProgram& program, const std::vector<Request>& requests, bool heed_preferences) {
+  const Machine& machine = program.machine;
+  const Bytes region1 = machine.banks ? std::max(machine.banks->region1, machine.sram_begin) : machine.sram_begin;
+  std::vector<AddressRange> taken;
+  for (auto request = requests.begin(); request != requests.end(); ++request) {
+    taken.clear();
+    for (auto earlier = requests.begin(); earlier != request; ++earlier) {
+      const Bytes address = *program[earlier->buffer].address;
+      const AddressRange range{address, address + earlier->size};
+      if (std::ranges::count(request->apart_from, earlier->buffer) > 0) {
+        taken.push_back(elements_of(*machine.banks, range));
+      } else if (overlap(earlier->lifetime, request->lifetime)) {
+        taken.push_back(range);
+      }
+    }
+    std::ranges::sort(taken, {}, &AddressRange::begin);
+    std::optional<Bytes>& address = program[request->buffer].address;
+    address.reset();
+    if (request->needs_region1 || (heed_preferences && request->prefers_region1)) {
+      address = first_fit(*request, taken, region1, machine.sram_end);
+    }
+    if (!address && !request->needs_region1) address = first_fit(*request, taken, machine.sram_begin, machine.sram_end);
+    if (!address) return false;
+  }
+  return true;
+}
+
+/// Largest first packs best as a rule. Where it fails, the buffers with the least freedom go first, then the
+/// longest-lived.
+bool place_tile(TileProgram& program, std::vector<Request>& requests) {
+  std::ranges::stable_sort(requests, std::ranges::greater{}, &Request::size);
+  if (place_in_order(program, requests, true) || place_in_order(program, requests, false)) return true;
+  std::ranges::stable_sort(requests, std::ranges::greater{}, [](const Request& request) {
+    return std::pair(request.needs_region1, request.apart_from.size());
+  });
+  if (place_in_order(program, requests, false)) return true;
+  std::ranges::stable_sort(requests, {},
+                           [](const Request& request) { return request.lifetime.first - request.lifetime.last; });
+  return place_in_order(program, requests, false);
+}
+
+[[noreturn]] void refuse(const TileProgram& program, Tile tile, std::vector<Request> requests) {
+  constexpr std::size_t kListed = 5;
+  std::ranges::stable_sort(requests, std::ranges::greater{}, &Request::size);
+  std::vector<const Request*> fullest{&requests.front()};
+  Bytes needed = requests.front().size;
+  for (const Request& newcomer : requests) {
+    std::vector<const Request*> live;
+    Bytes bytes = 0;
+    for (const Request& request : requests) {
+      if (!overlap(request.lifetime, {newcomer.lifetime.first, newcomer.lifetime.first})) continue;
+      live.push_back(&request);
+      bytes += request.size;
+    }
+    if (bytes > needed) std::tie(fullest, needed) = std::pair(live, bytes);
+  }
+  const Bytes capacity = program.machine.sram_end - program.machine.sram_begin;
+  std::string message =
+      fmt::format("the program does not fit: tile {} needs {} bytes at once, and has {}", tile, needed, capacity);
+  if (needed <= capacity) message += ", but no placement was found that obeys the alignment, element and region rules";
+  message += ". The largest buffers then are:";
+  for (std::size_t index = 0; index < std::min(kListed, fullest.size()); ++index) {
+    message += fmt::format("\n  {:>10} bytes  {}", fullest[index]->size, program[fullest[index]->buffer].name);
+  }
+  throw DoesNotFit(message);
+}
+
+}  // namespace
+
+TileProgram place(TileProgram program, const PassContext& context) {
+  if (is_placed(program)) return program;
+  for (auto& [tile, requests] : gather_requests(program, context)) {
+    if (!place_tile(program, requests)) refuse(program, tile, std::move(requests));
+  }
+  return program;
+}
+
+}  // namespace tileproof

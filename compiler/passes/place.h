@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/passes/conditions.h"
+
+namespace tileproof {
+
+/// Gives every buffer an address. Buffers whose lifetimes do not meet share SRAM, under the rules of
+/// `target/memory_rules.h`, and GEMM weights go to region 1 when they can. A placed program stays as it is, since its
+/// overlaps are part of its meaning. Throws DoesNotFit with the tile, the bytes needed and the largest buffers.
+TileProgram place(TileProgram program, const PassContext& context = {});
+
+}  // namespace tileproof

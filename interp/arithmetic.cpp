@@ -1,0 +1,70 @@
+#include "interp/arithmetic.h"
+
+#include <numbers>
+
+namespace tileproof::interp {
+namespace {
+
+/// One panel of one row. Columns are independent, so vectors across them change no bit.
+template <bool kRoundToF16>
+void accumulate_panel(const float* __restrict left, const float* __restrict right, float* __restrict sums,
+                      std::int64_t columns) {
+  for (std::int64_t column = 0; column < columns; ++column) {
+    float sum = sums[column];
+#pragma GCC unroll 16
+    for (std::int64_t k = 0; k < kPanelDepth; ++k) sum += left[k] * right[k * columns + column];
+    sums[column] = kRoundToF16 ? nearest_f16(sum) : sum;
+  }
+}
+
+template <bool kRoundToF16>
+void accumulate(const MatrixProduct& product) {
+  const auto [left, right, sums, rows, depth, columns, left_pitch] = product;
+  for (std::int64_t k = 0; k < depth; k += kPanelDepth) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      accumulate_panel<kRoundToF16>(left + row * left_pitch + k, right + k * columns, sums + row * columns, columns);
+    }
+  }
+}
+
+}  // namespace
+
+// No tanh of an F16 value is near enough to a midpoint for the error of a double to matter. A test checks them all.
+std::uint16_t tanh_f16(float x) { return round_to_f16(std::tanh(static_cast<double>(x))); }
+
+// A float holds a product of two F16 values exactly, and enough of a sum that rounding it again changes nothing.
+// One element is a long chain of dependent steps, so the steps go over a block of elements at a time.
+void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count) {
+  constexpr float kAlpha = 0.7978515625F;
+  constexpr float kBeta = 0.044708251953125F;
+  constexpr std::int64_t kBlock = 32;
+  constexpr auto h = nearest_f16;
+  float x[kBlock];
+  float t[kBlock];
+  for (std::int64_t first = 0; first < count; first += kBlock) {
+    const std::int64_t n = std::min(kBlock, count - first);
+    for (std::int64_t i = 0; i < n; ++i) {
+      x[i] = f16_to_float(load16(from + 2 * (first + i)));
+      t[i] = std::clamp(x[i], -8.0F, 8.0F);
+    }
+    for (std::int64_t i = 0; i < n; ++i) {
+      const float c = t[i];
+      const float u = h(h(c * c) * c);
+      t[i] = h(kAlpha * h(c + h(kBeta * u)));
+    }
+    for (std::int64_t i = 0; i < n; ++i) t[i] = f16_to_float(tanh_f16(t[i]));
+    for (std::int64_t i = 0; i < n; ++i) t[i] = x[i] * h(0.5F * h(1.0F + t[i]));
+    for (std::int64_t i = 0; i < n; ++i) store16(to + 2 * (first + i), round_to_f16(t[i]));
+  }
+}
+
+double real_gelu(double x) {
+  constexpr double kRootOfTwoOverPi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return 0.5 * x * (1 + std::tanh(kRootOfTwoOverPi * (x + 0.044715 * x * x * x)));
+}
+
+void accumulate_gemm(const MatrixProduct& product) { accumulate<true>(product); }
+
+void accumulate_f32(const MatrixProduct& product) { accumulate<false>(product); }
+
+}  // namespace tileproof::interp

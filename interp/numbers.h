@@ -1,0 +1,89 @@
+// The three number formats, converted in software so that every CPU gives the same bits.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <span>
+
+#include "compiler/ir/tensor.h"
+
+namespace tileproof::interp {
+
+static_assert(std::endian::native == std::endian::little, "elements are loaded and stored in the host's byte order");
+
+constexpr std::uint16_t kF16Sign = 0x8000;
+constexpr std::uint16_t kF16Infinity = 0x7C00;
+constexpr std::uint16_t kF16Nan = 0x7E00;
+
+/// Halfway from the largest F16 to the next power of two: the least magnitude that rounds to infinity.
+constexpr double kF16Overflow = 65520;
+
+constexpr bool is_finite_f16(std::uint16_t code) { return (code & kF16Infinity) != kF16Infinity; }
+constexpr bool is_zero_f16(std::uint16_t code) { return (code & ~kF16Sign) == 0; }
+
+inline std::uint16_t load16(const std::uint8_t* bytes) {
+  std::uint16_t code = 0;
+  std::memcpy(&code, bytes, sizeof code);
+  return code;
+}
+
+inline void store16(std::uint8_t* bytes, std::uint16_t code) { std::memcpy(bytes, &code, sizeof code); }
+
+/// Exact.
+inline float f16_to_float(std::uint16_t code) {
+  const std::uint32_t sign = (code & 0x8000U) << 16;
+  const std::uint32_t magnitude = code & 0x7FFFU;
+  std::uint32_t bits = (magnitude << 13) + ((127U - 15U) << 23);
+  if (magnitude >= kF16Infinity) bits |= 0x7F800000U;
+  if (magnitude < 0x400) bits = std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
+  return std::bit_cast<float>(sign | bits);
+}
+
+/// The exponent and mantissa fields nearest to a finite magnitude, ties to even, in a format with subnormals.
+/// A mantissa that rounds up to the next binade carries into the exponent by itself.
+inline int nearest_code(double magnitude, int mantissa_bits, int least_exponent) {
+  const int binade = static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023;
+  const int exponent = std::max(binade, least_exponent);
+  const auto units_in_one = std::bit_cast<double>(static_cast<std::uint64_t>(1023 + mantissa_bits - exponent) << 52);
+  const double units = (magnitude * units_in_one + 0x1p52) - 0x1p52;  // Doubles from 2^52 up have no fraction.
+  return ((exponent - least_exponent) << mantissa_bits) + static_cast<int>(units);
+}
+
+/// To nearest, ties to even. Every NaN becomes kF16Nan.
+inline std::uint16_t round_to_f16(double value) {
+  if (std::isnan(value)) return kF16Nan;
+  const double magnitude = std::fabs(value);
+  const int code = magnitude >= kF16Overflow ? kF16Infinity : nearest_code(magnitude, 10, -14);
+  return static_cast<std::uint16_t>(code | (std::signbit(value) ? kF16Sign : 0));
+}
+
+/// `f16_to_float(round_to_f16(value))`, up to which NaN, with no branch so that loops over it vectorise.
+inline float nearest_f16(float value) {
+  constexpr std::int32_t kExponent = 0x7F800000;
+  const auto bits = std::bit_cast<std::int32_t>(value);
+  const std::int32_t magnitude = bits & 0x7FFFFFFF;
+  // Floats 2^13 times as large are spaced as F16 values are here, so adding one of them does the rounding.
+  const std::int32_t binade = std::min(std::max(bits & kExponent, (127 - 14) << 23), (127 + 15) << 23);
+  const auto shifter = std::bit_cast<float>(binade + (13 << 23));
+  const auto rounded = std::bit_cast<std::int32_t>((std::bit_cast<float>(magnitude) + shifter) - shifter);
+  const std::int32_t least = rounded > std::bit_cast<std::int32_t>(65504.0F) ? kExponent : 0;
+  return std::bit_cast<float>(std::max(rounded, least) | (bits ^ magnitude));
+}
+
+/// The value of the element at `bytes`, exactly.
+double decode(ElementType type, const std::uint8_t* bytes);
+
+/// Rounds once, to nearest even, and writes the format's one NaN. FP8 saturates, and has no negative zero.
+void encode(ElementType type, double value, std::uint8_t* bytes);
+
+std::vector<double> to_doubles(const HostTensor& tensor);
+
+/// `values` holds every element, in row-major order.
+HostTensor from_doubles(const TensorType& type, std::span<const double> values);
+
+/// Whether a run of F16 elements holds no Inf and no NaN.
+bool all_finite_f16(std::span<const std::uint8_t> bytes);
+
+}  // namespace tileproof::interp

@@ -1,0 +1,72 @@
+// What each kernel of docs/tile-programs.md accepts and computes. A kernel is one KernelModel, and one case of
+// `kernel_model`.
+#pragma once
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof::interp {
+
+/// A buffer or view in memory. `junk[i]` is 1 if `bytes[i]` is junk, and 0 if not.
+struct Operand {
+  const Storage* storage = nullptr;
+  std::uint8_t* bytes = nullptr;
+  std::uint8_t* junk = nullptr;
+};
+
+/// Whether any physical byte is junk.
+bool holds_junk(const Operand& operand);
+
+/// A call that has no static fault, bound to memory.
+struct Frame {
+  Operand result{};
+  std::vector<Operand> operands{};
+  bool accumulate = false;
+  bool finite_scratch = false;
+};
+
+/// A buffer that a kernel does not take, and the rule that says so.
+struct Refusal {
+  BufferId buffer{};
+  std::string_view rule{};
+};
+
+/// A byte that a kernel reads.
+struct OperandByte {
+  std::optional<std::size_t> operand{};  ///< None for the old contents of the result.
+  Bytes byte = 0;
+};
+
+struct KernelModel {
+  /// The first rule of types, orders and extents that the call breaks.
+  std::optional<Refusal> (*refuse)(const TileProgram& program, const Call& call);
+
+  /// How many operands, from the first, may be exactly the bytes of the result.
+  std::size_t in_place_operands;
+
+  /// Writes every physical byte of the result, and whether it is junk.
+  void (*run)(const Frame& frame);
+
+  /// Given the frame as it is before the call: a junk byte that makes this byte of the result junk, if any does.
+  std::optional<OperandByte> (*blame)(const Frame& frame, Bytes byte);
+};
+
+const KernelModel& kernel_model(Kernel kernel);
+
+extern const KernelModel kGemmModel;
+extern const KernelModel kReduceModel;
+extern const KernelModel kAddModel;
+extern const KernelModel kMulModel;
+extern const KernelModel kGeluModel;
+extern const KernelModel kCastModel;
+extern const KernelModel kPackModel;
+
+/// Refuses the first buffer of the call, the result included, that is not F16.
+std::optional<Refusal> refuse_all_but_f16(const TileProgram& program, const Call& call);
+
+/// The first junk byte of the element that begins at `offset`.
+std::optional<OperandByte> junk_in_element(const Frame& frame, std::optional<std::size_t> operand, Bytes offset);
+
+/// The shadow of an F16 element that is junk throughout, or not at all.
+constexpr std::uint16_t f16_shadow(bool junk) { return junk ? 0x0101 : 0; }
+
+}  // namespace tileproof::interp

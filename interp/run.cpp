@@ -1,0 +1,115 @@
+#include "interp/run.h"
+
+#include "interp/host.h"
+#include "interp/numbers.h"
+#include "interp/offset_table.h"
+
+namespace tileproof::interp {
+namespace {
+
+/// Clears the top exponent bit of each half that is Inf or NaN.
+JunkPattern made_finite(JunkPattern junk) {
+  for (int shift = 0; shift < 64; shift += 16) {
+    if (!is_finite_f16(static_cast<std::uint16_t>(junk >> shift))) junk &= ~(JunkPattern{1} << (shift + 14));
+  }
+  return junk;
+}
+
+}  // namespace
+
+Run::Run(const TileProgram& program, const AddressMap& map, const Tensors& inputs, JunkPattern junk)
+    : program_(program), map_(map), bytes_(map.size()), junk_(map.size(), 1) {
+  frame_.finite_scratch = program.assumptions.finite_scratch;
+  if (frame_.finite_scratch) junk = made_finite(junk);
+  std::uint8_t* const end = bytes_.data() + bytes_.size();
+  for (std::uint8_t* word = bytes_.data(); word != end; word += sizeof junk) std::memcpy(word, &junk, sizeof junk);
+  for (const Port& port : program.inputs) load(port, fed_tensor(inputs, port.name, port.type));
+}
+
+void Run::execute(const Step& step, std::int64_t trip) {
+  // No transfer of an exchange touches a byte that another writes, so one at a time is the same as all at once.
+  const auto exchange = [&](const Exchange& all) {
+    for (const Send& send : all.sends) {
+      for (const Span& to : send.to) move(to, send.from, trip);
+    }
+  };
+  std::visit(Overloaded{[&](const Fill& zeros) { fill(zeros.span, trip); },
+                        [&](const Copy& copy) { move(copy.to, copy.from, trip); }, exchange,
+                        [&](const Call& kernel) { call(kernel, trip); }, [](const Repeat&) {}, [](const End&) {}},
+             step);
+}
+
+Operand Run::operand(BufferId buffer, std::int64_t trip) {
+  const Bytes position = map_.position(buffer, trip);
+  return {&program_[buffer].storage, &bytes_[position], &junk_[position]};
+}
+
+const Frame& Run::bind(const Call& call, std::int64_t trip) {
+  frame_.result = operand(call.result, trip);
+  frame_.operands.clear();
+  for (const BufferId buffer : call.operands) frame_.operands.push_back(operand(buffer, trip));
+  frame_.accumulate = call.accumulate;
+  return frame_;
+}
+
+void Run::load(const Port& port, const HostTensor& tensor) {
+  if (frame_.finite_scratch && port.type.element == kF16 && !all_finite_f16(tensor.bytes)) broke_assumption_ = true;
+  for (const Shard& shard : port.shards) {
+    const Operand to = operand(shard.buffer);
+    const Storage& storage = *to.storage;
+    if (host_zeroes_padding(port) || storage.logical == storage.physical) {
+      fill(whole_span(program_, shard.buffer), 0);
+    } else {
+      const Bytes size = element_bytes(storage.element);
+      for_each_offset(storage_offsets(storage, storage.logical), [&](Bytes at) { std::fill_n(to.junk + at, size, 0); });
+    }
+    write_shard(tensor, shard.origin, storage, to.bytes);
+  }
+}
+
+void Run::fill(const Span& span, std::int64_t trip) {
+  if (is_empty(span)) return;
+  const Operand to = operand(span.buffer, trip);
+  for (std::int64_t row = 0; row < span.rows; ++row) {
+    std::memset(to.bytes + span.offset + row * span.pitch, 0, span.width);
+    std::memset(to.junk + span.offset + row * span.pitch, 0, span.width);
+  }
+}
+
+void Run::move(const Span& to, const Span& from, std::int64_t trip) {
+  if (is_empty(to)) return;
+  const Operand target = operand(to.buffer, trip);
+  const Operand source = operand(from.buffer, trip);
+  for (std::int64_t row = 0; row < to.rows; ++row) {
+    const Bytes written = to.offset + row * to.pitch;
+    const Bytes read = from.offset + row * from.pitch;
+    std::memcpy(target.bytes + written, source.bytes + read, to.width);
+    std::memcpy(target.junk + written, source.junk + read, to.width);
+  }
+}
+
+void Run::call(const Call& call, std::int64_t trip) {
+  const Frame& frame = bind(call, trip);
+  kernel_model(call.kernel).run(frame);
+  const std::uint8_t* result = frame.result.bytes;
+  if (frame.finite_scratch && !all_finite_f16({result, result + physical_bytes(*frame.result.storage)})) {
+    broke_assumption_ = true;
+  }
+}
+
+Bytes run_host_bytes(const TileProgram& program, const AddressMap& map) {
+  // A step holds two offset tables, or three matrices of floats: at most this much for each element of one buffer.
+  constexpr Bytes kWorkingBytesPerElement = 16;
+  std::int64_t largest = 0;
+  for (const Buffer& buffer : program.buffers) largest = std::max(largest, element_count(buffer.storage.physical));
+  Bytes total = 2 * map.size() + kWorkingBytesPerElement * largest;
+  for (const Port& port : program.outputs) total += host_bytes(port.type);
+  return total;
+}
+
+void write_shard(const HostTensor& tensor, const Shape& origin, const Storage& storage, std::uint8_t* bytes) {
+  copy_elements(storage.element, bytes, storage_offsets(storage, storage.logical), tensor.bytes.data(),
+                host_offsets(tensor.type, origin, storage.logical));
+}
+
+}  // namespace tileproof::interp

@@ -1,0 +1,116 @@
+// The operations in which each element of the result comes from one element of each operand.
+#include "interp/graph_ops.h"
+
+#include "interp/arithmetic.h"
+#include "interp/host.h"
+#include "interp/offset_table.h"
+
+namespace tileproof::interp {
+namespace {
+
+OffsetTable all_offsets(const TensorType& type) { return strided_offsets(type.shape, 0, host_strides(type)); }
+
+/// The tensor of `type` that is met by walking through `from` with these strides.
+HostTensor gather(const TensorType& type, const HostTensor& from, Bytes first, const Shape& strides) {
+  HostTensor result = zero_tensor(type);
+  copy_elements(type.element, result.bytes.data(), all_offsets(type), from.bytes.data(),
+                strided_offsets(type.shape, first, strides));
+  return result;
+}
+
+void insert(HostTensor& whole, const Shape& origin, const HostTensor& part) {
+  copy_elements(whole.type.element, whole.bytes.data(), host_offsets(whole.type, origin, part.type.shape),
+                part.bytes.data(), all_offsets(part.type));
+}
+
+HostTensor transpose(const Op& op, const HostTensor& from) {
+  const Shape from_strides = host_strides(from.type);
+  Shape strides(op.perm.size());
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] = from_strides[op.perm[axis]];
+  return gather(op.type, from, 0, strides);
+}
+
+HostTensor slice(const Op& op, const HostTensor& from) {
+  Shape strides = host_strides(from.type);
+  Bytes first = 0;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    first += op.start[axis] * strides[axis];
+    // An axis with one index may have any step, however large.
+    strides[axis] *= op.type.shape[axis] == 1 ? 0 : op.step[axis];
+  }
+  return gather(op.type, from, first, strides);
+}
+
+HostTensor concat(const Op& op, Operands operands) {
+  HostTensor result = zero_tensor(op.type);
+  Shape origin(op.type.shape.size(), 0);
+  for (const HostTensor* part : operands) {
+    insert(result, origin, *part);
+    origin[op.axis] += part->type.shape[op.axis];
+  }
+  return result;
+}
+
+HostTensor pad(const Op& op, const HostTensor& from) {
+  HostTensor result = zero_tensor(op.type);
+  insert(result, op.before, from);
+  return result;
+}
+
+HostTensor broadcast(const TensorType& type, const HostTensor& from) {
+  const Shape from_strides = host_strides(from.type);
+  Shape strides(type.shape.size(), 0);
+  const std::size_t missing = strides.size() - from_strides.size();
+  for (std::size_t axis = 0; axis < from_strides.size(); ++axis) {
+    if (from.type.shape[axis] != 1) strides[missing + axis] = from_strides[axis];
+  }
+  return gather(type, from, 0, strides);
+}
+
+HostTensor add_or_mul(const Op& op, Operands operands) {
+  HostTensor result = broadcast(op.type, *operands[0]);
+  const HostTensor second = broadcast(op.type, *operands[1]);
+  for (std::size_t at = 0; at < result.bytes.size(); at += 2) {
+    const std::uint16_t a = load16(&result.bytes[at]);
+    const std::uint16_t b = load16(&second.bytes[at]);
+    store16(&result.bytes[at], op.kind == OpKind::Add ? add_f16(a, b) : mul_f16(a, b));
+  }
+  return result;
+}
+
+HostTensor gelu(HostTensor tensor, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::Machine) {
+    gelu_f16(tensor.bytes.data(), tensor.bytes.data(), element_count(tensor.type.shape));
+    return tensor;
+  }
+  std::vector<double> values = to_doubles(tensor);
+  std::ranges::transform(values, values.begin(), real_gelu);
+  return from_doubles(tensor.type, values);
+}
+
+}  // namespace
+
+HostTensor evaluate_move(const Op& op, Operands operands) {
+  switch (op.kind) {
+    case OpKind::Copy:
+    case OpKind::Reshape: return {op.type, operands[0]->bytes};
+    case OpKind::Transpose: return transpose(op, *operands[0]);
+    case OpKind::Slice: return slice(op, *operands[0]);
+    case OpKind::Concat: return concat(op, operands);
+    case OpKind::Pad: return pad(op, *operands[0]);
+    default: throw InternalError("this operation is not a move");
+  }
+}
+
+HostTensor evaluate_elementwise(const Op& op, Operands operands, Arithmetic arithmetic) {
+  const HostTensor& first = *operands[0];
+  switch (op.kind) {
+    case OpKind::Add:
+    case OpKind::Mul: return add_or_mul(op, operands);
+    case OpKind::Gelu: return gelu(first, arithmetic);
+    case OpKind::Cast: return op.type == first.type ? first : from_doubles(op.type, to_doubles(first));
+    default: throw InternalError("this operation is not elementwise");
+  }
+}
+
+}  // namespace tileproof::interp

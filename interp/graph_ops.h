@@ -1,0 +1,34 @@
+// The value of one operation of a well-formed graph.
+#pragma once
+
+#include <span>
+
+#include "compiler/ir/graph.h"
+
+namespace tileproof::interp {
+
+using Operands = std::span<const HostTensor* const>;
+
+enum class Arithmetic {
+  Machine,    ///< That of docs/machine.md, in the recorded order.
+  Reference,  ///< Sums in F32 and the real GeLU, rounded once.
+};
+
+/// Copy, transpose, reshape, slice, concat and pad.
+HostTensor evaluate_move(const Op& op, Operands operands);
+
+/// Add, mul, gelu and cast.
+HostTensor evaluate_elementwise(const Op& op, Operands operands, Arithmetic arithmetic);
+
+HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTensor& right, Arithmetic arithmetic);
+HostTensor evaluate_sum(const Op& op, const HostTensor& operand, Arithmetic arithmetic);
+
+/// Term i of a flat element of a sum is the operand's flat element `first + i * stride`.
+struct SumTerms {
+  std::int64_t first = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 0;
+};
+SumTerms sum_terms(const Shape& operand, std::int64_t axis, std::int64_t element);
+
+}  // namespace tileproof::interp

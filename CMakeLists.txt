@@ -21,3 +21,4 @@ if(TILEPROOF_TESTS)
 endif()
 
 add_subdirectory(compiler)
+add_subdirectory(interp)

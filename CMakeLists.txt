@@ -22,3 +22,4 @@ endif()
 
 add_subdirectory(compiler)
 add_subdirectory(interp)
+add_subdirectory(sim)

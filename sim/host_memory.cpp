@@ -1,0 +1,24 @@
+#include "sim/host_memory.h"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace tileproof::sim {
+
+HostMemory::HostMemory(Bytes size) {
+  // A whole machine is hundreds of megabytes, and every run walks all of it: small pages would thrash the TLB.
+  constexpr Bytes kHugePageBytes = Bytes{2} << 20;
+  const bool huge = size >= 2 * kHugePageBytes;
+  const std::size_t alignment = huge ? kHugePageBytes : kCacheLineBytes;
+  std::size_t space = size + alignment;
+  void* start = std::malloc(space);
+  if (start == nullptr) throw std::bad_alloc();
+  block_.reset(start);
+  data_ = static_cast<std::uint8_t*>(std::align(alignment, size, start, space));
+#ifdef MADV_HUGEPAGE
+  if (huge) madvise(data_, size, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace tileproof::sim

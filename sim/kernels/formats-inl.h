@@ -1,0 +1,106 @@
+// Number formats in vectors. All arithmetic is done in F32 lanes; a format says how to get there and back.
+//
+// Highway includes this file once for each target, so its guard toggles.
+#if defined(TILEPROOF_SIM_FORMATS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEPROOF_SIM_FORMATS_INL_H
+#undef TILEPROOF_SIM_FORMATS_INL_H
+#else
+#define TILEPROOF_SIM_FORMATS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+HWY_BEFORE_NAMESPACE();
+namespace tileproof::sim::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// No wider than a panel's 16 columns.
+using Floats = hn::CappedTag<float, 16>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats kFloats;
+constexpr hn::RebindToSigned<Floats> kInts;
+constexpr hn::Rebind<std::uint16_t, Floats> kCodes;
+constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
+
+HWY_INLINE Vector from_bits(hn::Vec<decltype(kInts)> bits) { return hn::BitCast(kFloats, bits); }
+HWY_INLINE auto bits_of(Vector value) { return hn::BitCast(kInts, value); }
+
+/// Every NaN becomes 0x7FC00000, which narrows to 0x7E00.
+HWY_INLINE Vector one_nan(Vector value) {
+  return hn::IfThenElse(hn::Eq(value, value), value, from_bits(hn::Set(kInts, 0x7FC00000)));
+}
+
+struct F32 {
+  static constexpr std::int64_t kBytes = 4;
+
+  static HWY_INLINE Vector load(const std::uint8_t* from) {
+    return hn::LoadU(kFloats, reinterpret_cast<const float*>(from));
+  }
+  static HWY_INLINE void store(Vector value, std::uint8_t* to) {
+    hn::StoreU(one_nan(value), kFloats, reinterpret_cast<float*>(to));
+  }
+};
+
+struct F16 {
+  static constexpr std::int64_t kBytes = 2;
+  using Codes = hn::Vec<decltype(kCodes)>;
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  static constexpr hn::Rebind<hwy::float16_t, Floats> kHalves{};
+
+  static HWY_INLINE Vector widen(Codes codes) { return hn::PromoteTo(kFloats, hn::BitCast(kHalves, codes)); }
+  static HWY_INLINE Codes narrow(Vector value) { return hn::BitCast(kCodes, hn::DemoteTo(kHalves, value)); }
+  static HWY_INLINE Vector round(Vector value) { return hn::PromoteTo(kFloats, hn::DemoteTo(kHalves, value)); }
+#else
+  // Where the CPU has no conversion, Highway 1.0.3's own truncates, and turns Inf and NaN finite.
+  static constexpr std::int32_t kRebias = (127 - 15) << 23;
+
+  static HWY_INLINE Vector widen(Codes codes) {
+    const auto code = hn::PromoteTo(kInts, codes);
+    const auto magnitude = hn::And(code, hn::Set(kInts, 0x7FFF));
+    const auto special = hn::IfThenElseZero(hn::Gt(magnitude, hn::Set(kInts, 0x7BFF)), hn::Set(kInts, kRebias));
+    const auto normal = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Add(special, hn::Set(kInts, kRebias)));
+    const auto subnormal = bits_of(hn::Mul(hn::ConvertTo(kFloats, magnitude), hn::Set(kFloats, 0x1p-24F)));
+    const auto sign = hn::ShiftLeft<16>(hn::Xor(code, magnitude));
+    return from_bits(hn::Or(sign, hn::IfThenElse(hn::Lt(magnitude, hn::Set(kInts, 0x400)), subnormal, normal)));
+  }
+
+  /// Adding a power of two 13 binades up leaves just the bits that F16 has, rounded by the addition itself.
+  static HWY_INLINE Vector round(Vector value) {
+    const Vector magnitude = hn::Abs(value);
+    const auto binade = hn::And(bits_of(value), hn::Set(kInts, 0x7F800000));
+    const auto clamped = hn::Min(hn::Max(binade, hn::Set(kInts, (127 - 14) << 23)), hn::Set(kInts, (127 + 16) << 23));
+    const Vector lift = from_bits(hn::Add(clamped, hn::Set(kInts, 13 << 23)));
+    const Vector rounded = hn::Sub(hn::Add(magnitude, lift), lift);
+    const auto overflows = hn::Gt(rounded, hn::Set(kFloats, 65504.0F));
+    return hn::CopySignToAbs(hn::IfThenElse(overflows, from_bits(hn::Set(kInts, 0x7F800000)), rounded), value);
+  }
+
+  static HWY_INLINE Codes narrow(Vector value) {
+    const Vector rounded = hn::Abs(round(value));
+    const auto bits = bits_of(rounded);
+    const auto special = hn::IfThenElseZero(hn::Gt(bits, hn::Set(kInts, 0x7F7FFFFF)), hn::Set(kInts, kRebias));
+    const auto normal = hn::ShiftRight<13>(hn::Sub(bits, hn::Add(special, hn::Set(kInts, kRebias))));
+    // Above 0.5 an F32 moves in steps of 2^-24, as a subnormal F16 does.
+    const Vector half = hn::Set(kFloats, 0.5F);
+    const auto subnormal = hn::Sub(bits_of(hn::Add(rounded, half)), bits_of(half));
+    const auto code = hn::IfThenElse(hn::Lt(bits, hn::Set(kInts, (127 - 14) << 23)), subnormal, normal);
+    return hn::DemoteTo(kCodes, hn::Or(code, hn::And(hn::ShiftRight<16>(bits_of(value)), hn::Set(kInts, 0x8000))));
+  }
+#endif
+
+  static HWY_INLINE Vector load(const std::uint8_t* from) {
+    return widen(hn::LoadU(kCodes, reinterpret_cast<const std::uint16_t*>(from)));
+  }
+  static HWY_INLINE void store(Vector value, std::uint8_t* to) {
+    hn::StoreU(narrow(one_nan(value)), kCodes, reinterpret_cast<std::uint16_t*>(to));
+  }
+};
+
+}  // namespace tileproof::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

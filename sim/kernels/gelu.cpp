@@ -1,0 +1,76 @@
+// A function of one F16 value has only 65,536 cases, so each is worked out once and then looked up.
+#include "sim/kernels/gelu.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace tileproof::sim {
+namespace {
+
+constexpr std::uint16_t kSign = 0x8000;
+constexpr std::uint16_t kInfinity = 0x7C00;
+constexpr std::uint16_t kNan = 0x7E00;
+
+/// The gap between neighbouring F16 values is two to this power, around a finite magnitude.
+int ulp_exponent(double magnitude) { return magnitude < 0x1p-14 ? -24 : std::ilogb(magnitude) - 10; }
+
+double decode(std::uint16_t code) {
+  const int exponent = code >> 10 & 0x1F;
+  const int fraction = code & 0x3FF;
+  double magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25);
+  if (exponent == 0x1F) magnitude = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+  return (code & kSign) != 0 ? -magnitude : magnitude;
+}
+
+/// Rounds once, to nearest even. A significand that rounds up to 2048 carries into the exponent by itself.
+std::uint16_t encode(double value) {
+  if (std::isnan(value)) return kNan;
+  const double magnitude = std::fabs(value);
+  int code = kInfinity;
+  if (magnitude < 65520) {
+    const int ulp = ulp_exponent(magnitude);
+    code = ((ulp + 24) << 10) + static_cast<int>(std::lrint(std::ldexp(magnitude, -ulp)));
+  }
+  return static_cast<std::uint16_t>(std::signbit(value) ? code | kSign : code);
+}
+
+double h(double value) { return decode(encode(value)); }
+
+/// Sums and products of two F16 values are exact in a double. Its tanh is 42 bits finer than F16, and no argument comes
+/// that close to a tie, so rounding it gives the correctly rounded result.
+std::uint16_t plain_gelu(std::uint16_t code) {
+  constexpr double kAlpha = 0.7978515625;
+  constexpr double kBeta = 0.044708251953125;
+  const double x = decode(code);
+  const double c = std::clamp(x, -8.0, 8.0);
+  const double u = h(h(c * c) * c);
+  const double t = h(kAlpha * h(c + h(kBeta * u)));
+  return encode(x * h(0.5 * h(1 + h(std::tanh(t)))));
+}
+
+/// Entries are filled on first use, so a short-lived process pays only for the values that it meets. Threads that race
+/// for an entry store the same value. Entries are kept inverted: zero then stands for a NaN that no arithmetic writes.
+template <std::uint16_t (*kFunction)(std::uint16_t)>
+void look_up(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) {
+  static constinit std::atomic<std::uint16_t> table[1 << 16]{};
+  for (std::int64_t at = 0; at < 2 * count; at += 2) {
+    std::uint16_t code = 0;
+    std::memcpy(&code, x + at, 2);
+    std::uint16_t entry = table[code].load(std::memory_order_relaxed);
+    if (entry == 0) [[unlikely]] {
+      entry = static_cast<std::uint16_t>(~kFunction(code));
+      table[code].store(entry, std::memory_order_relaxed);
+    }
+    code = static_cast<std::uint16_t>(~entry);
+    std::memcpy(y + at, &code, 2);
+  }
+}
+
+}  // namespace
+
+void gelu(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) { look_up<plain_gelu>(y, x, count); }
+
+}  // namespace tileproof::sim

@@ -1,0 +1,73 @@
+#include "sim/kernels/moves.h"
+
+#include <cstring>
+#include <numeric>
+
+#include "compiler/kernels/strides.h"
+
+namespace tileproof::sim {
+namespace {
+
+/// Single elements and panel rows are common, and too short to repay a library call.
+inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) {
+  switch (bytes) {
+    case 2: std::memcpy(to, from, 2); break;
+    case 4: std::memcpy(to, from, 4); break;
+    case kPanelRowBytes: std::memcpy(to, from, kPanelRowBytes); break;
+    default: std::memmove(to, from, bytes);
+  }
+}
+
+}  // namespace
+
+void fill(std::uint8_t* first, const FillCall& call) {
+  for (int worker = 0; worker < kWorkers; ++worker) {
+    const auto share = worker_share(call.arrangement, call.rows, call.words, worker);
+    const Bytes bytes = (share.end_word - share.first_word) * kFillWordBytes;
+    for (std::int64_t done = 0; bytes > 0 && done < share.rows; ++done) {
+      const std::int64_t row = share.first_row + done * share.row_step;
+      std::memset(first + row * call.pitch + share.first_word * kFillWordBytes, 0, bytes);
+    }
+  }
+}
+
+void copy_rows(std::uint8_t* to, const std::uint8_t* from, const Rows& rows) {
+  const auto [width, count, to_pitch, from_pitch] = rows;
+  if (to_pitch == width && from_pitch == width) return move_bytes(to, from, count * width);
+  for (std::int64_t row = 0; row < count; ++row) move_bytes(to + row * to_pitch, from + row * from_pitch, width);
+}
+
+Rearrangement::Rearrangement(const Storage& to, const Shape& to_origin, const Storage& from, const Shape& from_origin,
+                             const Shape& extents)
+    : rank_(extents.size()) {
+  const Bytes element = element_bytes(to.element);
+  const bool whole_rows = to.order.kind == OrderKind::Linear && from.order.kind == OrderKind::Linear;
+  terms_.reserve(std::accumulate(extents.begin(), extents.end() - 1, whole_rows ? 1 : extents.back()));
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    const bool last = axis + 1 == rank_;
+    const std::int64_t stride = last && whole_rows ? extents[axis] : 1;
+    for (std::int64_t index = 0; index < extents[axis]; index += stride) {
+      const Term term{axis_offset(to, axis, index + (to_origin.empty() ? 0 : to_origin[axis])),
+                      axis_offset(from, axis, index + (from_origin.empty() ? 0 : from_origin[axis])), stride * element};
+      Term* const run = last && index > 0 ? &terms_.back() : nullptr;
+      if (run != nullptr && run->to + run->bytes == term.to && run->from + run->bytes == term.from) {
+        run->bytes += term.bytes;
+      } else {
+        terms_.push_back(term);
+      }
+    }
+    first_term_[axis + 1] = terms_.size();
+  }
+}
+
+void Rearrangement::apply(std::size_t axis, std::uint8_t* to, const std::uint8_t* from) const {
+  const Term* term = terms_.data() + first_term_[axis];
+  const Term* const end = terms_.data() + first_term_[axis + 1];
+  if (axis + 1 == rank_) {
+    for (; term != end; ++term) move_bytes(to + term->to, from + term->from, term->bytes);
+  } else {
+    for (; term != end; ++term) apply(axis + 1, to + term->to, from + term->from);
+  }
+}
+
+}  // namespace tileproof::sim

@@ -1,0 +1,75 @@
+// The one translation unit that Highway compiles for each target, and the choice among them.
+#include "sim/kernels/vector_kernels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "sim/simulator.h"
+
+// The GEMM keeps arrays of vectors, which needs a length known at compile time. SSSE3 would add only build time.
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#endif
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/kernels/vector_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "sim/kernels/elementwise-inl.h"
+#include "sim/kernels/gemm-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tileproof::sim::HWY_NAMESPACE {
+
+VectorKernels target_kernels() {
+  return {hwy::TargetName(HWY_TARGET), gemm<F16>, reduce, add, mul, cast<F32, F16>, cast<F16, F32>};
+}
+
+}  // namespace tileproof::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tileproof::sim {
+namespace {
+
+HWY_EXPORT(target_kernels);
+
+/// Best first.
+const std::vector<VectorKernels>& supported_kernels() {
+  static const std::vector<VectorKernels> supported = [] {
+    std::vector<VectorKernels> found;
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::GetChosenTarget().Update(target);
+      found.push_back(HWY_DYNAMIC_DISPATCH(target_kernels)());
+    }
+    hwy::GetChosenTarget().DeInit();
+    return found;
+  }();
+  return supported;
+}
+
+std::atomic<std::size_t> chosen_target = 0;
+
+}  // namespace
+
+const VectorKernels& vector_kernels() { return supported_kernels()[chosen_target]; }
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const VectorKernels& kernels : supported_kernels()) names.emplace_back(kernels.target);
+  return names;
+}
+
+void use_simd_target(const std::string& name) {
+  const std::vector<std::string> names = simd_targets();
+  const auto found = name.empty() ? names.begin() : std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw InputError(fmt::format("there is no SIMD target '{}' here; there are {}", name, fmt::join(names, ", ")));
+  }
+  chosen_target = found - names.begin();
+}
+
+}  // namespace tileproof::sim
+#endif

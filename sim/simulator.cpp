@@ -1,0 +1,122 @@
+#include "sim/simulator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/ir/text.h"
+#include "sim/schedule.h"
+#include "sim/thread_pool.h"
+
+namespace tileproof::sim {
+namespace {
+
+std::uint64_t junk_for(Assumptions assumptions, std::uint64_t junk) {
+  if (!assumptions.finite_scratch) return junk;
+  for (int shift = 0; shift < 64; shift += 16) {
+    if ((junk >> shift & 0x7C00) == 0x7C00) junk &= ~(std::uint64_t{0x4000} << shift);
+  }
+  return junk;
+}
+
+void check_tensor(const Port& port, const HostTensor& tensor) {
+  if (tensor.type != port.type) {
+    throw InputError(fmt::format("'{}' is {}, but was given {}", port.name, to_text(port.type), to_text(tensor.type)));
+  }
+  const Bytes size = element_count(port.type.shape) * element_bytes(port.type.element);
+  if (std::ssize(tensor.bytes) != size) {
+    throw InputError(fmt::format("'{}' takes {} bytes, but was given {}", port.name, size, tensor.bytes.size()));
+  }
+}
+
+}  // namespace
+
+struct Simulator::State {
+  State(const TileProgram& placed, Options options)
+      : program(placed),
+        sram(placed, junk_for(placed.assumptions, options.junk)),
+        schedule(make_schedule(placed, sram)) {
+    const int threads = std::max(1, std::min(options.threads, static_cast<int>(schedule.most_strands)));
+    scratch = HostMemory(threads * schedule.scratch_bytes);
+    if (threads > 1) pool.emplace(threads);
+  }
+
+  /// `trip` is that of the outermost loop, if the stages lie in one.
+  void run_stages(Slice stages, std::optional<std::int64_t> trip, const VectorKernels& kernels) {
+    for (std::size_t at = stages.begin; at < stages.end;) {
+      if (const auto* loop = std::get_if<Loop>(&schedule.stages[at])) {
+        for (std::int64_t own = 0; own < loop->trips; ++own) run_stages({at + 1, loop->end}, trip.value_or(own), kernels);
+        at = loop->end;
+      } else {
+        run_superstep(std::get<Superstep>(schedule.stages[at++]), trip.value_or(0), kernels);
+      }
+    }
+  }
+
+  void run_superstep(const Superstep& superstep, std::int64_t trip, const VectorKernels& kernels) {
+    const auto run_strand = [&](std::size_t item, int thread) {
+      const Context context{kernels, trip, reinterpret_cast<float*>(scratch.data() + thread * schedule.scratch_bytes)};
+      const Slice strand = schedule.strands[superstep.strands.begin + item];
+      for (std::size_t at = strand.begin; at < strand.end; ++at) run_call(schedule.calls[at], context);
+    };
+    const std::size_t count = superstep.strands.end - superstep.strands.begin;
+    if (pool && count > 1) return pool->for_each(count, run_strand);
+    for (std::size_t item = 0; item < count; ++item) run_strand(item, 0);
+  }
+
+  const TileProgram& program;
+  Sram sram;
+  Schedule schedule;
+  HostMemory scratch;
+  std::optional<ThreadPool> pool;
+};
+
+Simulator::Simulator(const TileProgram& placed, Options options) : state_(std::make_unique<State>(placed, options)) {}
+Simulator::Simulator(Simulator&&) noexcept = default;
+Simulator& Simulator::operator=(Simulator&&) noexcept = default;
+Simulator::~Simulator() = default;
+
+void Simulator::load(const Tensors& tensors) {
+  const TileProgram& program = state_->program;
+  for (const Port& port : program.inputs) {
+    if (const auto given = tensors.find(port.name); given != tensors.end()) check_tensor(port, given->second);
+  }
+  for (const Port& port : program.inputs) {
+    const auto given = tensors.find(port.name);
+    if (given == tensors.end()) continue;
+    const Storage whole = dense_storage(port.type.element, port.type.shape);
+    for (const Shard& shard : port.shards) {
+      const Storage& storage = program[shard.buffer].storage;
+      std::uint8_t* const first = state_->sram.locate(shard.buffer, 1).first;
+      if ((port.role == Role::Param || port.zero_padding) && storage.logical != storage.physical) {
+        std::memset(first, 0, physical_bytes(storage));
+      }
+      Rearrangement(storage, {}, whole, shard.origin, storage.logical).apply(first, given->second.bytes.data());
+    }
+  }
+}
+
+void Simulator::run() { state_->run_stages({0, state_->schedule.stages.size()}, std::nullopt, vector_kernels()); }
+
+Tensors Simulator::outputs() const {
+  const TileProgram& program = state_->program;
+  Tensors tensors;
+  for (const Port& port : program.outputs) {
+    const Storage whole = dense_storage(port.type.element, port.type.shape);
+    HostTensor& tensor = tensors[port.name] = {port.type, std::vector<std::uint8_t>(physical_bytes(whole))};
+    for (const Shard& shard : port.shards) {
+      const Storage& storage = program[shard.buffer].storage;
+      Rearrangement(whole, shard.origin, storage, {}, storage.logical)
+          .apply(tensor.bytes.data(), state_->sram.locate(shard.buffer, 1).first);
+    }
+  }
+  return tensors;
+}
+
+std::span<const std::uint8_t> Simulator::bytes(BufferId buffer) const {
+  const Bytes size = state_->sram.size(buffer);
+  return {state_->sram.locate(plain_span(buffer, 0, size), 1).first, static_cast<std::size_t>(size)};
+}
+
+}  // namespace tileproof::sim

@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 find_package(fmt REQUIRED)
 if(TILEPROOF_TESTS)

@@ -15,3 +15,6 @@ tileproof_embed(tileproof_sim HEADER sim/page/files.h NAMESPACE tileproof::sim::
   kChartScript page/chart.js
   kControlScript page/controls.js
   kPageScript page/page.js)
+
+tileproof_tests(sim SOURCES tests/agreement_test.cpp tests/profile_test.cpp tests/simulator_test.cpp
+  LIBRARIES tileproof_sim tileproof_interp)

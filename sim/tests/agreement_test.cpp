@@ -1,0 +1,342 @@
+// The simulator against the interpreter, on every byte of every buffer.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+#include "compiler/ir/text.h"
+#include "interp/tile_interpreter.h"
+#include "sim/simulator.h"
+
+namespace tileproof::sim {
+namespace {
+
+/// As F16, from address 0: a NaN with a payload, -0, a subnormal and 1.
+constexpr std::uint64_t kMixedJunk = 0x3C00'0123'8000'FD55;
+
+/// Packs each tile's buffers as tightly as the GEMM's alignment allows, so that a kernel that overruns hits another.
+TileProgram placed(const std::string& text) {
+  TileProgram program = parse_tile_program("program test\nmachine sram=0:0x1000000 gemm_align=8 banks=none\n" + text);
+  std::map<Tile, Bytes> ends;
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.view || buffer.address) continue;
+    buffer.address = 8 + ends[buffer.tile];
+    ends[buffer.tile] += allocated_bytes(buffer.storage);
+  }
+  return program;
+}
+
+enum class Values {
+  Moderate,  ///< Sums stay finite, so that every rounding shows.
+  Tiny,      ///< Products are subnormal or vanish, with either sign.
+  Spiked,    ///< Moderate, but with a few zeros, infinities, NaNs and extremes.
+  AnyBits,
+};
+
+std::uint16_t draw_half(std::mt19937_64& random, Values values) {
+  constexpr std::uint16_t kSpikes[] = {0, 1, 0x3FF, 0x400, 0x7BFF, 0x7C00, 0x7C01, 0x7E00, 0x7FFF};
+  const std::uint64_t bits = random();
+  if (values == Values::AnyBits) return bits;
+  if (values == Values::Spiked && (bits >> 16) % 24 == 0) return (bits & 0x8000) | kSpikes[(bits >> 32) % 9];
+  return (bits & 0x83FF) | ((values == Values::Tiny ? (bits >> 16) % 4 : 11 + (bits >> 16) % 6) << 10);
+}
+
+Tensors draw_inputs(const TileProgram& program, Values values) {
+  std::mt19937_64 random(program.buffers.size() + physical_bytes(program.buffers.front().storage));
+  Tensors tensors;
+  for (const Port& port : program.inputs) {
+    std::vector<std::uint8_t> bytes(element_count(port.type.shape) * element_bytes(port.type.element));
+    for (std::size_t at = 0; at < bytes.size(); at += 2) {
+      const std::uint16_t half = draw_half(random, values);
+      std::memcpy(&bytes[at], &half, 2);
+    }
+    tensors[port.name] = {port.type, bytes};
+  }
+  return tensors;
+}
+
+template <typename Code>
+HostTensor tensor_of(ElementType element, const std::vector<Code>& codes) {
+  const auto* first = reinterpret_cast<const std::uint8_t*>(codes.data());
+  return {{element, {std::ssize(codes)}}, {first, first + codes.size() * sizeof(Code)}};
+}
+
+void expect_agreement(const TileProgram& program, const Tensors& inputs, std::uint64_t junk = kMixedJunk) {
+  const auto fault = interp::find_static_fault(program);
+  ASSERT_FALSE(fault) << fault->message << "\n" << to_text(program);
+  const interp::Execution expected = interp::interpret(program, inputs, junk, true);
+  ASSERT_EQ(expected.final_bytes.size(), program.buffers.size());
+  for (const std::string& target : simd_targets()) {
+    use_simd_target(target);
+    for (const int threads : {1, 2, 5}) {
+      Simulator simulator(program, {threads, junk});
+      simulator.load(inputs);
+      simulator.run();
+      for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+        if (program.buffers[index].view) continue;
+        const std::span<const std::uint8_t> got = simulator.bytes(buffer_id(index));
+        const std::vector<std::uint8_t>& want = expected.final_bytes[index];
+        ASSERT_EQ(got.size(), want.size());
+        if (std::memcmp(got.data(), want.data(), want.size()) == 0) continue;
+        const std::size_t at = std::ranges::mismatch(got, want).in1 - got.begin();
+        FAIL() << fmt::format("{}, {} threads: byte {} of {} is {:#x}, and {:#x} in the interpreter\n{}", target,
+                              threads, at, program.buffers[index].name, got[at], want[at], to_text(program));
+      }
+      ASSERT_TRUE(simulator.outputs() == expected.outputs) << to_text(program);
+    }
+  }
+  use_simd_target("");
+}
+
+void expect_agreement(const std::string& text) {
+  const TileProgram program = placed(text);
+  for (const Values values : {Values::Moderate, Values::Tiny, Values::Spiked, Values::AnyBits}) {
+    if (!testing::Test::HasFailure()) expect_agreement(program, draw_inputs(program, values));
+  }
+}
+
+TEST(Agreement, GemmAtEveryEdgeOfARegisterBlock) {
+  for (const int rows : {1, 2, 5, 6, 7, 8, 9, 17}) {
+    for (const auto [k, columns] : {std::pair{16, 16}, {32, 32}, {48, 48}, {16, 64}, {32, 80}, {16, 112}}) {
+      expect_agreement(fmt::format(R"(
+        buffer y tile=0 f16[{0},{2}] order=amp_left
+        buffer z tile=0 f16[{0},{2}] order=amp_left
+        buffer a tile=0 f16[{0},{1}] order=amp_left
+        buffer w tile=0 f16[{1},{2}] order=amp_right
+        input a
+        input z
+        param w
+        gemm y <- a, w
+        gemm z <- a, w accumulate
+        output y)",
+                                   rows, k, columns));
+    }
+  }
+}
+
+TEST(Agreement, GemmOnJunkPaddingAndFoldedRows) {
+  expect_agreement(R"(
+    buffer a tile=3 f16[2,3,21] pad=[2,4,32] order=amp_left
+    buffer w tile=3 f16[21,9] pad=[32,16] order=amp_right
+    buffer y tile=3 f16[8,9] pad=[8,16] order=amp_left
+    buffer z tile=3 f16[8,16] order=amp_left
+    input a
+    param w
+    gemm y <- a, w
+    gemm z <- a, w accumulate
+    output y)");
+}
+
+TEST(Agreement, ReduceInPlaceAndApart) {
+  for (const int elements : {8, 16, 24, 56}) {
+    for (const int partials : {1, 2, 14}) {
+      expect_agreement(fmt::format(R"(
+        buffer y tile=0 f16[{0}]
+        buffer seed tile=0 f16[{0}]
+        buffer stack tile=0 f16[{1},{0}]
+        input seed
+        input stack
+        reduce y <- seed, stack
+        reduce seed <- seed, stack
+        output y)",
+                                   elements, partials));
+    }
+  }
+}
+
+TEST(Agreement, ElementwiseKernelsWithEveryLengthOfTail) {
+  for (int width = 1; width <= 33; ++width) {
+    expect_agreement(fmt::format(R"(
+      buffer sum tile=0 f16[3,{0}]
+      buffer product tile=0 f16[3,{0}]
+      buffer wide tile=0 f32[3,{0}]
+      buffer narrow tile=0 f16[3,{0}]
+      buffer a tile=0 f16[3,{0}]
+      buffer b tile=0 f16[3,{0}]
+      buffer row tile=0 f16[1,{0}]
+      buffer f tile=0 f32[3,{0}]
+      buffer g tile=1 f16[2,{0}]
+      input a
+      input b
+      input row
+      input f
+      input g
+      add sum <- a, row
+      mul product <- a, b
+      cast wide <- a
+      cast narrow <- f
+      add b <- a, b
+      mul a <- a, row
+      gelu g <- g
+      output sum)",
+                                 width));
+  }
+}
+
+TEST(Agreement, GeluAndWideningOnEveryF16Code) {
+  std::vector<std::uint16_t> codes(1 << 16);
+  std::iota(codes.begin(), codes.end(), 0);
+  expect_agreement(placed(R"(
+    buffer x tile=0 f16[65536]
+    buffer y tile=0 f16[65536]
+    buffer wide tile=0 f32[65536]
+    buffer back tile=0 f16[65536]
+    input x
+    gelu y <- x
+    cast wide <- x
+    cast back <- wide
+    output y)"),
+                   {{"x", tensor_of(kF16, codes)}});
+}
+
+TEST(Agreement, NarrowingAtAndBesideEveryTie) {
+  // Each F16 value and each tie between two has no bit below 0x1000 as an F32.
+  std::vector<std::uint32_t> codes;
+  for (std::uint32_t tie = std::bit_cast<std::uint32_t>(0x1p-27F); tie <= std::bit_cast<std::uint32_t>(0x1p17F);
+       tie += 0x1000) {
+    for (const std::uint32_t code : {tie - 1, tie, tie + 1}) codes.push_back(code | (tie >> 14 << 31));
+  }
+  codes.insert(codes.end(), {0, 1, 0x80000000, 0x807FFFFF, 0x7F7FFFFF, 0x7F800000, 0xFF800000, 0x7F800001, 0xFFFFFFFF});
+  expect_agreement(
+      placed(fmt::format("buffer x tile=0 f32[{0}]\nbuffer y tile=0 f16[{0}]\ninput x\ncast y <- x\noutput y",
+                         codes.size())),
+      {{"x", tensor_of(kF32, codes)}});
+}
+
+TEST(Agreement, PackAndTheHostBetweenEveryPairOfOrders) {
+  const char* const storages[] = {"", "pad=[3,20,19]", "pad=[2,18,32] order=amp_left", "pad=[3,32,32] order=amp_right",
+                                  "pad=[2,32,20] order=block_major block=[16,5]"};
+  for (const char* type : {"f16", "f32"}) {
+    for (const char* from : storages) {
+      for (const char* to : storages) {
+        const TileProgram program = placed(fmt::format(
+            "buffer y tile=0 {0}[2,17,19] {1}\nbuffer x tile=0 {0}[2,17,19] {2}\ninput x\npack y <- x\noutput y", type,
+            to, from));
+        expect_agreement(program, draw_inputs(program, Values::AnyBits));
+      }
+    }
+  }
+}
+
+TEST(Agreement, ShardsThatRepeatOmitAndStraddlePanels) {
+  expect_agreement(R"(
+    buffer a tile=0 f16[3,18] pad=[4,32] order=amp_left
+    buffer b tile=1 f16[2,18] pad=[16,32] order=amp_right
+    buffer c tile=1471 f16[5,3]
+    buffer v tile=2 f16[3] pad=[5]
+    input x f16[6,21] padding=zero {
+      a origin=[0,3]
+      b origin=[3,3]
+      c origin=[1,1]
+    }
+    param v
+    output y f16[5,21] {
+      a origin=[2,0]
+      b origin=[0,0]
+      c origin=[0,18]
+    })");
+}
+
+TEST(Agreement, NestedLoopsStepViewsByTheOutermostTrip) {
+  expect_agreement(R"(
+    buffer layers tile=0 f16[3,16]
+    buffer trail tile=1 f16[3,24]
+    buffer got tile=1 f16[16]
+    buffer total tile=1 f16[16]
+    view layer of=layers offset=0 step=32 f16[16]
+    view slot of=trail offset=0 step=40 f16[20]
+    view inner of=slot offset=0 step=0 f16[16]
+    param layers
+    input total
+    repeat 3 {
+      fill slot[32:40]
+      repeat 2 {
+        exchange {
+          send got[0:32] <- layer[0:32]
+        }
+        add total <- total, got
+      }
+      gelu inner <- total
+    }
+    repeat 2 {
+      mul inner <- inner, total
+    }
+    copy slot[34:38] <- total[2:6]
+    output trail)");
+}
+
+/// Tiles that swap halves of a buffer, with arithmetic and strided moves between the exchanges.
+std::string random_traffic(std::mt19937_64& random) {
+  constexpr std::uint64_t kTiles = 7;
+  std::string text;
+  for (std::uint64_t tile = 0; tile < kTiles; ++tile) {
+    text += fmt::format("buffer p{0} tile={0} f16[512]\nbuffer q{0} tile={0} f16[512]\ninput p{0}\n", tile);
+  }
+  const auto span = [&](char buffer, std::uint64_t tile, std::uint64_t word, std::uint64_t words, std::uint64_t rows) {
+    const std::uint64_t offset = word * (random() % 8);
+    return fmt::format("{}{}[{}:{}, rows={}, pitch={}]", buffer, tile, offset, offset + word * words, rows,
+                       word * (words + random() % 2));
+  };
+  text += "repeat 2 {\n";
+  for (int round = 0; round < 5; ++round) {
+    const char from = "pq"[round % 2];
+    const char to = "qp"[round % 2];
+    text += "exchange {\n";
+    for (std::uint64_t tile = 0; tile < kTiles;) {
+      const std::uint64_t words = random() % 9;
+      const std::uint64_t rows = random() % 12;
+      const std::uint64_t receivers = std::min(1 + random() % 3, kTiles - tile);
+      const std::uint64_t sender = (tile + 1 + random() % (kTiles - 1)) % kTiles;
+      for (std::uint64_t at = 0; at < receivers; ++at) {
+        text += at == 0 ? "send " : ", ";
+        text += span(to, tile++, 4, words, rows);
+      }
+      text += " <- " + span(from, sender, 4, words, rows) + "\n";
+    }
+    text += "}\n";
+    for (std::uint64_t steps = random() % 12; steps > 0; --steps) {
+      const std::uint64_t tile = random() % kTiles;
+      const std::uint64_t words = random() % 9;
+      const std::uint64_t rows = random() % 12;
+      switch (random() % 3) {
+        case 0: text += "fill " + span(from, tile, 8, words, rows); break;
+        case 1: text += fmt::format("add {0}{2} <- {0}{2}, {1}{2}", from, to, tile); break;
+        default:
+          text += "copy " + span(from, tile, 2, words, rows);
+          text += " <- " + span(to, tile, 2, words, rows);
+      }
+      text += '\n';
+    }
+  }
+  return text + "}\noutput p0";
+}
+
+TEST(Agreement, ExchangesAmongLocalStepsThatOverwriteTheirSources) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 20; ++round) {
+    const TileProgram program = placed(random_traffic(random));
+    expect_agreement(program, draw_inputs(program, Values::Moderate), random());
+  }
+}
+
+TEST(Agreement, OverlappingBuffersShareTheirBytes) {
+  expect_agreement(R"(
+    buffer x tile=0 f16[20] at=0x108
+    buffer after tile=0 f16[50] at=0x128
+    buffer around tile=0 f32[30] at=0xd8
+    buffer beside tile=0 f16[3] at=0x190
+    buffer far tile=0 f16[50] at=0xfff018
+    buffer elsewhere tile=1 f16[20] at=0x108
+    input x
+    gelu far <- after
+    copy after[2:14] <- x[0:12]
+    fill around[40:56]
+    output x)");
+}
+
+}  // namespace
+}  // namespace tileproof::sim

@@ -18,3 +18,14 @@ tileproof_embed(tileproof_sim HEADER sim/page/files.h NAMESPACE tileproof::sim::
 
 tileproof_tests(sim SOURCES tests/agreement_test.cpp tests/profile_test.cpp tests/simulator_test.cpp
   LIBRARIES tileproof_sim tileproof_interp)
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(OPENBLAS QUIET IMPORTED_TARGET openblas)
+endif()
+if(OPENBLAS_FOUND)
+  add_executable(bench_sim EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_sim.cpp)
+  target_link_libraries(bench_sim PRIVATE tileproof_sim PkgConfig::OPENBLAS)
+  set_target_properties(bench_sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  tileproof_source_options(bench_sim)
+endif()

@@ -1,0 +1,131 @@
+// Times one simulated run of a model beside OpenBLAS's F32 GEMMs of the same shapes, on the same number of threads.
+#include <cblas.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <random>
+#include <sstream>
+#include <thread>
+
+#include "compiler/driver/pipeline.h"
+#include "compiler/ir/text.h"
+#include "sim/simulator.h"
+
+namespace tileproof {
+namespace {
+
+constexpr int kRounds = 10;
+
+template <typename Work>
+double seconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+class HostGemm {
+ public:
+  HostGemm(const TensorType& left, const TensorType& result, std::int64_t trips)
+      : k_(static_cast<int>(left.shape.back())),
+        columns_(static_cast<int>(result.shape.back())),
+        rows_(static_cast<int>(element_count(result.shape) / columns_)),
+        trips_(trips),
+        a_(std::int64_t{rows_} * k_, 0.25F),
+        w_(std::int64_t{k_} * columns_, 0.03F),
+        y_(std::int64_t{rows_} * columns_) {}
+
+  void run() {
+    for (std::int64_t trip = 0; trip < trips_; ++trip) {
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows_, columns_, k_, 1, a_.data(), k_, w_.data(), columns_,
+                  0, y_.data(), columns_);
+    }
+  }
+
+ private:
+  int k_, columns_, rows_;
+  std::int64_t trips_;
+  std::vector<float> a_, w_, y_;
+};
+
+std::vector<HostGemm> host_gemms(const Graph& graph) {
+  std::vector<HostGemm> gemms;
+  std::vector<std::int64_t> trips{1};
+  for (const Op& op : graph.ops) {
+    if (op.kind == OpKind::Repeat) trips.push_back(trips.back() * op.trips);
+    if (op.kind == OpKind::End) trips.pop_back();
+    if (op.kind == OpKind::Matmul) gemms.emplace_back(graph[op.operands[0]].type, op.type, trips.back());
+  }
+  return gemms;
+}
+
+/// Each 16 bits are an F16 of either sign between 2^-6 and 2^-2, so that sums stay finite.
+Tensors draw_inputs(const TileProgram& program) {
+  std::mt19937_64 random(1);
+  Tensors tensors;
+  for (const Port& port : program.inputs) {
+    std::vector<std::uint8_t> bytes(element_count(port.type.shape) * element_bytes(port.type.element));
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+      const auto code = static_cast<std::uint16_t>((random() & 0x8FFF) + 0x2400);
+      std::memcpy(&bytes[at], &code, sizeof code);
+    }
+    tensors[port.name] = {port.type, std::move(bytes)};
+  }
+  return tensors;
+}
+
+void bench(const std::string& path, int threads) {
+  const std::ifstream file(path);
+  if (!file) throw InputError(fmt::format("cannot read {}", path));
+  const Graph graph = parse_graph((std::ostringstream() << file.rdbuf()).str(), path);
+  std::vector<HostGemm> gemms = host_gemms(graph);
+  if (gemms.empty()) throw InputError(fmt::format("{} has no matmul to compare with", path));
+  openblas_set_num_threads(threads);
+
+  TileProgram program;
+  const double compiling = seconds([&] { program = compile(graph); });
+  sim::Simulator simulator(program, {.threads = threads});
+  const Tensors inputs = draw_inputs(program);
+
+  // The two take turns, so that a change in the machine's load affects both.
+  double simulating = HUGE_VAL;
+  double multiplying = HUGE_VAL;
+  for (int round = 0; round < kRounds; ++round) {
+    simulator.load(inputs);
+    // OpenBLAS's threads spin for a while after a call, and would take cores from the simulator's.
+    std::this_thread::sleep_for(std::chrono::milliseconds(threads > 1 ? 150 : 0));
+    simulating = std::min(simulating, seconds([&] { simulator.run(); }));
+    multiplying = std::min(multiplying, seconds([&] { std::ranges::for_each(gemms, &HostGemm::run); }));
+  }
+
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  fmt::print("model      {}, {} thread{}, best of {}\n", graph.name, threads, threads == 1 ? "" : "s", kRounds);
+  fmt::print("compile    {:.3f} s\n", compiling);
+  fmt::print("simulator  {:.4f} s  ({})\n", simulating, sim::simd_targets().front());
+  fmt::print("openblas   {:.4f} s  ({}, {} F32 GEMMs)\n", multiplying, openblas_get_corename(), gemms.size());
+  fmt::print("ratio      {:.2f}\n", simulating / multiplying);
+  fmt::print("peak RSS   {} MiB\n", usage.ru_maxrss / 1024);
+}
+
+}  // namespace
+}  // namespace tileproof
+
+int main(int argc, char** argv) try {
+  int threads = 0;
+  const std::string_view count = argc == 3 ? argv[2] : "";
+  if (std::from_chars(count.begin(), count.end(), threads).ptr != count.end() || threads < 1) {
+    std::fputs("usage: bench_sim MODEL.graph THREADS\n", stderr);
+    return 2;
+  }
+  tileproof::bench(argv[1], threads);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench_sim: %s\n", error.what());
+  return 2;
+}

@@ -2,8 +2,7 @@
 //
 // An exchange is cut in two. Senders put their bytes on a wire at the end of one superstep, and receivers take them off
 // at the start of the next. A tile thus receives, computes and sends while its data is in the host's cache, and all
-// sends of an exchange happen at once. Exchanges alternate between two wires, as a superstep drains one and fills
-// another.
+// sends of an exchange happen at once. Exchanges alternate between two wires: a superstep drains one, fills the other.
 //
 //     tile 0   gemm, send  |  receive, reduce, send  |  receive, gelu
 //     tile 1   gemm, send  |  receive, reduce, send  |  receive, gelu

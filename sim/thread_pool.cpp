@@ -1,5 +1,7 @@
 #include "sim/thread_pool.h"
 
+#include <algorithm>
+
 namespace tileproof::sim {
 
 ThreadPool::ThreadPool(int threads) {
@@ -36,7 +38,10 @@ void ThreadPool::serve(const std::stop_token& stop, int thread) {
 }
 
 void ThreadPool::take_items(int thread) {
-  for (std::size_t item = next_++; item < count_; item = next_++) (*task_)(item, thread);
+  const std::size_t batch = 1 + count_ / (32 * (threads_.size() + 1));
+  for (std::size_t first = next_.fetch_add(batch); first < count_; first = next_.fetch_add(batch)) {
+    for (std::size_t item = first; item < std::min(first + batch, count_); ++item) (*task_)(item, thread);
+  }
 }
 
 }  // namespace tileproof::sim

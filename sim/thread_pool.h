@@ -17,7 +17,8 @@ class ThreadPool {
 
   explicit ThreadPool(int threads);
 
-  /// Runs `task` on each item below `count`, and returns once all have finished.
+  /// Runs `task` on each item below `count`, and returns once all have finished. A thread takes items in batches
+  /// of neighbours, which tend to share data.
   void for_each(std::size_t count, const Task& task);
 
  private:

@@ -46,7 +46,8 @@ struct Simulator::State {
   void run_stages(Slice stages, std::optional<std::int64_t> trip, const VectorKernels& kernels) {
     for (std::size_t at = stages.begin; at < stages.end;) {
       if (const auto* loop = std::get_if<Loop>(&schedule.stages[at])) {
-        for (std::int64_t own = 0; own < loop->trips; ++own) run_stages({at + 1, loop->end}, trip.value_or(own), kernels);
+        for (std::int64_t own = 0; own < loop->trips; ++own)
+          run_stages({at + 1, loop->end}, trip.value_or(own), kernels);
         at = loop->end;
       } else {
         run_superstep(std::get<Superstep>(schedule.stages[at++]), trip.value_or(0), kernels);

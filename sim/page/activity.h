@@ -9,9 +9,9 @@ namespace tileproof::sim::page {
 struct Activity {
   std::uint32_t step = 0;
   Tile tile = 0;
-  bool padding = false;            ///< A fill that covers a padding byte of its buffer, or of one that it is a view of.
-  std::string text{};              ///< The statement, cut down to this tile's part, and a comment.
-  std::vector<BufferId> roots{};   ///< The buffers that it touches.
+  bool padding = false;           ///< A fill that covers a padding byte of its buffer, or of one that it is a view of.
+  std::string text{};             ///< The statement, cut down to this tile's part, and a comment.
+  std::vector<BufferId> roots{};  ///< The buffers that it touches.
 };
 
 struct Interval {

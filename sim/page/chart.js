@@ -266,7 +266,7 @@ class Chart {
     }
     context.textAlign = 'right';
     const x = this.left - 8;
-    for (const tile of this.lanes.ticks(this.tiles.height / 30)) {
+    for (const tile of this.lanes.ticks(this.tiles.height / 24)) {
       if (tile + 0.5 <= this.lanes.at(1)) context.fillText(`tile ${tile}`, x, this.y(tile + 0.5) + 1);
     }
     context.fillText('modelled cycles', x, 12, x);

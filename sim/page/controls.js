@@ -120,7 +120,8 @@ function control(chart) {
     const {across, down, band} = locate(event);
     if (band === undefined) return null;
     if (band === chart.sram) return sramDetails(profile, time.at(across));
-    return laneDetails(profile, band === chart.path ? profile.criticalLane : Math.floor(lanes.at(down)), time.at(across));
+    const lane = band === chart.path ? profile.criticalLane : Math.floor(lanes.at(down));
+    return laneDetails(profile, lane, time.at(across));
   };
 
   /** @param {number} cycle */

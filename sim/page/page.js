@@ -42,7 +42,8 @@ function showKernels({written, kinds}) {
     const bar = patch(colour, 'bar');
     bar.style.width = share;
     const figures = [calls, tileCycles, tileCycles / calls, criticalCycles].map(grouped);
-    return element('tr', element('td', patch(colour), name), ...[...figures, share, bar].map((cell) => element('td', cell)));
+    const cells = [...figures, share, bar].map((cell) => element('td', cell));
+    return element('tr', element('td', patch(colour), name), ...cells);
   };
   written.kernels.forEach((total, kind) => {
     byId('kernels').append(row(total.name, total, kinds[kind].colour));

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+#include "compiler/driver/pipeline.h"
 #include "compiler/ir/text.h"
 #include "interp/tile_interpreter.h"
 #include "sim/simulator.h"
@@ -305,9 +306,7 @@ std::string random_traffic(std::mt19937_64& random) {
       switch (random() % 3) {
         case 0: text += "fill " + span(from, tile, 8, words, rows); break;
         case 1: text += fmt::format("add {0}{2} <- {0}{2}, {1}{2}", from, to, tile); break;
-        default:
-          text += "copy " + span(from, tile, 2, words, rows);
-          text += " <- " + span(to, tile, 2, words, rows);
+        default: text += "copy " + span(from, tile, 2, words, rows); text += " <- " + span(to, tile, 2, words, rows);
       }
       text += '\n';
     }
@@ -320,6 +319,21 @@ TEST(Agreement, ExchangesAmongLocalStepsThatOverwriteTheirSources) {
   for (int round = 0; round < 20; ++round) {
     const TileProgram program = placed(random_traffic(random));
     expect_agreement(program, draw_inputs(program, Values::Moderate), random());
+  }
+}
+
+TEST(Agreement, ACompiledMlpOnAHundredTiles) {
+  const Graph graph = parse_graph(R"(graph mlp
+    input x f16[37,70]
+    param w0 f16[70,100]
+    param w1 f16[100,40]
+    h = matmul x, w0 grid=5x7x3
+    g = gelu h
+    y = matmul g, w1 grid=2x3x4
+    output y)");
+  for (const int level : {0, 2}) {
+    const TileProgram program = compile(graph, {.level = level});
+    expect_agreement(program, draw_inputs(program, Values::Moderate));
   }
 }
 

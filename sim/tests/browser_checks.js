@@ -14,7 +14,9 @@
   /** @type {(across: number, y: number) => MouseEventInit} */
   const at = (across, y) => ({clientX: box.left + across * box.width, clientY: box.top + y, cancelable: true});
   /** @type {(type: string, across: number, y: number) => void} */
-  const point = (type, across, y) => void canvas.dispatchEvent(new PointerEvent(type, {...at(across, y), pointerId: 1}));
+  const point = (type, across, y) => {
+    canvas.dispatchEvent(new PointerEvent(type, {...at(across, y), pointerId: 1}));
+  };
   /** @type {(across: number, y: number) => string} */
   const hover = (across, y) => {
     point('pointermove', across, y);
@@ -30,7 +32,8 @@
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
   const pixel = context.getImageData(0.9 * canvas.width, tile1 * devicePixelRatio, 1, 1).data;
   const legend = [...document.querySelectorAll('#legend li')].find((item) => {
-    return /** @type {HTMLElement} */ (item.firstChild).style.backgroundColor === `rgb(${pixel.slice(0, 3).join(', ')})`;
+    const swatch = /** @type {HTMLElement} */ (item.firstChild);
+    return swatch.style.backgroundColor === `rgb(${pixel.slice(0, 3).join(', ')})`;
   });
   say('drawn', legend?.textContent);
   say('padding', find('#padding').innerText.replaceAll(/\s+/g, ' '));

@@ -69,7 +69,8 @@ TEST(ProfilePage, DrawsZoomsExplainsAndKeepsAHostileTitleAsText) {
   ASSERT_NE(start, std::string::npos) << "Chromium, which must be on PATH, ran no checks:\n" << document;
   const std::string report = document.substr(start);
   for (const char* line : {
-           "[title] %3C%2Fscript%3E%3Cimg%20src%3Dx%3E%3C!--%3Cscript%3E%22%5C%26lt%3B%2F*SCRIPT*%2F%0A%C3%A9%EF%BF%BD\n",
+           "[title] "
+           "%3C%2Fscript%3E%3Cimg%20src%3Dx%3E%3C!--%3Cscript%3E%22%5C%26lt%3B%2F*SCRIPT*%2F%0A%C3%A9%EF%BF%BD\n",
            "[elements] 0\n",
            "[scripts] 3\n",
            "[drawn] gemm\n",
@@ -77,7 +78,8 @@ TEST(ProfilePage, DrawsZoomsExplainsAndKeepsAHostileTitleAsText) {
            "[table] gemm, exchange, fill, of which padding\n",
            "[kernel] gemm on tile 1, on the critical path 462 modelled cycles, from 707 to 1,169 gemm &lt;b&gt;y&lt;/b",
            "[wait] waiting on tile 0 312 modelled cycles, from 0 to 312\n",
-           "[path] padding fill on tile 1, on the critical path 312 modelled cycles, from 0 to 312 fill a[24:32, rows=2",
+           "[path] padding fill on tile 1, on the critical path 312 modelled cycles, from 0 to 312 fill a[24:32, "
+           "rows=2",
            "exchange { # receives 48 B send a[0:24, rows=2, pitch=32] &lt;- x[0:24, rows=2, pitch=24] }\n",
            "[finished] nothing\n",
            "640 B on the fullest tile; the mean is 320 B\n",

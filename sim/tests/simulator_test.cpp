@@ -114,11 +114,11 @@ TEST(Simulator, RefusesStepsThatWouldLeaveTheirBuffers) {
     view walks of=a offset=0 step=16 f16[8]
     view outside of=a offset=24 f16[8]
   )";
-  for (const char* step : {"fill a[8:40]", "fill a[4:12]", "fill a[0:8, rows=4611686018427387905, pitch=8]",
-                           "copy b[0:32] <- a[0:32]", "copy b[0:8] <- a[0:16]", "copy a[0:8] <- c[0:8]",
-                           "copy b[0:0] <- a[0:8]", "gelu b <- a", "gelu outside <- b", "gemm a <- b, b",
-                           "repeat 3 {\ngelu b <- walks\n}", "exchange {\nsend b[0:32] <- c[0:32]\n}",
-                           "exchange {\nsend a[0:32] <- c[0:4]\n}", "exchange {\nsend a[0:8] <- c[28:36]\n}"}) {
+  for (const char* step :
+       {"fill a[8:40]", "fill a[4:12]", "fill a[0:8, rows=4611686018427387905, pitch=8]", "copy b[0:32] <- a[0:32]",
+        "copy b[0:8] <- a[0:16]", "copy a[0:8] <- c[0:8]", "copy b[0:0] <- a[0:8]", "gelu b <- a", "gelu outside <- b",
+        "gemm a <- b, b", "repeat 3 {\ngelu b <- walks\n}", "exchange {\nsend b[0:32] <- c[0:32]\n}",
+        "exchange {\nsend a[0:32] <- c[0:4]\n}", "exchange {\nsend a[0:8] <- c[28:36]\n}"}) {
     const TileProgram program = parse(buffers + step);
     EXPECT_THROW(Simulator(program, {}), InternalError) << step;
   }

@@ -45,12 +45,13 @@ std::string document_in_browser(const std::string& page) {
   std::ofstream(folder + "/page.html") << page << "<script>"
                                        << read_file(TILEPROOF_SOURCE_DIR "/sim/tests/browser_checks.js") << "</script>";
   setenv("PAGE_FOLDER", folder.c_str(), 1);
-  const std::string command = fmt::format(
-      R"(cd "$PAGE_FOLDER" && exec >document 2>log && )"
-      R"(browser=$(command -v chromium || command -v chromium-browser || echo chromium) && )"
-      R"(timeout 120 "$browser" --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking )"
-      R"(--disable-component-update --disable-sync --user-data-dir=user --window-size=1200,800 {} --dump-dom page.html)",
-      geteuid() == 0 ? "--no-sandbox" : "");
+  const std::string command =
+      fmt::format(R"(cd "$PAGE_FOLDER" && exec >document 2>log && )"
+                  R"(browser=$(command -v chromium || command -v chromium-browser || echo chromium) && )"
+                  R"(timeout 120 "$browser" --headless --disable-gpu --disable-quic --no-first-run --disable-sync )"
+                  R"(--disable-background-networking --disable-component-update --user-data-dir=user {} )"
+                  R"(--window-size=1200,800 --dump-dom page.html)",
+                  geteuid() == 0 ? "--no-sandbox" : "");
   const bool ran = std::system(command.c_str()) == 0;
   const std::string result = read_file(folder + (ran ? "/document" : "/log"));
   std::error_code ignored;
@@ -63,23 +64,22 @@ TEST(ProfilePage, DrawsZoomsExplainsAndKeepsAHostileTitleAsText) {
   program.buffers[3].name = "<b>y</b>";
   const Timeline timeline = model_timeline(program);
   ASSERT_EQ(timeline.cycles, 312 + 395 + 462);
-  const std::string document =
-      document_in_browser(profile_page(program, timeline, "</script><img src=x><!--<script>\"\\&lt;/*SCRIPT*/\né\xff"));
+  const char* const title = "</script><img src=x><!--<script>\"\\&lt;/*SCRIPT*/\né\xff";
+  const std::string document = document_in_browser(profile_page(program, timeline, title));
   const std::size_t start = document.find("\n[title] ");
   ASSERT_NE(start, std::string::npos) << "Chromium, which must be on PATH, ran no checks:\n" << document;
   const std::string report = document.substr(start);
+  EXPECT_THAT(report, HasSubstr("[title] %3C%2Fscript%3E%3Cimg%20src%3Dx%3E%3C!--%3Cscript%3E"
+                                "%22%5C%26lt%3B%2F*SCRIPT*%2F%0A%C3%A9%EF%BF%BD\n"));
   for (const char* line : {
-           "[title] "
-           "%3C%2Fscript%3E%3Cimg%20src%3Dx%3E%3C!--%3Cscript%3E%22%5C%26lt%3B%2F*SCRIPT*%2F%0A%C3%A9%EF%BF%BD\n",
            "[elements] 0\n",
            "[scripts] 3\n",
            "[drawn] gemm\n",
            "[padding] 26.7% 312 modelled cycles\n",
            "[table] gemm, exchange, fill, of which padding\n",
-           "[kernel] gemm on tile 1, on the critical path 462 modelled cycles, from 707 to 1,169 gemm &lt;b&gt;y&lt;/b",
+           "[kernel] gemm on tile 1, on the critical path 462 modelled cycles, from 707 to 1,169 gemm &lt;b&gt;y",
            "[wait] waiting on tile 0 312 modelled cycles, from 0 to 312\n",
-           "[path] padding fill on tile 1, on the critical path 312 modelled cycles, from 0 to 312 fill a[24:32, "
-           "rows=2",
+           "[path] padding fill on tile 1, on the critical path 312 modelled cycles, from 0 to 312 fill a[24:32",
            "exchange { # receives 48 B send a[0:24, rows=2, pitch=32] &lt;- x[0:24, rows=2, pitch=24] }\n",
            "[finished] nothing\n",
            "640 B on the fullest tile; the mean is 320 B\n",

@@ -143,6 +143,14 @@ std::string_view Scanner::token(std::string_view what) {
   return text;
 }
 
+std::string_view Scanner::rest_of_line() {
+  skip_spaces();
+  std::string_view text = line_.substr(at_);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  at_ = line_.size();
+  return text;
+}
+
 std::int64_t Scanner::integer() {
   const Position where = position();
   const bool negative = accept("-");

@@ -33,6 +33,9 @@ class Scanner {
   /// Everything up to the next space, or a string in double quotes.
   std::string_view token(std::string_view what);
 
+  /// Free text, `#` included, without the spaces around it.
+  std::string_view rest_of_line();
+
   /// Decimal or `0x` hex, with an optional minus sign.
   std::int64_t integer();
   std::int64_t integer_in(std::int64_t least, std::int64_t most, std::string_view what);

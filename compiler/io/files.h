@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tileproof {
+
+/// Throws InputError with the path and the cause.
+std::string read_file(const std::filesystem::path& path);
+
+/// Writes beside `path` and then renames, so that the file is whole or as it was, whatever happens. A device or a
+/// pipe is written directly. Throws InputError with the path and the cause.
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+/// Makes the folder and its parents. Throws InputError with the path and the cause.
+void make_folder(const std::filesystem::path& path);
+
+/// `name` in `folder`. Throws InputError if that, links followed, lies outside the folder.
+std::filesystem::path path_inside(const std::filesystem::path& folder, const std::filesystem::path& name);
+
+/// Writes all of `bytes` to a file descriptor. False on failure, with `errno` set.
+bool write_all(int descriptor, std::string_view bytes);
+
+}  // namespace tileproof

@@ -1,0 +1,23 @@
+// NumPy's `.npy` files: versions 1 to 3, either byte order, C or Fortran order.
+#pragma once
+
+#include <string_view>
+
+#include "compiler/ir/tensor.h"
+
+namespace tileproof {
+
+struct NpyArray {
+  enum class Kind { F16, F32, F64, U8 };
+  Kind kind{};
+  Shape shape{};
+  std::vector<std::uint8_t> bytes{};  ///< Row-major and little-endian, however the file had them.
+};
+
+/// Throws InputError with `file` and the cause.
+NpyArray parse_npy(std::string_view contents, std::string_view file);
+
+/// FP8 is written as `uint8` codes.
+std::string to_npy(const HostTensor& tensor);
+
+}  // namespace tileproof

@@ -1,0 +1,34 @@
+#include <fmt/format.h>
+
+#include "cli/models.h"
+#include "cli/output.h"
+#include "props/campaign/isolate.h"
+
+namespace tileproof::cli {
+
+Exit check_command(const Arguments& arguments) {
+  Verifier verifier = verifier_of(arguments);
+  const Case content = load_case(arguments, verifier);
+  verifier.trials = thorough_trials(content.program);
+  const Outcome outcome = check_isolated(content, verifier);
+  require_safe_source(outcome, content, arguments);
+  const Verdict verdict = verdict_of(outcome);
+  if (verdict == Verdict::Fail) return report_finding(outcome.finding, arguments);
+  if (arguments.json) {
+    print_json({{"verdict", verdict_word(verdict)},
+                {"reason", outcome.reason},
+                {"assumptions", outcome.assumed},
+                {"trials", verifier.trials},
+                {"fired", outcome.fired},
+                {"findings", Json::Array{}}});
+  } else if (verdict == Verdict::Pass) {
+    print(fmt::format("{}  {}: tested on {} draw{} of values{}\n", verdict_text(verdict, text_style()),
+                      claim_text(content, outcome, arguments), verifier.trials, verifier.trials == 1 ? "" : "s",
+                      assumption_text(outcome)));
+  } else {
+    print(fmt::format("{}  {}\n", verdict_text(verdict, text_style()), outcome.reason));
+  }
+  return exit_of(verdict);
+}
+
+}  // namespace tileproof::cli

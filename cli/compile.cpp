@@ -1,0 +1,24 @@
+#include "cli/models.h"
+#include "cli/output.h"
+#include "compiler/io/files.h"
+
+namespace tileproof::cli {
+
+Exit compile_command(const Arguments& arguments) {
+  Program model = load_model(arguments.file, arguments).content.program;
+  if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
+  const TileProgram program = compile_model(std::move(model), arguments, TileInput::Optimise);
+  const bool to_file = !arguments.output_file.empty();
+  if (to_file) write_file(arguments.output_file, to_text(program));
+  if (arguments.json) {
+    print_json({{"steps", count_steps(program)},
+                {"buffers", program.buffers.size()},
+                {"assumptions", assumption_names(program.assumptions)},
+                {to_file ? "file" : "text", to_file ? arguments.output_file : to_text(program)}});
+  } else if (!to_file) {
+    print(to_text(program));
+  }
+  return Exit::Holds;
+}
+
+}  // namespace tileproof::cli

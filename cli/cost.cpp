@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <span>
+
+#include "cli/models.h"
+#include "cli/output.h"
+#include "compiler/cost/audit.h"
+#include "compiler/cost/timeline.h"
+#include "sim/fill_fixture.h"
+
+namespace tileproof::cli {
+namespace {
+
+Exit audit(const Arguments& arguments) {
+  std::string text =
+      fmt::format("{:<16}{:<32}{:<18}{:>9}{:>9}{:>9}\n", "kernel", "variant", "shape", "hardware", "model", "error");
+  Json::Array points;
+  for (const AuditPoint& point : audit_costs()) {
+    text += fmt::format("{:<16}{:<32}{:<18}{:>9}{:>9}{:>+8.2f}%\n", point.kernel, point.variant, point.shape,
+                        grouped(point.hardware), grouped(point.model), error_percent(point));
+    points.emplace_back(Json::Object{{"kernel", point.kernel},
+                                     {"variant", point.variant},
+                                     {"shape", point.shape},
+                                     {"hardware", point.hardware},
+                                     {"model", point.model},
+                                     {"error_percent", error_percent(point)}});
+  }
+  text +=
+      "\nHardware cycles were published by the ipu-stack project. An exchange's shape is its scheduled length, so\n"
+      "those rows audit the barrier alone.\n\n";
+  Verdict verdict = Verdict::Pass;
+  Json::Array fixture;
+  for (const sim::FillFixtureResult& result : sim::run_fill_fixture()) {
+    const std::string_view name = result.arrangement == Arrangement::RowsPerWorker ? "rows per worker" : "shared rows";
+    if (!result.failures.empty()) verdict = Verdict::Fail;
+    text += fmt::format("{}  fill fixture, {}: {} of {} shapes clear every byte, and keep every gap and guard byte\n",
+                        verdict_text(result.failures.empty() ? Verdict::Pass : Verdict::Fail, text_style()), name,
+                        result.shapes - std::ssize(result.failures), result.shapes);
+    for (const std::string& failure : result.failures) text += "  " + failure + '\n';
+    fixture.emplace_back(Json::Object{{"arrangement", name}, {"shapes", result.shapes}, {"failures", result.failures}});
+  }
+  if (arguments.json) {
+    print_json({{"verdict", verdict_word(verdict)}, {"points", points}, {"fill_fixture", fixture}});
+  } else {
+    print(text);
+  }
+  return exit_of(verdict);
+}
+
+std::string statement_of(const TileProgram& program, const Event& event) {
+  const auto* exchange = std::get_if<Exchange>(&program.steps[event.step]);
+  if (exchange == nullptr) return to_text(program, program.steps[event.step]);
+  return fmt::format("exchange of {} send{}", grouped(std::ssize(exchange->sends)),
+                     exchange->sends.size() == 1 ? "" : "s");
+}
+
+std::string cost_text(const TileProgram& program, const Timeline& timeline) {
+  constexpr std::size_t kMostEvents = 100;
+  std::string text = fmt::format("{} modelled cycles{}\n\n", grouped(timeline.cycles),
+                                 assumption_text({.assumed = assumption_names(program.assumptions)}));
+  text += fmt::format("{:<12}{:>10}{:>18}{:>16}\n", "kernel", "calls", "on all tiles", "critical path");
+  for (const KernelTotal& total : totals_by_kernel(program, timeline)) {
+    text += fmt::format("{:<12}{:>10}{:>18}{:>16} {:>5.1f}%\n", total.kernel, grouped(total.calls),
+                        grouped(total.tile_cycles), grouped(total.critical_cycles),
+                        100 * static_cast<double>(total.critical_cycles) / static_cast<double>(timeline.cycles));
+  }
+  text += fmt::format("\n{:>12}{:>10}{:>6}  critical path\n", "start", "cycles", "tile");
+  const std::vector<Event>& path = timeline.critical_path;
+  for (const Event& event : std::span(path).first(std::min(path.size(), kMostEvents))) {
+    text += fmt::format("{:>12}{:>10}{:>6}  {}\n", grouped(event.start), grouped(event.end - event.start), event.tile,
+                        statement_of(program, event));
+  }
+  if (path.size() > kMostEvents) text += fmt::format("and {} more, which --json lists\n", path.size() - kMostEvents);
+  return text;
+}
+
+Json::Object cost_json(const TileProgram& program, const Timeline& timeline) {
+  Json::Object kernels;
+  for (const KernelTotal& total : totals_by_kernel(program, timeline)) {
+    kernels.emplace_back(total.kernel, Json::Object{{"calls", total.calls},
+                                                    {"tile_cycles", total.tile_cycles},
+                                                    {"critical_cycles", total.critical_cycles}});
+  }
+  Json::Array path;
+  for (const Event& event : timeline.critical_path) {
+    path.emplace_back(Json::Object{{"tile", event.tile},
+                                   {"kernel", step_word(program.steps[event.step])},
+                                   {"cycles", event.end - event.start},
+                                   {"start", event.start},
+                                   {"statement", statement_of(program, event)}});
+  }
+  return {{"cycles", timeline.cycles},
+          {"assumptions", assumption_names(program.assumptions)},
+          {"kernels", kernels},
+          {"critical_path", path}};
+}
+
+}  // namespace
+
+Exit cost_command(const Arguments& arguments) {
+  if (arguments.audit != arguments.file.empty()) throw InputError("cost takes either a MODEL or --audit");
+  if (arguments.audit) return audit(arguments);
+  Program model = load_model(arguments.file, arguments).content.program;
+  if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
+  const TileProgram program = compile_model(std::move(model), arguments, TileInput::AsItIs);
+  const Timeline timeline = model_timeline(program);
+  if (arguments.json) {
+    print_json(cost_json(program, timeline));
+  } else {
+    print(cost_text(program, timeline));
+  }
+  return Exit::Holds;
+}
+
+}  // namespace tileproof::cli

@@ -1,0 +1,221 @@
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "compiler/ir/errors.h"
+#include "compiler/ir/scanner.h"
+
+namespace tileproof::cli {
+namespace {
+
+using Command = Exit (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "tileproof " TILEPROOF_VERSION);
+    app_.require_subcommand(1);
+    app_.footer(
+        "Exit codes: 0 the claim holds, 1 a fault was found, 2 bad usage or input, 3 no verdict, 4 a fault in "
+        "tileproof.");
+    add_checking_commands();
+    add_corpus_commands();
+    add_compiling_commands();
+  }
+
+  Exit run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+      app_.exit(done);
+      return Exit::Holds;
+    } catch (const CLI::ParseError& error) {
+      arguments_.json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
+      throw InputError(usage_message(error, argc > 1 ? argv[1] : ""));
+    }
+    return chosen_(arguments_);
+  }
+
+  bool wants_json() const { return arguments_.json; }
+
+ private:
+  std::string usage_message(const CLI::ParseError& error, std::string_view first) {
+    if (!app_.get_subcommands().empty()) return fmt::format("{}\nSee 'tileproof {} --help'.", error.what(), first);
+    std::vector<std::string_view> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    if (first.empty()) return "no command was given\n\n" + app_.help();
+    return fmt::format("there is no command '{}'{}\nSee 'tileproof --help'.", first, suggestion(first, names));
+  }
+
+  CLI::App* command(CLI::App& parent, const std::string& name, const std::string& summary, const std::string& example,
+                    Command run) {
+    CLI::App* added = parent.add_subcommand(name, summary);
+    added->footer("Example: tileproof " + example);
+    added->add_flag("--json", arguments_.json, "Print one JSON object");
+    added->callback([this, run] { chosen_ = run; });
+    return added;
+  }
+
+  static CLI::Option* count_option(CLI::App* to, const std::string& name, std::optional<std::uint64_t>& value,
+                                   const std::string& help) {
+    return to
+        ->add_option_function<std::string>(
+            name, [&value, name](const std::string& text) { value = parse_count(text, name); }, help)
+        ->type_name("N");
+  }
+
+  void seed_option(CLI::App* to, const std::string& help) { count_option(to, "--seed", arguments_.seed, help); }
+
+  void jobs_option(CLI::App* to, const std::string& help) {
+    to->add_option("-j,--jobs", arguments_.jobs, help)->check(CLI::Range(1, 1024).description(""))->type_name("N");
+  }
+
+  void timeout_option(CLI::App* to) {
+    to->add_option("--pass-timeout", arguments_.pass_timeout, "When a pass counts as hung (verify: 10s; otherwise 2m)")
+        ->type_name("TIME");
+  }
+
+  void corpus_option(CLI::App* to) {
+    to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus)")->type_name("DIR");
+  }
+
+  void compile_options(CLI::App* to) {
+    to->add_option("--tiles", arguments_.tiles, "Use a machine of this many tiles")->type_name("N");
+    to->add_option("-O", arguments_.level, "0 only plans, lowers and places (default: 2)")
+        ->check(CLI::Range(0, 2).description(""))
+        ->type_name("0|1|2");
+    to->add_option_function<std::string>(
+          "--passes", [this](const std::string& names) { arguments_.passes = names; },
+          "Run these passes in place of the level's")
+        ->type_name("A,B");
+    to->add_option("--without", arguments_.without, "Leave these passes out")->type_name("A,B");
+    to->add_option("--print-after", arguments_.print_after,
+                   "Print the program after this pass, or 'all', on standard error")
+        ->type_name("PASS");
+    to->add_flag("--finite-scratch", arguments_.finite_scratch,
+                 "Let passes assume that junk is finite and no Inf or NaN is stored");
+  }
+
+  void add_checking_commands() {
+    CLI::App* verify = command(app_, "verify", "Generate programs, check every pass, shrink what fails",
+                               "verify --time 90s", verify_command);
+    seed_option(verify, "The same seed gives the same cases (default: a fresh one)");
+    count_option(verify, "--cases", arguments_.cases, "Stop after this many cases");
+    verify->add_option("--time", arguments_.time, "Stop after this long (default: 30s, unless --cases is given)")
+        ->type_name("TIME");
+    jobs_option(verify, "Worker processes (default: one for each core)");
+    verify->add_option("--family", arguments_.families, "Generate only these families")
+        ->delimiter(',')
+        ->type_name("NAME");
+    verify->add_option("--shard", arguments_.shard, "Run only the cases whose index is I modulo N")->type_name("I/N");
+    verify->add_option("--out", arguments_.out, "Where findings are saved (default: findings)")->type_name("DIR");
+    corpus_option(verify);
+    timeout_option(verify);
+
+    CLI::App* check = command(app_, "check",
+                              "Test on the interpreter that A is safe, that its passes are right, or that B refines it",
+                              "check examples/k_tail.tile examples/k_tail_uncleared.tile", check_command);
+    check->add_option("A", arguments_.file, "A graph, a tile program or a saved case")->required()->type_name("");
+    check->add_option("B", arguments_.second_file, "A program that should refine A")->type_name("");
+    seed_option(check, "Of the drawn values (default: the case's, or 0)");
+    compile_options(check);
+    timeout_option(check);
+
+    CLI::App* shrink = command(app_, "shrink", "Make a failing case minimal",
+                               "shrink examples/k_tail_uncleared.tile -o small.tile", shrink_command);
+    shrink->add_option("CASE", arguments_.file, "A graph, a tile program or a saved case")->required()->type_name("");
+    shrink->add_option("B", arguments_.second_file, "A program that fails to refine it")->type_name("");
+    shrink->add_option("-o", arguments_.output_file, "Write the case here (default: standard output)")
+        ->type_name("FILE");
+    shrink
+        ->add_option("--test", arguments_.test,
+                     "Keep the candidates on which this shell command, given their file, fails alike")
+        ->type_name("CMD");
+    shrink->add_option("--time", arguments_.time, "Stop after this long (default: 2m)")->type_name("TIME");
+    seed_option(shrink, "Of the drawn values (default: the case's, or 0)");
+    compile_options(shrink);
+    timeout_option(shrink);
+  }
+
+  void add_corpus_commands() {
+    CLI::App& corpus =
+        *app_.add_subcommand("corpus", "Replay, extend and show the regression corpus")->require_subcommand(1);
+    CLI::App* run = command(corpus, "run", "Replay every case", "corpus run", corpus_run_command);
+    CLI::App* add = command(corpus, "add", "Keep cases", "corpus add examples/reused_padding.tile --corpus my-corpus",
+                            corpus_add_command);
+    CLI::App* list = command(corpus, "list", "Show the cases", "corpus list", corpus_list_command);
+    add->add_option("CASE", arguments_.files, "Saved findings, graphs or tile programs")->required()->type_name("");
+    add->add_option("--known", arguments_.known, "Mark the fault as known and not fixed yet")->type_name("NOTE");
+    for (CLI::App* each : {run, add, list}) corpus_option(each);
+    for (CLI::App* each : {run, add}) timeout_option(each);
+  }
+
+  void add_compiling_commands() {
+    CLI::App* compile =
+        command(app_, "compile", "Compile a graph to a placed tile program, or run passes on a tile program",
+                "compile examples/mlp.graph -o mlp.tile", compile_command);
+    compile->add_option("-o", arguments_.output_file, "Write the program here (default: standard output)")
+        ->type_name("FILE");
+
+    CLI::App* run = command(app_, "run", "Compile if needed, and execute",
+                            "run examples/mlp.graph --check --profile mlp.html", run_command);
+    run->add_option("--input", arguments_.inputs, "Feed an input or parameter; the others are drawn")
+        ->allow_extra_args(false)
+        ->type_name("NAME=FILE.npy");
+    run->add_option("--output", arguments_.outputs, "Save an output")
+        ->allow_extra_args(false)
+        ->type_name("NAME=FILE.npy");
+    run->add_option("--engine", arguments_.engine,
+                    "The simulator (default), or the slow interpreter, which also reports junk")
+        ->check(CLI::IsMember({"sim", "interp"}).description(""))
+        ->type_name("sim|interp");
+    jobs_option(run, "Threads of the simulator (default: one for each core)");
+    seed_option(run, "Of the drawn values (default: 0)");
+    run->add_flag("--check", arguments_.check,
+                  "Compare a graph with an F32 reference, or a tile program with the interpreter");
+    run->add_option("--profile", arguments_.profile, "Write a page with the modelled timeline")->type_name("FILE.html");
+
+    CLI::App* cost = command(app_, "cost", "Modelled cycles and the critical path, without executing",
+                             "cost examples/mlp_k_tail.graph -O0", cost_command);
+    cost->add_flag("--audit", arguments_.audit,
+                   "Compare the model with hardware measurements, and run the fill fixture");
+
+    for (CLI::App* each : {compile, run, cost}) {
+      each->add_option("MODEL", arguments_.file, "A graph or a tile program")->required(each != cost)->type_name("");
+      compile_options(each);
+    }
+    command(app_, "passes", "List the passes", "passes", passes_command);
+  }
+
+  CLI::App app_{"A compiler for a tile machine, and the apparatus that shows each of its passes right.", "tileproof"};
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+};
+
+Exit run_guarded(int argc, char** argv) {
+  CommandLine command_line;
+  try {
+    const Exit exit = command_line.run(argc, argv);
+    finish_output();
+    return exit;
+  } catch (const InputError& error) {
+    return report_error(Exit::BadInput, error.what(), command_line.wants_json());
+  } catch (const std::bad_alloc&) {
+    return report_error(Exit::NoVerdict, "there is not enough memory", command_line.wants_json());
+  } catch (const std::exception& error) {
+    return report_error(Exit::InternalFault, error.what(), command_line.wants_json());
+  }
+}
+
+}  // namespace
+}  // namespace tileproof::cli
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(tileproof::cli::run_guarded(argc, argv));
+  } catch (...) {
+    return static_cast<int>(tileproof::cli::Exit::InternalFault);
+  }
+}

@@ -1,0 +1,109 @@
+#include "cli/models.h"
+
+#include <fmt/format.h>
+
+#include "cli/options.h"
+#include "interp/tile_interpreter.h"
+#include "props/oracles/explain.h"
+#include "props/oracles/listing.h"
+
+namespace tileproof::cli {
+namespace {
+
+bool chooses_passes(const Arguments& arguments) {
+  return arguments.level || arguments.passes || !arguments.without.empty();
+}
+
+CompileOptions compile_options(const Arguments& arguments) {
+  CompileOptions options{.without = split_at_commas(arguments.without), .allowed = {arguments.finite_scratch}};
+  if (arguments.level) options.level = *arguments.level;
+  if (arguments.passes) options.passes = split_at_commas(*arguments.passes);
+  return options;
+}
+
+/// Makes each pass that `--print-after` names print its result.
+void add_printing(Pipeline& passes, const Arguments& arguments) {
+  for (const std::string& name : split_at_commas(arguments.print_after)) {
+    if (name != "all") find_pass(name, passes);
+    for (Pass& pass : passes) {
+      if (name != "all" && name != pass.name) continue;
+      pass.run = [run = pass.run, title = pass.name](Program program, const PassContext& context) {
+        program = run(std::move(program), context);
+        fmt::print(stderr, "# after {}\n{}", title, to_text(program));
+        return program;
+      };
+    }
+  }
+}
+
+}  // namespace
+
+CaseFile load_model(const std::string& path, const Arguments& arguments) {
+  CaseFile file = read_case(path);
+  if (!arguments.tiles) return file;
+  Program& program = file.content.program;
+  std::visit([&](auto& form) { form.machine.tiles = *arguments.tiles; }, program);
+  if (const auto defect = find_defect(program)) {
+    const bool in_file = defect->site != Defect::Site::Machine;
+    throw InputError(
+        fmt::format("{}: {}", in_file ? file.map.locate(defect->site, defect->index) : "--tiles", defect->cause));
+  }
+  return file;
+}
+
+Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds default_timeout) {
+  Verifier verifier{.pass_timeout = parse_time(arguments.pass_timeout, "--pass-timeout", default_timeout)};
+  if (verifier.pass_timeout.count() == 0) throw InputError("--pass-timeout must be more than 0");
+  add_printing(verifier.passes, arguments);
+  return verifier;
+}
+
+Case load_case(const Arguments& arguments, const Verifier& verifier) {
+  const CaseFile file = load_model(arguments.file, arguments);
+  Case content = file.content;
+  if (arguments.seed) content.seed = *arguments.seed;
+  content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
+  if (!arguments.second_file.empty()) content.target = load_model(arguments.second_file, arguments).content.program;
+  if (content.target && chooses_passes(arguments))
+    throw InputError("two programs are compared as they are, with no passes");
+  const bool is_graph = std::holds_alternative<Graph>(content.program);
+  if (content.target) {
+    content.passes.clear();
+  } else if (chooses_passes(arguments) || (is_graph && !file.has_header)) {
+    content.passes.clear();
+    for (const Pass& pass : choose_pipeline(compile_options(arguments), is_graph, verifier.passes))
+      content.passes.push_back(pass.name);
+  }
+  return content;
+}
+
+void require_safe_source(const Outcome& outcome, const Case& content, const Arguments& arguments) {
+  if (outcome.result != Result::Fail || outcome.finding.pass != kBlameSource || !content.target) return;
+  std::string story = outcome.finding.story;
+  story.pop_back();
+  throw InputError(fmt::format("{} is not safe itself, so nothing can be said to refine it: {}\n{}", arguments.file,
+                               outcome.finding.headline, story));
+}
+
+std::optional<Finding> static_finding(const Program& program) {
+  const auto* tiles = std::get_if<TileProgram>(&program);
+  const auto fault = tiles != nullptr ? interp::find_static_fault(*tiles) : std::nullopt;
+  if (!fault) return std::nullopt;
+  Finding finding = explain_fault(*tiles, {}, {fault}, nullptr, {});
+  finding.pass = kBlameSource;
+  finding.listing = listing(program);
+  return finding;
+}
+
+TileProgram compile_model(Program program, const Arguments& arguments, TileInput treatment) {
+  const bool is_graph = std::holds_alternative<Graph>(program);
+  const Pipeline known = verifier_of(arguments).passes;
+  CompileOptions options = compile_options(arguments);
+  if (!is_graph && treatment == TileInput::AsItIs && !chooses_passes(arguments)) options.level = 0;
+  Pipeline pipeline = choose_pipeline(options, is_graph, known);
+  if (treatment == TileInput::AsItIs && (pipeline.empty() || pipeline.back().stage != Stage::Place))
+    pipeline.push_back(find_pass("place", known));
+  return std::get<TileProgram>(run_pipeline(std::move(program), pipeline, options.allowed));
+}
+
+}  // namespace tileproof::cli

@@ -1,0 +1,32 @@
+// From the files and options on the command line to programs and cases.
+#pragma once
+
+#include "cli/commands.h"
+#include "props/cases/case_file.h"
+#include "props/oracles/check.h"
+
+namespace tileproof::cli {
+
+/// With `--tiles` applied.
+CaseFile load_model(const std::string& path, const Arguments& arguments);
+
+/// The passes that the command line makes available, and their time limit.
+Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds default_timeout = std::chrono::minutes(2));
+
+/// What `check` and `shrink` are asked about. A saved case brings its own passes, a graph gets the level's, and a tile
+/// program gets none, unless options choose them.
+Case load_case(const Arguments& arguments, const Verifier& verifier);
+
+/// An unsafe first program of a pair is bad input, and not a fault of the second. Throws InputError if that is so.
+void require_safe_source(const Outcome& outcome, const Case& content, const Arguments& arguments);
+
+/// A finding, if the program is a tile program that passes and engines must not be given.
+std::optional<Finding> static_finding(const Program& program);
+
+enum class TileInput { AsItIs, Optimise };
+
+/// Runs the pipeline that the options choose, printing where they ask. With `AsItIs`, a tile program is only placed,
+/// unless options choose passes.
+TileProgram compile_model(Program program, const Arguments& arguments, TileInput treatment);
+
+}  // namespace tileproof::cli

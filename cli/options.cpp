@@ -1,0 +1,54 @@
+#include "cli/options.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "compiler/ir/errors.h"
+
+namespace tileproof::cli {
+
+std::uint64_t parse_count(std::string_view text, std::string_view option) {
+  const bool hex = text.starts_with("0x");
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), count, hex ? 16 : 10);
+  if (error != std::errc{} || end != text.end())
+    throw InputError(fmt::format("{} takes a whole number from 0 up, not '{}'", option, text));
+  return count;
+}
+
+std::chrono::milliseconds parse_time(std::string_view text, std::string_view option,
+                                     std::chrono::milliseconds fallback) {
+  if (text.empty()) return fallback;
+  constexpr double kLongest = 1e12;
+  const std::map<std::string_view, double> units{{"ms", 1},   {"", 1e3},     {"s", 1e3},
+                                                 {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}};
+  double amount = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
+  const auto unit = units.find({end, text.end()});
+  if (error != std::errc{} || unit == units.end() || std::isnan(amount) || amount < 0 ||
+      amount * unit->second > kLongest) {
+    throw InputError(fmt::format("{} takes a time such as 250ms, 90s, 10m or 8h, not '{}'", option, text));
+  }
+  return std::chrono::milliseconds(std::llround(amount * unit->second));
+}
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> words;
+  for (std::size_t begin = 0; (begin = text.find_first_not_of(", ", begin)) != std::string_view::npos;
+       begin += words.back().size()) {
+    words.emplace_back(text.substr(begin, text.find_first_of(", ", begin) - begin));
+  }
+  return words;
+}
+
+int job_count(const Arguments& arguments) {
+  if (arguments.jobs > 0) return arguments.jobs;
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace tileproof::cli

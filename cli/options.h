@@ -1,0 +1,21 @@
+// From the text of options to values. Each function throws InputError with the option's name and the cause.
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "cli/commands.h"
+
+namespace tileproof::cli {
+
+std::uint64_t parse_count(std::string_view text, std::string_view option);
+
+/// `90s`, `1.5m`, `8h`, `250ms`, or a number of seconds. `fallback` if the text is empty.
+std::chrono::milliseconds parse_time(std::string_view text, std::string_view option,
+                                     std::chrono::milliseconds fallback);
+
+std::vector<std::string> split_at_commas(std::string_view text);
+
+int job_count(const Arguments& arguments);
+
+}  // namespace tileproof::cli

@@ -1,0 +1,102 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace tileproof::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void note_interrupt(int /*signal*/) { interrupted = 1; }
+
+}  // namespace
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void finish_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+}
+
+TextStyle text_style() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return {isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0')};
+}
+
+Exit report_error(Exit exit, const std::string& message, bool json) {
+  fmt::print(stderr, "{}: {}\n", exit == Exit::InternalFault ? "internal fault in tileproof" : "error", message);
+  if (json) print_json({{"verdict", "unknown"}, {"error", message}});
+  return exit;
+}
+
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+  if (on_terminal_) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressLine::show(const std::string& text) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
+  shown_ = now;
+  fmt::print(stderr, "\r{}\033[K", text);
+}
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = note_interrupt;
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool was_interrupted() { return interrupted != 0; }
+
+std::string_view verdict_word(Verdict verdict) {
+  return verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown");
+}
+
+Exit exit_of(Verdict verdict) {
+  return verdict == Verdict::Pass ? Exit::Holds : (verdict == Verdict::Fail ? Exit::Fault : Exit::NoVerdict);
+}
+
+Json::Object finding_json(const Finding& finding) {
+  return {{"pass", finding.pass},   {"kind", finding.kind},         {"signature", signature(finding)},
+          {"steps", finding.steps}, {"headline", finding.headline}, {"explanation", finding.story}};
+}
+
+Verdict verdict_of(const Outcome& outcome) {
+  if (outcome.result == Result::BadInput || outcome.result == Result::DoesNotFit) throw InputError(outcome.reason);
+  if (outcome.result == Result::InternalFault) throw InternalError(outcome.reason);
+  return outcome.result == Result::Pass ? Verdict::Pass
+                                        : (outcome.result == Result::Fail ? Verdict::Fail : Verdict::Unknown);
+}
+
+std::string claim_text(const Case& content, const Outcome& outcome, const Arguments& arguments) {
+  if (content.target) {
+    return fmt::format("{} refines {}", arguments.second_file.empty() ? "the target" : arguments.second_file,
+                       arguments.file);
+  }
+  if (content.passes.empty()) return arguments.file + " is safe";
+  if (outcome.fired.empty()) return arguments.file + " is safe, and no pass changed it";
+  return fmt::format("{} is kept by each pass that changed it ({})", arguments.file, fmt::join(outcome.fired, ", "));
+}
+
+std::string assumption_text(const Outcome& outcome) {
+  return outcome.assumed.empty() ? "" : fmt::format(", assuming {}", fmt::join(outcome.assumed, " and "));
+}
+
+Exit report_finding(const Finding& finding, const Arguments& arguments) {
+  if (arguments.json) {
+    print_json({{"verdict", "fail"}, {"findings", Json::Array{finding_json(finding)}}});
+  } else {
+    print(finding_text(finding, "", {}, text_style()));
+  }
+  return Exit::Fault;
+}
+
+}  // namespace tileproof::cli

@@ -1,0 +1,28 @@
+#include <fmt/format.h>
+
+#include "cli/output.h"
+
+namespace tileproof::cli {
+
+Exit passes_command(const Arguments& arguments) {
+  Json::Array rows;
+  std::string table = fmt::format("{:<18}{:<7}{:<7}{:<11}{}\n", "pass", "takes", "from", "values", "what it does");
+  for (const Pass& pass : builtin_passes()) {
+    const std::string_view form = takes_graph(pass.stage) ? "graph" : "tile";
+    rows.emplace_back(Json::Object{{"name", pass.name},
+                                   {"form", form},
+                                   {"level", pass.level},
+                                   {"may_round", pass.may_round},
+                                   {"summary", pass.summary}});
+    table += fmt::format("{:<18}{:<7}-O{:<5}{:<11}{}\n", pass.name, form, pass.level,
+                         pass.may_round ? "may round" : "exact", pass.summary);
+  }
+  if (arguments.json) {
+    print_json({{"passes", rows}});
+  } else {
+    print(table);
+  }
+  return Exit::Holds;
+}
+
+}  // namespace tileproof::cli

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "cli/models.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/tensors.h"
+#include "compiler/io/files.h"
+#include "compiler/io/npy.h"
+#include "interp/graph_evaluator.h"
+#include "interp/numbers.h"
+#include "props/oracles/accuracy.h"
+#include "props/oracles/explain.h"
+#include "props/oracles/listing.h"
+#include "sim/profile.h"
+#include "sim/simulator.h"
+
+namespace tileproof::cli {
+namespace {
+
+class Stopwatch {
+ public:
+  /// Seconds since the last lap.
+  double lap() {
+    const auto previous = std::exchange(last_, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(last_ - previous).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+struct Run {
+  Tensors outputs{};
+  double load_seconds = 0;
+  double execute_seconds = 0;
+  std::optional<Finding> finding{};  ///< Only the interpreter can tell of these two.
+  bool broke_assumption = false;
+};
+
+Run simulate(const TileProgram& program, const TrialData& data, int threads) {
+  Stopwatch watch;
+  sim::Simulator simulator(program, {threads, data.junk});
+  simulator.load(data.inputs);
+  Run run{.load_seconds = watch.lap()};
+  simulator.run();
+  run.execute_seconds = watch.lap();
+  run.outputs = simulator.outputs();
+  return run;
+}
+
+Run interpret(const TileProgram& program, const TrialData& data) {
+  Stopwatch watch;
+  interp::Execution execution = interp::interpret(program, data.inputs, data.junk);
+  Run run{.execute_seconds = watch.lap(), .broke_assumption = execution.broke_assumption};
+  if (execution.fault) {
+    run.finding = explain_fault(program, data, execution, nullptr, {});
+    run.finding->pass = kBlameSource;
+    run.finding->listing = listing(program);
+  }
+  run.outputs = std::move(execution.outputs);
+  return run;
+}
+
+Reference as_reference(const Tensors& outputs) {
+  Reference reference;
+  for (const auto& [name, tensor] : outputs) {
+    for (const double value : interp::to_doubles(tensor)) reference[name].push_back(static_cast<float>(value));
+  }
+  return reference;
+}
+
+/// Collects what a run has to say, in both of its forms.
+struct Report {
+  std::string text{};
+  Json::Object json{};
+  Verdict verdict = Verdict::Pass;
+};
+
+void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view against) {
+  if (accuracy.beyond_tolerance > 0) report.verdict = Verdict::Fail;
+  // Equal NaNs agree, but show nothing.
+  if (report.verdict == Verdict::Pass && accuracy.not_finite == accuracy.elements) report.verdict = Verdict::Unknown;
+  report.text +=
+      fmt::format("{}  against {}: largest error {:.6f}, cosine {:.6f}", verdict_text(report.verdict, text_style()),
+                  against, accuracy.max_abs_error, accuracy.cosine);
+  if (accuracy.beyond_tolerance > 0)
+    report.text += fmt::format("; {} values are off by more than 0.03 + 5%", grouped(accuracy.beyond_tolerance));
+  if (accuracy.not_finite > 0)
+    report.text +=
+        fmt::format("; {} of {} values are not finite", grouped(accuracy.not_finite), grouped(accuracy.elements));
+  report.text += '\n';
+  report.json.insert(report.json.end(), {{"verdict", verdict_word(report.verdict)},
+                                         {"max_abs_error", accuracy.max_abs_error},
+                                         {"cosine", accuracy.cosine},
+                                         {"not_finite", accuracy.not_finite}});
+}
+
+}  // namespace
+
+Exit run_command(const Arguments& arguments) {
+  Stopwatch watch;
+  const Program model = load_model(arguments.file, arguments).content.program;
+  if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
+  const TileProgram program = compile_model(model, arguments, TileInput::AsItIs);
+  const double compile_seconds = watch.lap();
+  const auto files = output_files(program, arguments);
+  const TrialData data{gather_inputs(model, arguments), sim::Options{}.junk};
+
+  const bool on_simulator = arguments.engine == "sim";
+  const Run run = on_simulator ? simulate(program, data, job_count(arguments)) : interpret(program, data);
+  const auto* graph = std::get_if<Graph>(&model);
+  const Run judged = arguments.check && graph == nullptr && on_simulator ? interpret(program, data) : run;
+  if (judged.finding) return report_finding(*judged.finding, arguments);
+  for (const auto& [name, file] : files) write_file(file, to_npy(run.outputs.at(name)));
+  if (!arguments.profile.empty())
+    write_file(arguments.profile, sim::profile_page(program, model_timeline(program), program.name));
+
+  const Cycles cycles = model_cycles(program);
+  const std::vector<std::string> assumed = assumption_names(program.assumptions);
+  Report report{
+      fmt::format("{} modelled cycles{}\ncompiled in {:.2f} s; the {} took {:.2f} s\n", grouped(cycles),
+                  assumption_text({.assumed = assumed}), compile_seconds, on_simulator ? "simulator" : "interpreter",
+                  run.load_seconds + run.execute_seconds),
+      {{"cycles", cycles},
+       {"engine", arguments.engine},
+       {"assumptions", assumed},
+       {"seconds",
+        Json::Object{{"compile", compile_seconds}, {"load", run.load_seconds}, {"execute", run.execute_seconds}}}}};
+  if (judged.broke_assumption) {
+    report.verdict = Verdict::Unknown;
+    report.text += "the run stored an Inf or NaN, which finite_scratch assumes away\n";
+  }
+  if (arguments.check && graph != nullptr) {
+    add_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_reference(*graph, data.inputs)),
+                 "the F32 reference");
+  } else if (arguments.check) {
+    const Run simulated = on_simulator ? run : simulate(program, data, job_count(arguments));
+    if (!judged.broke_assumption && simulated.outputs != judged.outputs) report.verdict = Verdict::Fail;
+    add_accuracy(report, measure_accuracy(simulated.outputs, as_reference(judged.outputs)), "the other engine");
+  }
+  if (arguments.json) {
+    print_json(report.json);
+  } else {
+    print(report.text);
+  }
+  return exit_of(report.verdict);
+}
+
+}  // namespace tileproof::cli

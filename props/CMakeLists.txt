@@ -1,0 +1,15 @@
+find_package(rapidcheck REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+tileproof_library(props SOURCES
+  campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/isolate.cpp campaign/workers.cpp
+  cases/case_file.cpp cases/values.cpp
+  generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
+  generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
+  generators/zero_ranges.cpp
+  oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
+  oracles/trials.cpp
+  report/text_report.cpp
+  shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp
+  PUBLIC tileproof_compiler tileproof_interp tileproof_sim
+  PRIVATE rapidcheck nlohmann_json::nlohmann_json)

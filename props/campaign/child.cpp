@@ -1,0 +1,139 @@
+#include "props/campaign/child.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "compiler/io/files.h"
+#include "compiler/ir/errors.h"
+
+namespace tileproof {
+namespace {
+
+using Length = std::uint64_t;
+
+[[noreturn]] void fail(std::string_view action) {
+  throw InternalError(fmt::format("cannot {}: {}", action, std::strerror(errno)));
+}
+
+[[noreturn]] void run_child(const std::function<void(const Parent&)>& work, const Parent& parent) {
+  // The parent decides when to stop, and no child outlives it.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGTERM, SIG_IGN);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // Standard output is the report's, and a pass may print.
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  try {
+    work(parent);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    _exit(1);
+  } catch (...) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+void* map_shared(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) fail("map shared memory");
+  return memory;
+}
+
+void unmap_shared(void* memory, std::size_t bytes) { munmap(memory, bytes); }
+
+void Parent::send(std::string_view message) const {
+  const Length length = message.size();
+  std::string framed(sizeof length, '\0');
+  std::memcpy(framed.data(), &length, sizeof length);
+  if (!write_all(pipe_, framed.append(message))) _exit(1);
+}
+
+void Parent::note_pass(std::optional<std::size_t> position) const {
+  heartbeat_.since = Clock::now().time_since_epoch().count();
+  heartbeat_.position = position ? static_cast<std::int64_t>(*position) : -1;
+}
+
+Child::Child(const std::function<void(const Parent&)>& work) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("make a pipe");
+  std::fflush(nullptr);
+  pid_ = fork();
+  if (pid_ < 0) fail("start a worker");
+  if (pid_ == 0) {
+    close(ends[0]);
+    run_child(work, Parent(ends[1], *heartbeat_));
+  }
+  close(ends[1]);
+  pipe_ = ends[0];
+  fcntl(pipe_, F_SETFL, O_NONBLOCK);
+}
+
+Child::~Child() {
+  if (!has_ended()) {
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+  close(pipe_);
+}
+
+void Child::wait_for_any(const std::vector<const Child*>& children) {
+  constexpr int kMilliseconds = 20;
+  std::vector<pollfd> pipes;
+  pipes.reserve(children.size());
+  for (const Child* child : children) pipes.push_back({child->pipe_, POLLIN, 0});
+  ::poll(pipes.data(), pipes.size(), kMilliseconds);
+}
+
+std::vector<std::string> Child::poll(std::chrono::milliseconds pass_timeout) {
+  // The position is read first: a later pass can only make `since` later.
+  const bool in_pass = heartbeat_->position >= 0;
+  const bool hung = in_pass && Clock::now() - Clock::time_point(Clock::duration(heartbeat_->since)) > pass_timeout;
+  if (hung) kill(pid_, SIGKILL);
+  std::array<char, 1 << 16> block{};
+  ssize_t got = 0;
+  // A bounded number of reads, so that one talkative child cannot starve the others.
+  for (int reads = 0; reads < 64 && (got = read(pipe_, block.data(), block.size())) > 0; ++reads)
+    unread_.append(block.data(), got);
+  if (got == 0 || hung) reap(hung);
+
+  std::vector<std::string> messages;
+  std::size_t at = 0;
+  for (Length length = 0; unread_.size() - at >= sizeof length; at += sizeof length + length) {
+    std::memcpy(&length, unread_.data() + at, sizeof length);
+    if (unread_.size() - at - sizeof length < length) break;
+    messages.push_back(unread_.substr(at + sizeof length, length));
+  }
+  unread_.erase(0, at);
+  return messages;
+}
+
+void Child::reap(bool hung) {
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = -1;
+  const std::int64_t position = heartbeat_->position;
+  // A pass that calls exit(0) has not returned either.
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 0 && position < 0) return;
+  death_ = Death{hung,
+                 WIFEXITED(status)
+                     ? fmt::format("exited with status {}", WEXITSTATUS(status))
+                     : fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status))),
+                 position < 0 ? std::nullopt : std::optional<std::size_t>(position), heartbeat_->case_index};
+}
+
+}  // namespace tileproof

@@ -1,0 +1,88 @@
+#include "props/campaign/corpus.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/io/files.h"
+#include "props/campaign/isolate.h"
+
+namespace tileproof {
+namespace {
+
+namespace fs = std::filesystem;
+
+Outcome check_thoroughly(const Case& content, Verifier verifier) {
+  verifier.trials = thorough_trials(content.program);
+  return check_isolated(content, verifier);
+}
+
+/// What makes two cases the same: not their names, notes or data.
+std::string identity(Case content) {
+  content.seed = 0;
+  std::visit([](auto& form) { form.name = "case"; }, content.program);
+  return to_text(CaseFile{content});
+}
+
+}  // namespace
+
+std::vector<CorpusEntry> read_corpus(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> paths;
+  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    if (entry->path().extension() == ".tile" || entry->path().extension() == ".graph") paths.push_back(entry->path());
+  }
+  if (error) throw InputError(fmt::format("cannot read the corpus {}: {}", folder.string(), error.message()));
+  std::ranges::sort(paths);
+  std::vector<CorpusEntry> entries;
+  entries.reserve(paths.size());
+  for (const fs::path& path : paths) entries.push_back({path, read_case(path)});
+  return entries;
+}
+
+Case case_of(const CaseFile& file) {
+  Case content = file.content;
+  if (!file.has_header && std::holds_alternative<Graph>(content.program)) {
+    for (const Pass& pass : choose_pipeline({}, true)) content.passes.push_back(pass.name);
+  }
+  return content;
+}
+
+Replayed replay(const CaseFile& file, Verifier verifier) {
+  const Outcome outcome = check_thoroughly(case_of(file), std::move(verifier));
+  if (outcome.result == Result::Pass) {
+    if (!file.expect_pass) return {Replay::Regressed, outcome};
+    return {file.known.empty() ? Replay::AsExpected : Replay::NoLongerFails, outcome};
+  }
+  if (outcome.result != Result::Fail) return {Replay::Undecided, outcome};
+  const bool same = signature(outcome.finding) == file.signature;
+  if (!file.expect_pass) return {same || file.signature.empty() ? Replay::AsExpected : Replay::Regressed, outcome};
+  return {same && !file.known.empty() ? Replay::StillKnown : Replay::Regressed, outcome};
+}
+
+Added add_to_corpus(const fs::path& folder, CaseFile file, const std::string& known, const Verifier& verifier) {
+  file.content = case_of(file);
+  for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder) : std::vector<CorpusEntry>{}) {
+    if (identity(case_of(entry.file)) == identity(file.content)) {
+      throw InputError(fmt::format("the corpus already has this case, as {}", entry.path.string()));
+    }
+  }
+  const Outcome outcome = check_thoroughly(file.content, verifier);
+  if (outcome.result == Result::InternalFault) throw InternalError(outcome.reason);
+  if (outcome.result != Result::Pass && outcome.result != Result::Fail)
+    throw InputError("the case has no verdict: " + outcome.reason);
+  const bool fails = outcome.result == Result::Fail;
+  if (fails) file.signature = signature(outcome.finding);
+  file.expect_pass = !fails || (outcome.finding.pass != kBlameSource && outcome.finding.pass != kBlameTarget);
+  if (!known.empty() && !(fails && file.expect_pass))
+    throw InputError("--known marks a fault of a pass, and this case shows none");
+  file.known = known;
+  const fs::path path = folder / case_file_name(file, identity(file.content));
+  make_folder(folder);
+  write_file(path, to_text(file));
+  const bool still_fails = fails && file.expect_pass && known.empty();
+  return {path, std::move(file), still_fails};
+}
+
+}  // namespace tileproof

@@ -1,0 +1,47 @@
+// The regression corpus: a folder of case files.
+#pragma once
+
+#include "props/cases/case_file.h"
+#include "props/oracles/check.h"
+
+namespace tileproof {
+
+struct CorpusEntry {
+  std::filesystem::path path{};
+  CaseFile file{};
+};
+
+/// Every `.tile` and `.graph` file under the folder, by path. Throws InputError if it is no folder, or one is
+/// malformed.
+std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder);
+
+/// A case file's own pipeline; for a bare program, the default one if it is a graph, and none if it is a tile program.
+Case case_of(const CaseFile& file);
+
+enum class Replay {
+  AsExpected,
+  StillKnown,     ///< It fails with the known signature.
+  NoLongerFails,  ///< It is marked as known, and passes.
+  Regressed,
+  Undecided,
+};
+
+struct Replayed {
+  Replay status{};
+  Outcome outcome{};
+};
+
+Replayed replay(const CaseFile& file, Verifier verifier);
+
+struct Added {
+  std::filesystem::path path{};
+  CaseFile file{};
+  bool still_fails = false;  ///< A pass is still at fault, and the case is not marked as known.
+};
+
+/// Runs the case, records what to expect of it, and saves it. An unsafe program, or a pair that is no refinement, must
+/// go on being rejected; a fault of a pass is expected to be fixed. Throws InputError for a duplicate.
+Added add_to_corpus(const std::filesystem::path& folder, CaseFile file, const std::string& known,
+                    const Verifier& verifier);
+
+}  // namespace tileproof

@@ -1,0 +1,86 @@
+#include "props/campaign/isolate.h"
+
+#include <fmt/format.h>
+
+#include "compiler/ir/text.h"
+#include "props/oracles/listing.h"
+
+namespace tileproof {
+namespace {
+
+/// The one message that `work` sends, or how it died instead.
+std::variant<std::string, Death> run_isolated(const std::function<std::string(const Parent&)>& work,
+                                              const Verifier& verifier) {
+  Child child([&](const Parent& parent) { parent.send(work(parent)); });
+  std::string answer;
+  while (!child.has_ended()) {
+    Child::wait_for_any({&child});
+    for (std::string& message : child.poll(verifier.pass_timeout)) answer = std::move(message);
+  }
+  if (child.death()) return *child.death();
+  return answer;
+}
+
+/// What the pass at `position` is given, if the passes before it still run.
+std::optional<Program> program_before(const Case& content, std::size_t position, const Verifier& verifier) {
+  if (position == 0) return content.program;
+  const auto answer = run_isolated(
+      [&](const Parent& parent) {
+        Pipeline pipeline = pipeline_of(content, verifier);
+        pipeline.resize(position);
+        parent.note_pass(0);
+        const Program program = run_pipeline(content.program, pipeline, content.allowed,
+                                             [&](const Pass&, const Program&) { parent.note_pass(0); });
+        parent.note_pass(std::nullopt);
+        return to_text(program);
+      },
+      verifier);
+  const auto* text = std::get_if<std::string>(&answer);
+  return text != nullptr ? std::optional(parse_program(*text)) : std::nullopt;
+}
+
+}  // namespace
+
+Outcome check_isolated(const Case& content, const Verifier& verifier) {
+  const auto answer = run_isolated(
+      [&](const Parent& parent) {
+        return encode(
+            check_case(content, verifier, [&](std::optional<std::size_t> position) { parent.note_pass(position); }));
+      },
+      verifier);
+  if (const auto* death = std::get_if<Death>(&answer)) return outcome_of_death(*death, content, verifier);
+  return decode_outcome(std::get<std::string>(answer));
+}
+
+Outcome outcome_of_death(const Death& death, const Case& content, const Verifier& verifier) {
+  if (!death.position)
+    return {.result = Result::InternalFault, .reason = "outside any pass, the checker " + death.cause};
+  const std::size_t position = *death.position;
+  const Program given = program_before(content, position, verifier).value_or(content.program);
+  const double seconds = std::chrono::duration<double>(verifier.pass_timeout).count();
+  return {
+      Result::Fail,
+      {.pass = position < content.passes.size() ? content.passes[position] : std::string(kBlameSimulator),
+       .kind = death.hung ? "hang" : "crash",
+       .headline = death.hung ? "the pass hangs" : "the pass crashes",
+       .listing = listing(given),
+       .story = death.hung ? fmt::format("It was still running after {} s; --pass-timeout sets the limit.\n", seconds)
+                           : fmt::format("Its process {}.\n", death.cause),
+       .position = static_cast<std::int64_t>(position),
+       .steps = static_cast<std::int64_t>(count_steps(given))}};
+}
+
+Case narrow(const Case& content, const Finding& finding, const Verifier& verifier) {
+  Case narrowed = content;
+  if (content.target) return narrowed;
+  if (finding.pass == kBlameSource) narrowed.passes.clear();
+  const auto position = static_cast<std::size_t>(finding.position);
+  narrowed.passes.resize(std::min(narrowed.passes.size(), position + 1));
+  if (auto given = program_before(content, position, verifier); given && std::holds_alternative<TileProgram>(*given)) {
+    narrowed.program = std::move(*given);
+    narrowed.passes.erase(narrowed.passes.begin(), narrowed.passes.begin() + finding.position);
+  }
+  return narrowed;
+}
+
+}  // namespace tileproof

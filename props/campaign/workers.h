@@ -1,0 +1,39 @@
+// Runs generated cases in worker processes, replacing any worker that dies.
+#pragma once
+
+#include "props/generators/families.h"
+#include "props/oracles/check.h"
+
+namespace tileproof {
+
+/// Which cases a campaign runs. Case i depends on the seed, i and these options, and on nothing else.
+struct CasePlan {
+  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> cases{};  ///< Those below this index.
+  std::optional<std::chrono::milliseconds> time{};
+  std::vector<std::string> families{};
+  std::uint64_t shard = 0;  ///< Only the indices that leave this remainder by `shards`.
+  std::uint64_t shards = 1;
+};
+
+Generated planned_case(const CasePlan& plan, std::uint64_t index);
+
+struct Tally {
+  std::uint64_t cases = 0;
+  std::uint64_t did_not_fit = 0;
+  std::uint64_t broke_assumption = 0;
+  std::uint64_t unknown = 0;
+  std::map<std::string, std::uint64_t> fired{};  ///< For every known pass: the cases whose program it changed.
+  std::map<std::string, std::uint64_t> families{};
+};
+
+struct WorkerEvents {
+  /// A case that failed, or showed a fault in tileproof itself.
+  std::function<void(std::uint64_t index, const Outcome&)> on_fault{};
+  /// Called many times a second. Returning false ends the campaign once the running cases finish.
+  std::function<bool(const Tally&)> on_tick{};
+};
+
+Tally run_workers(const CasePlan& plan, const Verifier& verifier, int jobs, const WorkerEvents& events);
+
+}  // namespace tileproof

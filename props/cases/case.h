@@ -1,0 +1,19 @@
+// A case: a program, the passes to put it through, and the seed of its data.
+#pragma once
+
+#include "compiler/ir/program.h"
+
+namespace tileproof {
+
+struct Case {
+  Program program{};
+  std::vector<std::string>
+      passes{};                     ///< The whole pipeline, in order. With none, the claim is that the program is safe.
+  std::optional<Program> target{};  ///< In place of passes: the claim is that this refines the program.
+  Assumptions allowed{};
+  std::uint64_t seed = 0;
+  bool validate = false;  ///< Whether each pass is also validated for every input and all junk.
+  bool operator==(const Case&) const = default;
+};
+
+}  // namespace tileproof

@@ -1,0 +1,122 @@
+#include "props/cases/case_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "compiler/io/files.h"
+#include "compiler/ir/limits.h"
+#include "compiler/ir/scanner.h"
+#include "props/cases/random.h"
+
+namespace tileproof {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kHeaderMark = "#!";
+constexpr std::string_view kTargetMark = "#>";
+constexpr std::int64_t kCaseVersion = 1;
+
+/// The lines that begin with `mark`, with it and every other line blanked, so that positions stay as they were.
+std::string marked_lines(std::string_view text, std::string_view mark) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.find(mark) == std::string_view::npos) return {};
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.starts_with(mark)) kept.append(mark.size(), ' ').append(line.substr(mark.size()));
+    kept += '\n';
+  }
+  return kept;
+}
+
+std::uint64_t parse_seed(Scanner& in) {
+  const Position where = in.position();
+  const std::string_view digits = in.token("a seed");
+  std::uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), seed);
+  if (error != std::errc{} || end != digits.end()) in.fail(where, "a seed is a decimal number below 2^64");
+  return seed;
+}
+
+void parse_header(Scanner& in, CaseFile& file) {
+  static constexpr std::array kKeys{"passes"sv, "allow"sv,     "seed"sv,  "validate"sv,
+                                    "expect"sv, "signature"sv, "known"sv, "note"sv};
+  const Position where = in.position();
+  if (const std::int64_t version = in.integer(); version != kCaseVersion) {
+    in.fail(where, fmt::format("this is case format {}, and this tileproof reads format {}", version, kCaseVersion));
+  }
+  file.has_header = true;
+  while (in.next_statement()) {
+    const std::string_view key = kKeys[in.one_of(kKeys, "a key of a case")];
+    while (key == "passes" && !in.at_statement_end()) file.content.passes.emplace_back(in.token("a pass"));
+    if (key == "allow") {
+      in.one_of(std::array{"finite_scratch"sv}, "an assumption");
+      file.content.allowed.finite_scratch = true;
+    }
+    if (key == "seed") file.content.seed = parse_seed(in);
+    if (key == "validate") file.content.validate = true;
+    if (key == "expect") file.expect_pass = in.one_of(std::array{"pass"sv, "fail"sv}, "a verdict") == 0;
+    if (key == "signature") file.signature = in.token("a signature");
+    if (key == "known") file.known = in.rest_of_line();
+    if (key == "note") file.note = in.rest_of_line();
+  }
+}
+
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  return text;
+}
+
+}  // namespace
+
+CaseFile parse_case(std::string_view text, std::string_view name) {
+  CaseFile file;
+  file.content.program = parse_program(text, name, &file.map);
+  const std::string header = marked_lines(text, kHeaderMark);
+  Scanner in(header, name);
+  if (!in.next_statement() || !in.accept_word("case")) return file;
+  parse_header(in, file);
+  if (const std::string target = marked_lines(text, kTargetMark); Scanner(target, name).next_statement()) {
+    file.content.target = parse_program(target, name);
+  }
+  return file;
+}
+
+CaseFile read_case(const std::filesystem::path& path) { return parse_case(read_file(path), path.string()); }
+
+std::string to_text(const CaseFile& file) {
+  const Case& content = file.content;
+  std::string out = fmt::format("#! case {}\n", kCaseVersion);
+  if (!file.note.empty()) out += fmt::format("#! note {}\n", on_one_line(file.note));
+  if (!content.passes.empty()) out += fmt::format("#! passes {}\n", fmt::join(content.passes, " "));
+  for (const std::string& assumption : assumption_names(content.allowed))
+    out += fmt::format("#! allow {}\n", assumption);
+  if (content.validate) out += "#! validate\n";
+  out += fmt::format("#! seed {}\n#! expect {}\n", content.seed, file.expect_pass ? "pass" : "fail");
+  if (!file.signature.empty()) out += fmt::format("#! signature {}\n", file.signature);
+  if (!file.known.empty()) out += fmt::format("#! known {}\n", on_one_line(file.known));
+  out += to_text(content.program);
+  if (!content.target) return out;
+  bool at_line_start = true;
+  for (const char c : to_text(*content.target)) {
+    if (at_line_start) out.append(kTargetMark).append(" ");
+    out += c;
+    at_line_start = c == '\n';
+  }
+  return out;
+}
+
+std::string case_file_name(const CaseFile& file, std::string_view unique) {
+  // The pass and the kind are the signature's first two fields.
+  std::string stem = file.signature.substr(0, file.signature.find(':', file.signature.find(':') + 1));
+  std::ranges::replace_if(stem, [](char c) { return !is_name_char(c) || c == '.'; }, '-');
+  return fmt::format("{}-{:06x}.{}", stem.empty() ? "case" : stem, hash_text(unique) >> 40,
+                     std::holds_alternative<Graph>(file.content.program) ? "graph" : "tile");
+}
+
+}  // namespace tileproof

@@ -1,0 +1,30 @@
+// A case as text: its program, below a header of `#!` comments. So a case is also an ordinary program file.
+#pragma once
+
+#include <filesystem>
+
+#include "compiler/ir/text.h"
+#include "props/cases/case.h"
+
+namespace tileproof {
+
+struct CaseFile {
+  Case content{};
+  bool has_header = false;  ///< Without one it is a bare program, and the command line chooses its passes.
+  bool expect_pass = true;  ///< If not, the program is unsafe, and must go on being rejected with `signature`.
+  std::string signature{};  ///< Of the finding that it showed when it was saved.
+  std::string known{};      ///< A note, if that fault is known and not fixed yet.
+  std::string note{};
+  SourceMap map{};
+};
+
+/// Throws InputError with `file:line:column` and the cause.
+CaseFile parse_case(std::string_view text, std::string_view file);
+CaseFile read_case(const std::filesystem::path& path);
+
+std::string to_text(const CaseFile& file);
+
+/// A name made of the signature and a hash of `unique`, with the extension of the program's form.
+std::string case_file_name(const CaseFile& file, std::string_view unique);
+
+}  // namespace tileproof

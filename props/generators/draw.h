@@ -1,0 +1,36 @@
+// Random choices for the generators. Each is a pick from a RapidCheck generator, whose headers stay in one file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <vector>
+
+#include "props/cases/case.h"
+
+namespace tileproof::draw {
+
+/// Runs `build` as a RapidCheck generator under this seed. The functions below may be called only from inside it.
+Case run(std::uint64_t seed, const std::function<Case()>& build);
+
+/// Both ends included.
+std::int64_t between(std::int64_t least, std::int64_t most);
+
+inline bool percent(int chance) { return between(0, 99) < chance; }
+
+template <typename T>
+T one_of(std::initializer_list<T> choices) {
+  return choices.begin()[between(0, std::ssize(choices) - 1)];
+}
+
+template <typename T>
+T one_of(const std::vector<T>& choices) {
+  return choices[between(0, std::ssize(choices) - 1)];
+}
+
+template <typename T>
+void shuffle(std::vector<T>& items) {
+  for (std::int64_t last = std::ssize(items) - 1; last > 0; --last) std::swap(items[last], items[between(0, last)]);
+}
+
+}  // namespace tileproof::draw

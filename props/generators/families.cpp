@@ -1,0 +1,105 @@
+#include "props/generators/families.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/driver/pipeline.h"
+#include "props/cases/random.h"
+#include "props/generators/draw.h"
+#include "props/generators/graphs.h"
+#include "props/generators/tile_programs.h"
+
+namespace tileproof {
+namespace {
+
+struct Family {
+  std::string_view name;
+  void (*build)(const Machine&, Generated&);
+};
+
+template <auto kBuild>
+void always_safe(const Machine& machine, Generated& out) {
+  out.content.program = kBuild(machine);
+}
+
+void zero_ranges(const Machine& machine, Generated& out) {
+  out.is_safe = draw::percent(80);
+  out.content.program = draw_zero_ranges(machine, out.is_safe);
+}
+
+constexpr std::array kFamilies{
+    Family{"copy-chains", always_safe<draw_copy_chain>},     Family{"zero-ranges", zero_ranges},
+    Family{"reductions", always_safe<draw_reduction>},       Family{"graphs", always_safe<draw_mixed_graph>},
+    Family{"tile-programs", always_safe<draw_tile_program>},
+};
+
+/// Mostly a few tiles. Small memory elements and a low region boundary make the memory rules bite on small programs.
+Machine draw_machine() {
+  Machine machine;
+  if (draw::percent(3)) return machine;
+  machine.tiles = static_cast<Tile>(draw::between(2, 8));
+  if (draw::percent(50)) return machine;
+  machine.align = draw::one_of<Bytes>({8, 8, 16, 64});
+  machine.gemm_align = draw::one_of<Bytes>({8, 32, 32, 128});
+  machine.sram_begin = 0x1000 + 8 * draw::between(0, 40);
+  machine.sram_end = machine.sram_begin + draw::one_of<Bytes>({8, 16, 32, 64}) * 1024;
+  machine.banks = Banks{0x1000 + 512 * draw::between(0, 6), 256, 512};
+  if (draw::percent(15)) machine.banks.reset();
+  return machine;
+}
+
+/// Swarm testing: each case leaves out some passes, and some cases change their order or run them after placement.
+std::vector<std::string> draw_passes(bool for_graph) {
+  Pipeline pipeline = choose_pipeline({}, for_graph);
+  std::erase_if(pipeline, [](const Pass& pass) { return pass.level > 0 && draw::percent(15); });
+  const auto first_tile_pass =
+      std::ranges::find_if(pipeline, [](const Pass& pass) { return !takes_graph(pass.stage); });
+  Pipeline tile_passes(first_tile_pass, pipeline.end());
+  pipeline.erase(first_tile_pass, pipeline.end());
+  if (draw::percent(25)) draw::shuffle(tile_passes);
+  std::vector<std::string> names;
+  for (const Pipeline* passes : {&pipeline, &tile_passes}) {
+    for (const Pass& pass : *passes) names.push_back(pass.name);
+  }
+  return names;
+}
+
+const Family& find_family(std::string_view name) {
+  const auto* found = std::ranges::find(kFamilies, name, &Family::name);
+  if (found != kFamilies.end()) return *found;
+  throw InputError(fmt::format("there is no family '{}'; the families are {}", name, fmt::join(family_names(), ", ")));
+}
+
+}  // namespace
+
+std::vector<std::string_view> family_names() {
+  std::vector<std::string_view> names;
+  names.reserve(kFamilies.size());
+  for (const Family& family : kFamilies) names.push_back(family.name);
+  return names;
+}
+
+void check_family_names(const std::vector<std::string>& names) {
+  for (const std::string& name : names) find_family(name);
+}
+
+Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families) {
+  const std::uint64_t stream = random_at(random_at(seed, 0), index);
+  // Not by turns, or a shard of every fifth case would see one family only.
+  const std::uint64_t turn = random_at(stream, 0);
+  const Family& family =
+      families.empty() ? kFamilies[turn % kFamilies.size()] : find_family(families[turn % families.size()]);
+  Generated out{.family = family.name};
+  out.content = draw::run(stream, [&] {
+    family.build(draw_machine(), out);
+    out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
+    out.content.allowed.finite_scratch = draw::percent(30);
+    out.content.seed = random_at(stream, 1) >> 32;
+    return std::move(out.content);
+  });
+  return out;
+}
+
+}  // namespace tileproof

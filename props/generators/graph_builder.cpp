@@ -1,0 +1,304 @@
+#include "props/generators/graph_builder.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "props/generators/draw.h"
+
+namespace tileproof {
+namespace {
+
+/// A value that has grown past this is sliced before anything else is done to it.
+constexpr std::int64_t kLarge = 700;
+
+Shape draw_runs(std::int64_t extent, std::int64_t ways, std::int64_t granule) {
+  if (draw::percent(50)) return deal(extent, ways, draw::percent(50) ? granule : 1);
+  Shape runs;
+  for (; ways > 1 && extent > 1; --ways) {
+    runs.push_back(draw::between(1, extent - 1));
+    extent -= runs.back();
+  }
+  runs.push_back(extent);
+  return runs;
+}
+
+/// Moves the sources to the front, since one that was made inside a loop may not stay there.
+void hoist_sources(Graph& graph) {
+  std::vector<std::size_t> order(graph.ops.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](std::size_t index) { return is_source(graph.ops[index].kind); });
+  std::vector<ValueId> renamed(order.size());
+  std::vector<Op> ops;
+  for (const std::size_t index : order) {
+    renamed[index] = value_id(ops.size());
+    ops.push_back(std::move(graph.ops[index]));
+    for (ValueId& operand : ops.back().operands) operand = renamed[index_of(operand)];
+  }
+  graph.ops = std::move(ops);
+}
+
+}  // namespace
+
+std::int64_t draw_extent(std::int64_t most) {
+  const std::int64_t edge = draw::one_of<std::int64_t>({1, 2, 3, 4, 7, 8, 9, 12, 15, 16, 17, 20, 31, 32, 33, 48});
+  return edge <= most && draw::percent(70) ? edge : draw::between(1, std::clamp<std::int64_t>(most, 1, 40));
+}
+
+Shape draw_shape(std::size_t rank, std::int64_t most) {
+  if (rank > 1 && draw::percent(15)) {
+    Shape equal(rank, draw::between(2, rank == 2 ? 8 : 4));
+    return equal;
+  }
+  Shape shape(rank);
+  for (std::size_t axis = rank; axis-- > 0;) {
+    shape[axis] = draw_extent(axis + 2 < rank ? std::min<std::int64_t>(most, 3) : most);
+    most /= shape[axis];
+  }
+  return shape;
+}
+
+Layout draw_layout(const TensorType& type, const Machine& machine) {
+  const std::size_t rank = type.shape.size();
+  Layout layout;
+  // The orders that pad every matrix to whole panels would make a tensor of many small matrices huge.
+  const bool few_matrices = rank < 2 || element_count(type.shape) / type.shape[rank - 1] / type.shape[rank - 2] <= 4;
+  if (rank >= 2 && draw::percent(65))
+    layout.order.kind = static_cast<OrderKind>(draw::between(1, few_matrices ? 3 : 1));
+  if (layout.order.kind == OrderKind::BlockMajor) {
+    layout.order.block_rows = panel_lanes(type.element) * draw::between(1, 2);
+    layout.order.block_columns = draw::one_of<std::int64_t>({1, 2, 3, 4, 8, 16});
+  }
+  layout.align = order_granules(layout.order, type.element, rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const std::int64_t ways = part_count(layout) < 3 && draw::percent(45) ? draw::between(2, 3) : 1;
+    layout.parts.push_back(draw_runs(type.shape[axis], ways, layout.align[axis]));
+    if (draw::percent(20))
+      layout.align[axis] *=
+          layout.align[axis] > 1 || axis + 1 < rank ? 2 : draw::one_of<std::int64_t>({2, 3, 4, 8, 16});
+  }
+  layout.replicas = draw::percent(12) ? 2 : 1;
+  layout.tiles.resize(part_count(layout) * layout.replicas);
+  for (Tile& tile : layout.tiles) tile = static_cast<Tile>(draw::between(0, std::min(machine.tiles, 6) - 1));
+  return layout;
+}
+
+GraphBuilder::GraphBuilder(std::string name, const Machine& machine)
+    : graph_{std::move(name), machine},
+      pin_chance_(draw::one_of({15, 60, 90})),
+      unsplit_(draw::percent(12)),
+      moves_{OpKind::Copy} {
+  for (const OpKind kind : {OpKind::Transpose, OpKind::Reshape, OpKind::Slice, OpKind::Concat, OpKind::Pad}) {
+    if (draw::percent(55)) moves_.push_back(kind);
+  }
+}
+
+ValueId GraphBuilder::append(Op op, bool may_pin) {
+  if (has_value(op.kind)) op.name = (is_source(op.kind) ? "x" : "v") + std::to_string(graph_.ops.size());
+  const ValueId id = add_op(graph_, std::move(op));
+  if (!has_value(graph_[id].kind)) return id;
+  if (may_pin && draw::percent(pin_chance_)) graph_[id].layout = draw_layout(type(id), graph_.machine);
+  visible_.push_back(id);
+  return id;
+}
+
+ValueId GraphBuilder::recent() const { return draw::percent(75) ? visible_.back() : draw::one_of(visible_); }
+
+ValueId GraphBuilder::source(const TensorType& type) {
+  return append({.kind = draw::percent(50) ? OpKind::Input : OpKind::Param, .type = type}, draw::percent(70));
+}
+
+ValueId GraphBuilder::operand_of_type(const TensorType& wanted) {
+  std::vector<ValueId> known;
+  std::ranges::copy_if(visible_, std::back_inserter(known), [&](ValueId value) { return type(value) == wanted; });
+  if (!known.empty() && draw::percent(50)) return draw::one_of(known);
+  if (open_trips_.size() != 1 || wanted.shape.size() >= 4 || draw::percent(40)) return source(wanted);
+  TensorType all = wanted;
+  all.shape.insert(all.shape.begin(), open_trips_[0]);
+  return append({.kind = OpKind::Each, .operands = {source(all)}}, draw::percent(30));
+}
+
+ValueId GraphBuilder::slice(ValueId from) {
+  Op op{.kind = OpKind::Slice, .operands = {from}};
+  for (const std::int64_t extent : type(from).shape) {
+    const bool whole = draw::percent(35) && element_count(type(from).shape) <= kLarge;
+    const std::int64_t step = whole ? 1 : draw::one_of<std::int64_t>({1, 1, 1, 1, 2, 3, -1, -2});
+    const std::int64_t start = whole ? 0 : draw::between(0, extent - 1);
+    const std::int64_t most = (step > 0 ? extent - 1 - start : start) / std::abs(step) + 1;
+    op.start.push_back(start);
+    op.step.push_back(step);
+    op.type.shape.push_back(whole || draw::percent(50) ? most : draw::between(1, most));
+  }
+  return append(std::move(op));
+}
+
+ValueId GraphBuilder::reshape(ValueId from) {
+  Op op{.kind = OpKind::Reshape, .operands = {from}};
+  Shape& shape = op.type.shape;
+  if (draw::percent(40)) shape.push_back(type(from).shape[0]);
+  std::int64_t rest = element_count(type(from).shape) / element_count(shape);
+  for (std::int64_t more = draw::between(0, 2 - std::ssize(shape)); more > 0; --more) {
+    Shape divisors;
+    for (std::int64_t divisor = 1; divisor <= std::min<std::int64_t>(rest, 16); ++divisor) {
+      if (rest % divisor == 0) divisors.push_back(divisor);
+    }
+    shape.push_back(draw::one_of(divisors));
+    rest /= shape.back();
+  }
+  shape.push_back(rest);
+  return append(std::move(op));
+}
+
+ValueId GraphBuilder::concat(ValueId from) {
+  Op op{.kind = OpKind::Concat, .operands = {from}, .axis = draw::between(0, std::ssize(type(from).shape) - 1)};
+  for (std::int64_t more = draw::one_of({0, 1, 1, 1, 2}); more > 0; --more) {
+    TensorType other = type(from);
+    if (draw::percent(60)) other.shape[op.axis] = draw_extent(other.shape[op.axis] + 2);
+    op.operands.push_back(operand_of_type(other));
+  }
+  draw::shuffle(op.operands);
+  return append(std::move(op));
+}
+
+ValueId GraphBuilder::pad(ValueId from) {
+  Op op{.kind = OpKind::Pad, .type = type(from), .operands = {from}};
+  for (std::int64_t& extent : op.type.shape) {
+    const auto amount = [&] { return draw::percent(60) ? 0 : draw_extent(&extent == &op.type.shape.back() ? 17 : 2); };
+    op.before.push_back(amount());
+    extent += op.before.back() + amount();
+  }
+  return append(std::move(op));
+}
+
+ValueId GraphBuilder::move(ValueId from) {
+  switch (element_count(type(from).shape) > kLarge ? OpKind::Slice : draw::one_of(moves_)) {
+    case OpKind::Transpose: {
+      Op op{.kind = OpKind::Transpose, .operands = {from}, .perm = Shape(type(from).shape.size())};
+      std::iota(op.perm.begin(), op.perm.end(), 0);
+      draw::shuffle(op.perm);
+      return append(std::move(op));
+    }
+    case OpKind::Reshape: return reshape(from);
+    case OpKind::Slice: return slice(from);
+    case OpKind::Concat: return concat(from);
+    case OpKind::Pad: return pad(from);
+    default: return append({.kind = OpKind::Copy, .operands = {from}});
+  }
+}
+
+ValueId GraphBuilder::cast(ValueId from, ElementType to) {
+  return append({.kind = OpKind::Cast, .type = {to}, .operands = {from}});
+}
+
+ValueId GraphBuilder::as_f16(ValueId from) { return type(from).element == kF16 ? from : cast(from, kF16); }
+
+ValueId GraphBuilder::elementwise(ValueId from) {
+  from = as_f16(from);
+  const OpKind kind = draw::one_of({OpKind::Gelu, OpKind::Add, OpKind::Mul});
+  if (kind == OpKind::Gelu) return append({.kind = kind, .operands = {from}}, draw::percent(40));
+  TensorType other = type(from);
+  if (draw::percent(50)) {
+    other.shape.erase(other.shape.begin(), other.shape.begin() + draw::between(0, std::ssize(other.shape) - 1));
+    for (std::int64_t& extent : other.shape) extent = draw::percent(25) ? 1 : extent;
+  }
+  // Within a loop the type has to stay; elsewhere the other operand may be the larger on some axis.
+  if (open_trips_.empty() && type(from).shape.back() == 1 && draw::percent(50)) other.shape.back() = draw_extent(4);
+  std::vector operands{from, operand_of_type(other)};
+  draw::shuffle(operands);
+  return append({.kind = kind, .operands = operands}, draw::percent(40));
+}
+
+void GraphBuilder::pin_seeds(ValueId value) {
+  Op& op = graph_[value];
+  if (!op.layout || (op.kind == OpKind::Matmul && !op.grid) || draw::percent(65)) return;
+  op.sum_order.emplace();
+  if (op.grid) op.sum_order->k_block = split_by_grid(*op.grid, type(op.operands[0]), type(op.operands[1])).k_block;
+  for (std::int64_t part = 0; part < part_count(*op.layout); ++part) {
+    op.sum_order->seeds.push_back(draw::between(0, contributor_count(graph_, op) - 1));
+  }
+}
+
+ValueId GraphBuilder::sum(ValueId from) {
+  from = as_f16(from);
+  const Shape shape = type(from).shape;
+  std::int64_t axis = draw::between(0, std::ssize(shape) - 1);
+  if (shape[axis] > 9 && draw::percent(85)) axis = std::ranges::min_element(shape) - shape.begin();
+  const std::int64_t stage = draw::percent(50) ? 0 : draw::between(ceil_div(shape[axis], 6), shape[axis]);
+  const ValueId result = append({.kind = OpKind::Sum, .operands = {from}, .axis = axis, .stage = stage});
+  pin_seeds(result);
+  return result;
+}
+
+ValueId GraphBuilder::matmul(ValueId from, std::optional<std::int64_t> columns) {
+  from = as_f16(from);
+  if (type(from).shape.size() < 2)
+    from = append({.kind = OpKind::Reshape, .type = {kF16, {1, type(from).shape[0]}}, .operands = {from}});
+  const std::int64_t k = type(from).shape.back();
+  const std::int64_t rows = element_count(type(from).shape) / k;
+  if (!columns) columns = draw_extent(std::min(kLarge / rows, 1200 / k));
+  Op op{.kind = OpKind::Matmul, .operands = {from, operand_of_type({kF16, {k, *columns}})}};
+  if (draw::percent(92)) {
+    const std::int64_t tiles = std::min(graph_.machine.tiles, 8);
+    Grid grid{.k = draw::between(1, std::min(tiles, ceil_div(k, 16) + 1))};
+    grid.rows = draw::between(1, std::min<std::int64_t>(3, tiles / grid.k));
+    grid.columns = draw::between(1, std::min<std::int64_t>(3, tiles / grid.k / grid.rows));
+    // A result that already lies as the next matmul wants it reaches that with no copy between.
+    op.grid = unsplit_ ? Grid{} : grid;
+  }
+  if (draw::percent(40)) op.stage = draw::between(1, 3);
+  const ValueId result = append(std::move(op), draw::percent(50));
+  pin_seeds(result);
+  return result;
+}
+
+ValueId GraphBuilder::any(ValueId from) {
+  const std::int64_t pick = element_count(type(from).shape) > kLarge ? 0 : draw::between(0, 99);
+  if (pick < 25) return move(from);
+  if (pick < 55) return elementwise(from);
+  if (pick < 80 && type(from).shape.back() <= 100) return matmul(from);
+  if (pick < 88) return sum(from);
+  return cast(from, draw::percent(60) ? kF32 : kF16);
+}
+
+ValueId GraphBuilder::same_type_step(ValueId from) {
+  const TensorType own = type(from);
+  const std::int64_t pick = draw::between(0, 99);
+  if (pick < 8 && open_trips_.size() < 2) return loop(from);
+  if (pick < 30 || own.element != kF16) return append({.kind = OpKind::Copy, .operands = {from}});
+  if (pick < 55 && own.shape.size() >= 2 && own.shape.back() <= 33) return matmul(from, own.shape.back());
+  return elementwise(from);
+}
+
+ValueId GraphBuilder::loop(ValueId from) {
+  std::vector<ValueId> starts{from};
+  if (draw::percent(35)) starts.push_back(draw::percent(50) ? from : source(type(from)));
+  open_trips_.push_back(draw::between(1, 3));
+  append({.kind = OpKind::Repeat, .trips = open_trips_.back()});
+  const std::size_t outside = visible_.size();
+  std::vector<ValueId> carried;
+  carried.reserve(starts.size());
+  for (const ValueId start : starts) carried.push_back(append({.kind = OpKind::Carry, .operands = {start}}));
+  std::vector<ValueId> candidates = carried;
+  for (std::int64_t steps = draw::between(1, 2); steps > 0; --steps)
+    candidates.push_back(same_type_step(candidates.back()));
+  for (const ValueId value : carried) {
+    append({.kind = OpKind::Next,
+            .operands = {value, value == carried[0] ? candidates.back() : draw::one_of(candidates)}});
+  }
+  append({.kind = OpKind::End});
+  open_trips_.pop_back();
+  visible_.resize(outside);
+  visible_.insert(visible_.end(), carried.rbegin(), carried.rend());
+  return carried[0];
+}
+
+Graph GraphBuilder::finish(ValueId last) && {
+  const std::vector<int> uses = count_uses(graph_);
+  for (const ValueId value : std::vector(visible_)) {
+    const bool unread = uses[index_of(value)] == (graph_[value].kind == OpKind::Carry ? 1 : 0);
+    if (value == last || draw::percent(unread ? 80 : 10)) append({.kind = OpKind::Output, .operands = {value}});
+  }
+  hoist_sources(graph_);
+  return std::move(graph_);
+}
+
+}  // namespace tileproof

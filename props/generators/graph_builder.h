@@ -1,0 +1,62 @@
+// Grows a random well-formed graph, one operation at a time.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace tileproof {
+
+/// An extent of at most `most`, often at the edge of a panel.
+std::int64_t draw_extent(std::int64_t most);
+
+/// Any order, uneven parts that need not respect panels, extra padding, replicas, and tiles in no order.
+Layout draw_layout(const TensorType& type, const Machine& machine);
+
+/// Of at most `most` elements, sometimes with equal extents.
+Shape draw_shape(std::size_t rank, std::int64_t most);
+
+/// Each method appends what its name says, with any further sources that it needs, and returns the result.
+class GraphBuilder {
+ public:
+  GraphBuilder(std::string name, const Machine& machine);
+
+  const TensorType& type(ValueId value) const { return graph_[value].type; }
+
+  ValueId source(const TensorType& type);
+  ValueId move(ValueId from);
+  ValueId cast(ValueId from, ElementType to);
+  ValueId elementwise(ValueId from);
+  ValueId sum(ValueId from);
+  ValueId matmul(ValueId from, std::optional<std::int64_t> columns = {});
+
+  /// Any of the above.
+  ValueId any(ValueId from);
+
+  /// A loop that carries `from`, and perhaps more.
+  ValueId loop(ValueId from);
+
+  /// A value that can be read here: mostly the latest.
+  ValueId recent() const;
+
+  /// Outputs `last` and some earlier values.
+  Graph finish(ValueId last) &&;
+
+ private:
+  ValueId append(Op op, bool may_pin = true);
+  ValueId as_f16(ValueId from);
+  ValueId operand_of_type(const TensorType& type);
+  ValueId slice(ValueId from);
+  ValueId reshape(ValueId from);
+  ValueId concat(ValueId from);
+  ValueId pad(ValueId from);
+  ValueId same_type_step(ValueId from);
+  void pin_seeds(ValueId value);
+
+  Graph graph_;
+  std::vector<ValueId> visible_;
+  std::vector<std::int64_t> open_trips_;
+  int pin_chance_;
+  bool unsplit_;
+  std::vector<OpKind> moves_;
+};
+
+}  // namespace tileproof

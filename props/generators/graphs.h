@@ -1,0 +1,17 @@
+// The families that are graphs.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace tileproof {
+
+/// Moves between layouts, one after another and fanning out.
+Graph draw_copy_chain(const Machine& machine);
+
+/// A sum or a matmul split over K, in any staging, with local, remote and fragmented seeds.
+Graph draw_reduction(const Machine& machine);
+
+/// Every operation, loops included.
+Graph draw_mixed_graph(const Machine& machine);
+
+}  // namespace tileproof

@@ -1,0 +1,149 @@
+// Motifs that end in a kernel call.
+#include <algorithm>
+
+#include "compiler/kernels/strides.h"
+#include "compiler/kernels/transfer.h"
+#include "props/generators/draw.h"
+#include "props/generators/graph_builder.h"
+#include "props/generators/tile_builder.h"
+
+namespace tileproof {
+namespace {
+
+Role any_role() { return draw::percent(50) ? Role::Input : Role::Param; }
+
+/// A copy on one tile, a send between two.
+void transfer(const TileProgram& program, Motif& motif, const Span& to, const Span& from) {
+  if (program[to.buffer].tile == program[from.buffer].tile) {
+    motif.emplace_back(Copy{to, from});
+  } else {
+    motif.emplace_back(Exchange{{{{to}, from}}});
+  }
+}
+
+/// Clears the padding, widened to words: in a few ranges, or all of the buffer at once.
+void clear_padding(const TileProgram& program, Motif& motif, BufferId buffer) {
+  const ByteSet padding = padding_bytes(program[buffer].storage);
+  if (padding.ranges().size() > 5 || draw::percent(15)) {
+    motif.emplace_back(Fill{plain_span(buffer, 0, allocated_bytes(program[buffer].storage))});
+    return;
+  }
+  for (const ByteRange& range : padding.ranges()) {
+    motif.emplace_back(
+        Fill{plain_span(buffer, round_down(range.begin, 8), round_up(range.end, 8) - round_down(range.begin, 8))});
+  }
+}
+
+/// A buffer whose padding is cleared, and which then receives its logical elements from a dense source.
+BufferId received(TileBuilder& builder, Motif& motif, Tile tile, const Storage& storage) {
+  const BufferId to = builder.buffer(tile, storage, draw::percent(25));
+  const Storage dense{storage.element, storage.logical, storage.logical};
+  const Storage& from_storage =
+      inner_axis(storage.order, storage.logical.size()) + 1 == storage.logical.size() ? dense : storage;
+  const Shape origin(storage.logical.size(), 0);
+  std::vector<Copy> copies = strided_copies(storage, from_storage, straight_mapping(origin, storage.logical, origin));
+  const bool in_words =
+      std::ranges::all_of(copies, [](const Copy& copy) { return is_aligned(copy.to, 4) && is_aligned(copy.from, 4); });
+  const BufferId from = builder.source(any_role(), in_words ? builder.any_tile() : tile, from_storage, false);
+  clear_padding(builder.program, motif, to);
+  for (Copy& copy : copies) {
+    copy.to.buffer = to;
+    copy.from.buffer = from;
+    transfer(builder.program, motif, copy.to, copy.from);
+  }
+  return to;
+}
+
+/// An operand that holds no junk, by one route or another. It may be overwritten.
+BufferId operand(TileBuilder& builder, Motif& motif, Tile tile, const Storage& storage) {
+  if (draw::percent(50)) return received(builder, motif, tile, storage);
+  const BufferId input = builder.source(Role::Input, tile, storage, draw::percent(50));
+  builder.program.inputs.back().zero_padding = storage.logical != storage.physical;
+  return input;
+}
+
+Storage draw_storage(ElementType element, const Shape& shape, const Machine& machine) {
+  const Layout layout = draw_layout({element, shape}, machine);
+  return part_storage(layout, element, shape);
+}
+
+/// Weights that are resident, copied whole, copied in part, dirtied afterwards, reinterpreted, or a mere input.
+BufferId draw_weights(TileBuilder& builder, Motif& motif, Tile tile, const Storage& storage) {
+  const TileProgram& program = builder.program;
+  const std::int64_t pick = draw::between(0, 99);
+  if (pick < 30) return builder.source(Role::Param, tile, storage, false);
+  if (pick < 38) return received(builder, motif, tile, storage);
+  Storage full = storage;
+  full.logical = storage.physical;
+  if (pick < 46) return builder.view(builder.source(Role::Param, tile, full, false), 0, storage);
+
+  const BufferId from = builder.source(draw::percent(90) ? Role::Param : Role::Input, builder.any_tile(),
+                                       draw::percent(85) ? storage : full, false);
+  if (builder.program.inputs.back().role == Role::Input) builder.program.inputs.back().zero_padding = true;
+  const bool in_part = draw::percent(15);
+  const BufferId to = in_part ? builder.view(builder.source(Role::Input, tile, full, false), 0, storage)
+                              : builder.buffer(tile, storage, draw::percent(20));
+  const Bytes size = physical_bytes(storage);
+  transfer(program, motif, plain_span(to, 0, in_part ? size / 2 : size),
+           plain_span(from, 0, in_part ? size / 2 : size));
+  if (draw::percent(20)) {
+    const Bytes tail = axis_offset(storage, 0, storage.physical[0] - 2);
+    transfer(program, motif, plain_span(to, tail, 4), plain_span(from, 0, 4));
+  }
+  return to;
+}
+
+}  // namespace
+
+Motif draw_gemm(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const std::int64_t rows = draw::between(1, 3);
+  const std::int64_t physical_rows = rows + (draw::percent(20) ? 1 : 0);
+  const std::int64_t physical_k = draw::one_of({16, 16, 32});
+  const auto draw_k = [&] { return physical_k - draw::one_of({0, 1, 4, 4, 8, 8, 12, physical_k > 16 ? 16 : 6}); };
+  const std::int64_t k = draw_k();
+  const std::int64_t columns = draw::percent(70) ? 16 : draw::between(1, 16);
+  const ElementOrder left{OrderKind::AmpLeft};
+
+  Motif motif;
+  const BufferId activation = received(builder, motif, tile, {kF16, {rows, k}, {physical_rows, physical_k}, left});
+  const BufferId weights =
+      draw_weights(builder, motif, tile,
+                   {kF16, {draw::percent(75) ? k : draw_k(), columns}, {physical_k, 16}, {OrderKind::AmpRight}});
+  const Storage product{kF16, {draw::percent(50) ? rows : physical_rows, columns}, {physical_rows, 16}, left};
+  const bool accumulate = draw::percent(20);
+  const BufferId result =
+      accumulate ? operand(builder, motif, tile, product) : builder.buffer(tile, product, draw::percent(30));
+  motif.emplace_back(Call{Kernel::Gemm, result, {activation, weights}, accumulate});
+  return motif;
+}
+
+Motif draw_kernel(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const Machine& machine = builder.program.machine;
+  const Kernel kernel =
+      draw::one_of({Kernel::Reduce, Kernel::Add, Kernel::Mul, Kernel::Gelu, Kernel::Cast, Kernel::Pack, Kernel::Pack});
+  const Shape shape{draw::between(1, 3), draw_extent(20)};
+  Storage storage{kF16, shape, {shape[0], round_up(shape[1], kernel == Kernel::Reduce ? 8 : draw::one_of({2, 4, 16}))}};
+  if (kernel == Kernel::Pack) storage = draw_storage(draw::percent(80) ? kF16 : kF32, shape, machine);
+  if (kernel == Kernel::Cast && draw::percent(50)) storage.element = kF32;
+
+  Motif motif;
+  Call call{.kernel = kernel, .operands = {operand(builder, motif, tile, storage)}};
+  if (kernel == Kernel::Reduce) {
+    call.operands.push_back(
+        operand(builder, motif, tile, dense_storage(kF16, {draw::between(1, 3), element_count(storage.physical)})));
+  } else if (kernel == Kernel::Add || kernel == Kernel::Mul) {
+    const Storage row{kF16, {shape[1]}, {storage.physical[1]}};
+    call.operands.push_back(draw::percent(15) ? call.operands[0]
+                                              : operand(builder, motif, tile, draw::percent(50) ? storage : row));
+  }
+  if (kernel == Kernel::Pack) storage = draw_storage(storage.element, shape, machine);
+  if (kernel == Kernel::Cast) storage.element = storage.element == kF16 ? kF32 : kF16;
+  const bool in_place = kernel != Kernel::Pack && kernel != Kernel::Cast && draw::percent(35);
+  call.result = in_place ? call.operands[0] : builder.buffer(tile, storage, draw::percent(50));
+  motif.emplace_back(std::move(call));
+  return motif;
+}
+
+}  // namespace tileproof

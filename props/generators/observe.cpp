@@ -1,0 +1,172 @@
+#include "props/generators/observe.h"
+
+#include <algorithm>
+
+#include "compiler/kernels/steps.h"
+#include "compiler/kernels/strides.h"
+#include "compiler/passes/footprint.h"
+#include "props/generators/draw.h"
+
+namespace tileproof {
+namespace {
+
+/// What a byte is sure to be. It errs toward junk.
+enum class Sure : std::uint8_t { Junk, Data, Zero };
+
+class Knowledge {
+ public:
+  explicit Knowledge(const TileProgram& program)
+      : program_(program), origin_(is_placed(program) ? program.machine.sram_begin : 0) {
+    for (const Port& port : program.inputs) {
+      const BufferId buffer = port.shards[0].buffer;
+      if (port.role == Role::Param || port.zero_padding) set(whole_span(program, buffer), Sure::Zero);
+      for (const Span& span : logical_spans(buffer)) set(span, Sure::Data);
+    }
+    for_each_executed(program, [&](std::size_t step, std::int64_t trip) {
+      trip_ = trip;
+      run(program.steps[step]);
+      return true;
+    });
+    trip_ = 0;
+  }
+
+  bool is_clean(const Span& span) { return std::ranges::count(get(span), Sure::Junk) == 0; }
+
+  bool has_clean_elements(BufferId buffer) {
+    return std::ranges::all_of(logical_spans(buffer), [&](const Span& span) { return is_clean(span); });
+  }
+
+  bool has_zero_padding(BufferId buffer) {
+    const ByteSet padding = padding_bytes(program_[buffer].storage);
+    return std::ranges::all_of(padding.ranges(), [&](const ByteRange& range) {
+      return std::ranges::count(get(plain_span(buffer, range.begin, range.end - range.begin)), Sure::Zero) ==
+             range.end - range.begin;
+    });
+  }
+
+ private:
+  std::vector<Span> logical_spans(BufferId buffer, const Shape* extents = nullptr) const {
+    const Storage& storage = program_[buffer].storage;
+    std::vector<Span> spans = box_spans(storage, extents != nullptr ? *extents : storage.logical);
+    for (Span& span : spans) span.buffer = buffer;
+    return spans;
+  }
+
+  template <typename Visit>
+  void for_each_byte(const Span& span, const Visit& visit) {
+    if (is_empty(span)) return;
+    const Footprint where = footprint(program_, span);
+    std::vector<Sure>& memory = memories_[where.memory];
+    memory.resize(std::max<std::size_t>(memory.size(), where.limit - origin_), Sure::Junk);
+    for (std::int64_t row = 0; row < span.rows; ++row) {
+      const Bytes begin = where.span.offset + trip_ * where.step + row * span.pitch - origin_;
+      for (Bytes byte = begin; byte < begin + span.width; ++byte) visit(memory[byte]);
+    }
+  }
+
+  std::vector<Sure> get(const Span& span) {
+    std::vector<Sure> bytes;
+    for_each_byte(span, [&](Sure byte) { bytes.push_back(byte); });
+    return bytes;
+  }
+
+  void set(const Span& span, Sure value) {
+    for_each_byte(span, [&](Sure& byte) { byte = value; });
+  }
+
+  void copy(const Span& to, const Span& from) {
+    const std::vector<Sure> bytes = get(from);
+    auto next = bytes.begin();
+    for_each_byte(to, [&](Sure& byte) { byte = *next++; });
+  }
+
+  void run(const Step& step) {
+    if (const auto* fill = std::get_if<Fill>(&step)) set(fill->span, Sure::Zero);
+    if (const auto* move = std::get_if<Copy>(&step)) copy(move->to, move->from);
+    if (const auto* exchange = std::get_if<Exchange>(&step)) {
+      for (const Send& send : exchange->sends) {
+        for (const Span& to : send.to) copy(to, send.from);
+      }
+    }
+    if (const auto* call = std::get_if<Call>(&step)) run(*call);
+  }
+
+  /// A GEMM's padded rows do not reach its logical ones. For the rest, any junk spoils the whole result.
+  void run(const Call& call) {
+    std::vector<Span> reads = accesses(program_, call).reads;
+    const bool all_clean = std::ranges::all_of(reads, [&](const Span& span) { return is_clean(span); });
+    if (call.kernel == Kernel::Gemm) {
+      Shape logical_rows = operand_storage(program_, call, 0).logical;
+      logical_rows.back() = operand_storage(program_, call, 0).physical.back();
+      reads = logical_spans(call.operands[0], &logical_rows);
+      reads.push_back(whole_span(program_, call.operands[1]));
+    }
+    const bool clean = std::ranges::all_of(reads, [&](const Span& span) { return is_clean(span); }) &&
+                       (!call.accumulate || has_clean_elements(call.result));
+    const bool zeroes_padding = !family_of(call.kernel).reads_padding(program_, call);
+    set(whole_span(program_, call.result), zeroes_padding ? Sure::Zero : (all_clean ? Sure::Data : Sure::Junk));
+    for (const Span& span : logical_spans(call.result)) set(span, clean ? Sure::Data : Sure::Junk);
+  }
+
+  const TileProgram& program_;
+  Bytes origin_;
+  std::int64_t trip_ = 0;
+  std::map<MemoryId, std::vector<Sure>> memories_;
+};
+
+/// The runs of whole words of a buffer that hold no junk, as views.
+std::vector<Buffer> clean_views(const TileProgram& program, BufferId buffer, Knowledge& knowledge) {
+  constexpr Bytes kWord = 8;
+  std::vector<Buffer> views;
+  const Bytes size = allocated_bytes(program[buffer].storage);
+  for (Bytes begin = 0, end = 0; begin < size && views.size() < 4; begin = end + kWord) {
+    for (end = begin; end < size && knowledge.is_clean(plain_span(buffer, end, kWord));) end += kWord;
+    if (end == begin) continue;
+    views.push_back({program[buffer].name + "_" + std::to_string(begin),
+                     program[buffer].tile,
+                     dense_storage(kF16, {(end - begin) / 2}),
+                     {},
+                     ViewOf{buffer, begin}});
+  }
+  return views;
+}
+
+}  // namespace
+
+void add_outputs(TileProgram& program) {
+  Knowledge knowledge(program);
+  std::vector<bool> written(program.buffers.size());
+  std::vector<bool> read_by_kernel(program.buffers.size());
+  for (const Step& step : program.steps) {
+    const Accesses touched = accesses(program, step);
+    for (const Span& span : touched.writes) written[index_of(resolve(program, span.buffer).root)] = true;
+    if (!std::holds_alternative<Call>(step)) continue;
+    for (const Span& span : touched.reads) read_by_kernel[index_of(span.buffer)] = true;
+  }
+  // What stays unobserved may die early, and lend its memory or lose its clears.
+  const int chance = draw::one_of({50, 90, 100});
+  for (std::size_t index = 0; index < written.size(); ++index) {
+    const BufferId buffer = buffer_id(index);
+    if (program[buffer].view || !draw::percent(!written[index] || read_by_kernel[index] ? 15 : chance)) continue;
+    if (knowledge.has_clean_elements(buffer)) {
+      program.outputs.push_back(whole_port(program, Role::Output, buffer));
+      const Storage& storage = program[buffer].storage;
+      program.outputs.back().zero_padding =
+          storage.logical != storage.physical && knowledge.has_zero_padding(buffer) && draw::percent(80);
+      continue;
+    }
+    for (Buffer& view : clean_views(program, buffer, knowledge)) {
+      program.outputs.push_back(whole_port(program, Role::Output, add_buffer(program, std::move(view))));
+    }
+  }
+  for (std::size_t index = written.size(); program.outputs.empty() && index-- > 0;) {
+    if (knowledge.has_clean_elements(buffer_id(index)))
+      program.outputs.push_back(whole_port(program, Role::Output, buffer_id(index)));
+  }
+  if (!program.outputs.empty()) return;
+  // Junk has got everywhere.
+  program.steps.emplace_back(Fill{plain_span(buffer_id(0), 0, allocated_bytes(program.buffers[0].storage))});
+  program.outputs.push_back(whole_port(program, Role::Output, buffer_id(0)));
+}
+
+}  // namespace tileproof

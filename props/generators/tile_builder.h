@@ -1,0 +1,40 @@
+// Parts for raw tile programs. A *motif* is a few related steps that have no static fault wherever they stand, so
+// motifs can be interleaved at will; which bytes end up free of junk is worked out afterwards.
+#pragma once
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof {
+
+using Motif = std::vector<Step>;
+
+/// The most trips that a stepping view has room for.
+constexpr std::int64_t kMostTrips = 3;
+
+struct TileBuilder {
+  TileProgram program{};
+  std::vector<BufferId> pool{};  ///< Buffers and views that any motif may read and write.
+
+  /// A new buffer, which also joins the pool if `shared`.
+  BufferId buffer(Tile tile, Storage storage, bool shared);
+
+  /// A new buffer that the host writes.
+  BufferId source(Role role, Tile tile, Storage storage, bool shared);
+
+  BufferId view(BufferId parent, Bytes offset, Storage storage, Bytes step = 0);
+  Tile any_tile() const;
+};
+
+/// Evenly spaced fills, now and then with one out of step.
+Motif draw_fills(TileBuilder& builder);
+
+/// Copies or sends that continue each other, now and then with one out of step.
+Motif draw_transfers(TileBuilder& builder);
+
+/// A kernel other than the GEMM, in place or not, with the steps that feed it.
+Motif draw_kernel(TileBuilder& builder);
+
+/// A GEMM whose activation has a cleared K tail, against weights whose tail may or may not be zero.
+Motif draw_gemm(TileBuilder& builder);
+
+}  // namespace tileproof

@@ -1,0 +1,118 @@
+#include "props/generators/tile_programs.h"
+
+#include <algorithm>
+
+#include "props/generators/draw.h"
+#include "props/generators/observe.h"
+#include "props/generators/tile_builder.h"
+
+namespace tileproof {
+namespace {
+
+/// Inputs lie apart, as they must. The other buffers lie anywhere among them.
+void give_addresses(TileProgram& program) {
+  const Machine& machine = program.machine;
+  const Bytes first = round_up(machine.sram_begin, machine.align);
+  Bytes end = first;
+  for (const Port& port : program.inputs) {
+    Buffer& buffer = program[port.shards[0].buffer];
+    buffer.address = end;
+    end = round_up(end + allocated_bytes(buffer.storage), machine.align);
+  }
+  for (Buffer& buffer : program.buffers) {
+    if (!buffer.address) buffer.address = first + machine.align * draw::between(0, (end - first) / machine.align);
+  }
+}
+
+void add_view(TileBuilder& builder, bool stepping) {
+  const BufferId parent = draw::one_of(builder.pool);
+  const std::int64_t words = allocated_bytes(builder.program[parent].storage) / 8;
+  const std::int64_t step = stepping && words >= 6 ? draw::between(1, words / 6) : 0;
+  const std::int64_t room = words - (kMostTrips - 1) * step;
+  const std::int64_t size = draw::between(ceil_div(room, 2), room);
+  builder.pool.push_back(
+      builder.view(parent, 8 * draw::between(0, room - size), dense_storage(kF16, {4 * size}), 8 * step));
+}
+
+/// Merges the motifs, keeping the order within each.
+std::vector<Step> interleave(std::vector<Motif> motifs) {
+  const int stay = draw::one_of({30, 70, 100});
+  std::vector<Step> steps;
+  std::erase_if(motifs, [](const Motif& motif) { return motif.empty(); });
+  for (std::int64_t current = 0; !motifs.empty();) {
+    if (current >= std::ssize(motifs) || !draw::percent(stay)) current = draw::between(0, std::ssize(motifs) - 1);
+    Motif& motif = motifs[current];
+    steps.push_back(std::move(motif.front()));
+    motif.erase(motif.begin());
+    if (motif.empty()) motifs.erase(motifs.begin() + current);
+  }
+  return steps;
+}
+
+/// Puts a loop around some steps, and perhaps others inside it and after it.
+void add_loops(std::vector<Step>& steps, std::int64_t first, std::int64_t end, int depth) {
+  const std::int64_t begin = draw::between(first, end);
+  const std::int64_t stop = draw::between(std::min(begin + 1, end), end);
+  if (stop < end && draw::percent(15)) add_loops(steps, stop, end, depth);
+  steps.insert(steps.begin() + stop, End{});
+  if (depth == 0 && draw::percent(15)) add_loops(steps, begin, stop, 1);
+  steps.insert(steps.begin() + begin, Repeat{draw::one_of<std::int64_t>({1, 2, 2, kMostTrips})});
+}
+
+}  // namespace
+
+BufferId TileBuilder::buffer(Tile tile, Storage storage, bool shared) {
+  const BufferId id = add_buffer(program, {"b" + std::to_string(program.buffers.size()), tile, std::move(storage)});
+  if (shared) pool.push_back(id);
+  return id;
+}
+
+BufferId TileBuilder::source(Role role, Tile tile, Storage storage, bool shared) {
+  const BufferId id = buffer(tile, std::move(storage), shared);
+  program.inputs.push_back(whole_port(program, role, id));
+  return id;
+}
+
+BufferId TileBuilder::view(BufferId parent, Bytes offset, Storage storage, Bytes step) {
+  return add_buffer(program, {"v" + std::to_string(program.buffers.size()),
+                              program[parent].tile,
+                              std::move(storage),
+                              {},
+                              ViewOf{parent, offset, step}});
+}
+
+Tile TileBuilder::any_tile() const {
+  return static_cast<Tile>(draw::one_of({0, 0, 0, 1, 1, program.machine.tiles - 1}));
+}
+
+TileProgram draw_tile_program(const Machine& machine) {
+  TileBuilder builder{{"raw", machine}};
+  const bool placed = draw::percent(12);
+  const bool loops = draw::percent(30);
+  for (std::int64_t count = draw::between(1, 4), index = 0; index < count; ++index) {
+    const Storage storage = dense_storage(draw::percent(93) ? kF16 : kF32, {draw::between(16, 72)});
+    if (index == 0 || draw::percent(50)) {
+      builder.source(Role::Input, builder.any_tile(), storage, true);
+    } else {
+      builder.buffer(builder.any_tile(), storage, true);
+    }
+  }
+  if (placed) give_addresses(builder.program);
+  for (std::int64_t views = draw::one_of({0, 0, 1, 2}); views > 0; --views)
+    add_view(builder, loops && draw::percent(50));
+
+  std::vector kinds{draw_fills, draw_transfers, draw_transfers};
+  if (!placed) kinds.insert(kinds.end(), {draw_kernel, draw_gemm});
+  draw::shuffle(kinds);
+  kinds.resize(draw::between(1, std::ssize(kinds)));
+  std::vector<Motif> motifs(draw::between(1, 5));
+  for (Motif& motif : motifs) motif = draw::one_of(kinds)(builder);
+
+  TileProgram& program = builder.program;
+  program.steps = interleave(std::move(motifs));
+  if (loops) add_loops(program.steps, 0, std::ssize(program.steps), 0);
+  add_outputs(program);
+  return std::move(program);
+}
+
+}  // namespace tileproof

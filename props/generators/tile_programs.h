@@ -1,0 +1,16 @@
+// The families that are tile programs.
+#pragma once
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof {
+
+/// Fills of a view that has live guard bytes around it: empty, plain, strided and widened ones. Unless `valid`, one of
+/// them is misaligned, outside its view, overlapping or overflowing.
+TileProgram draw_zero_ranges(const Machine& machine, bool valid);
+
+/// Raw steps that the lowering would never write: interleaved runs of fills, copies and sends over shared buffers and
+/// views of views, kernels in place, K tails against every kind of weights, loops, and overlapping addresses.
+TileProgram draw_tile_program(const Machine& machine);
+
+}  // namespace tileproof

@@ -1,0 +1,39 @@
+#include "props/oracles/accuracy.h"
+
+#include "interp/numbers.h"
+
+namespace tileproof {
+
+Accuracy measure_accuracy(const Tensors& outputs, const Reference& reference) {
+  Accuracy accuracy;
+  double product = 0;
+  double our_square = 0;
+  double their_square = 0;
+  for (const auto& [name, wanted] : reference) {
+    const std::vector<double> got = interp::to_doubles(outputs.at(name));
+    for (std::size_t index = 0; index < got.size(); ++index) {
+      const double ours = got[index];
+      const double theirs = wanted[index];
+      ++accuracy.elements;
+      if (!std::isfinite(ours)) ++accuracy.not_finite;
+      if (std::isfinite(ours) && std::isfinite(theirs)) {
+        accuracy.max_abs_error = std::max(accuracy.max_abs_error, std::abs(ours - theirs));
+        if (std::abs(ours - theirs) > 0.03 + 0.05 * std::abs(theirs)) ++accuracy.beyond_tolerance;
+        product += ours * theirs;
+        our_square += ours * ours;
+        their_square += theirs * theirs;
+      } else if (ours != theirs && !(std::isnan(ours) && std::isnan(theirs))) {
+        accuracy.max_abs_error = HUGE_VAL;
+        ++accuracy.beyond_tolerance;
+      }
+    }
+  }
+  if (std::isinf(accuracy.max_abs_error)) {
+    accuracy.cosine = NAN;
+  } else if (our_square > 0 || their_square > 0) {
+    accuracy.cosine = product == 0 ? 0 : product / std::sqrt(our_square) / std::sqrt(their_square);
+  }
+  return accuracy;
+}
+
+}  // namespace tileproof

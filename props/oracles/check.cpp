@@ -1,0 +1,219 @@
+#include "props/oracles/check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/driver/planning.h"
+#include "compiler/plan/plan.h"
+#include "props/oracles/listing.h"
+#include "props/oracles/structure.h"
+#include "props/oracles/trials.h"
+
+namespace tileproof {
+namespace {
+
+Finding structural(std::string kind, std::string headline, std::string cause) {
+  cause[0] = static_cast<char>(std::toupper(cause[0]));
+  return {.kind = std::move(kind), .headline = std::move(headline), .story = cause + ".\n"};
+}
+
+bool has_outputs(const Program& program) {
+  if (const auto* graph = std::get_if<Graph>(&program))
+    return std::ranges::count(graph->ops, OpKind::Output, &Op::kind) > 0;
+  return !std::get<TileProgram>(program).outputs.empty();
+}
+
+/// Two graphs are compared as they would be compiled, since only a plan fixes the order of their sums.
+Program with_plan(const Program& program) {
+  const auto* graph = std::get_if<Graph>(&program);
+  return graph != nullptr && find_plan_gap(*graph) ? plan(*graph) : program;
+}
+
+class CaseChecker {
+ public:
+  CaseChecker(const Case& content, const Verifier& verifier, const PassWatch& watch)
+      : case_(content),
+        pipeline_(pipeline_of(content, verifier)),
+        watch_(watch),
+        current_(content.target ? with_plan(content.program) : content.program),
+        trials_(content, verifier.trials) {}
+
+  Outcome run() && {
+    if (!check_source() || (case_.target && !check_target())) return std::move(outcome_);
+    for (; position_ < pipeline_.size(); ++position_) {
+      if (!check_pass(pipeline_[position_])) return std::move(outcome_);
+    }
+    if (const auto* tiles = std::get_if<TileProgram>(&current_)) {
+      outcome_.assumed = assumption_names(tiles->assumptions);
+      if (is_placed(*tiles) && !accept(watched([&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
+        return std::move(outcome_);
+    }
+    if (!has_outputs(current_)) stop(Result::Unknown, "the program has no outputs, so there is nothing to hold it to");
+    return std::move(outcome_);
+  }
+
+ private:
+  template <typename Work>
+  std::invoke_result_t<Work> watched(const Work& work) {
+    struct Guard {
+      const PassWatch& watch;
+      ~Guard() {
+        if (watch) watch(std::nullopt);
+      }
+    } guard{watch_};
+    if (watch_) watch_(position_);
+    return work();
+  }
+
+  bool stop(Result result, std::string reason) {
+    outcome_.result = result;
+    outcome_.reason = std::move(reason);
+    return false;
+  }
+
+  /// True if there is no finding, and some trial is still of use.
+  bool accept(std::optional<Finding> finding, std::string_view blamed, const Program* after = nullptr) {
+    if (!finding) {
+      return trials_.any_left() ||
+             stop(Result::BrokeAssumption, "every trial stored an Inf or NaN, which finite_scratch assumes away");
+    }
+    finding->pass = blamed;
+    finding->position = static_cast<std::int64_t>(position_);
+    finding->steps = static_cast<std::int64_t>(count_steps(current_));
+    finding->listing = after != nullptr ? listing(current_, *after) : listing(current_);
+    outcome_.finding = std::move(*finding);
+    return stop(Result::Fail, "");
+  }
+
+  bool accept_binding(const TileProgram& program, std::optional<std::size_t> faulty_step) {
+    const auto cause = binding_disagreement(program, faulty_step);
+    return !cause ||
+           accept(structural("disagreement", "the kernels and the interpreter differ on what is valid", *cause),
+                  kBlameBinding);
+  }
+
+  bool check_source() {
+    if (const auto cause = form_fault(current_)) throw InternalError("the case is malformed: " + *cause);
+    const auto* tiles = std::get_if<TileProgram>(&current_);
+    if (tiles == nullptr) {
+      // A plan fixes what the graph means, bit for bit, so there is nothing to record before it.
+      if (pipeline_.empty() || pipeline_[0].stage != Stage::Plan) trials_.record(current_);
+      return true;
+    }
+    const std::optional<Finding> unsafe = trials_.record(current_);
+    const auto fault = unsafe ? interp::find_static_fault(*tiles) : std::nullopt;
+    if ((!fault || fault->step) && !accept_binding(*tiles, fault ? fault->step : std::nullopt)) return false;
+    return accept(unsafe, kBlameSource);
+  }
+
+  bool check_target() {
+    if (std::holds_alternative<TileProgram>(current_) && std::holds_alternative<Graph>(*case_.target)) {
+      throw InputError("a graph cannot refine a tile program; give the graph first");
+    }
+    Program target = with_plan(*case_.target);
+    if (!accept(refinement_fault(target, {"in the source", "in the target"}), kBlameTarget, &target)) return false;
+    current_ = std::move(target);
+    return true;
+  }
+
+  bool check_pass(const Pass& pass) {
+    Program after;
+    try {
+      after = watched([&] { return pass.run(current_, {case_.allowed}); });
+    } catch (const DoesNotFit& error) {
+      return stop(Result::DoesNotFit, error.what());
+    } catch (const std::exception& error) {
+      return accept(structural("crash", "the pass throws", fmt::format("it says: {}", error.what())), pass.name);
+    }
+    if (after != current_) {
+      outcome_.fired.push_back(pass.name);
+    } else if (pass.stage == Stage::Graph || pass.stage == Stage::Tile) {
+      return true;
+    }
+    // A program that is not well formed may not even print.
+    if (const auto cause = form_fault(after))
+      return accept(structural("malformed", "the result is malformed", *cause), pass.name);
+    std::optional<Finding> finding = stage_fault(pass.stage, after);
+    if (!finding)
+      finding = pass.stage == Stage::Plan ? trials_.bound_sums(std::get<Graph>(after)) : refinement_fault(after, {});
+    if (!accept(std::move(finding), pass.name, &after)) return false;
+    current_ = std::move(after);
+    const auto* tiles = std::get_if<TileProgram>(&current_);
+    return tiles == nullptr || accept_binding(*tiles, std::nullopt);
+  }
+
+  /// What each stage owes beside refinement.
+  std::optional<Finding> stage_fault(Stage stage, const Program& after) const {
+    const auto* graph = std::get_if<Graph>(&after);
+    std::optional<std::string> cause;
+    if ((graph != nullptr) != (stage < Stage::Lower)) {
+      cause = "the result is a program of the other form";
+    } else if (graph != nullptr) {
+      cause = find_plan_gap(*graph);
+      if (!cause && stage == Stage::Plan) cause = erasure_fault(std::get<Graph>(current_), *graph);
+      if (!cause && stage == Stage::Plan) cause = interface_change(current_, after, {});
+    } else if (const TileProgram& tiles = std::get<TileProgram>(after); stage == Stage::Lower) {
+      cause = missing_promise(std::get<Graph>(current_), tiles);
+    } else if ((stage == Stage::Place || is_placed(std::get<TileProgram>(current_))) && !tiles.buffers.empty() &&
+               !is_placed(tiles)) {
+      cause = "the buffers have no addresses";
+    }
+    return cause ? std::optional(structural("contract", "the pass does not do its stage's job", *cause)) : std::nullopt;
+  }
+
+  std::optional<Finding> refinement_fault(const Program& after, Sides sides) {
+    if (const auto change = interface_change(current_, after, case_.allowed))
+      return structural("interface", "the interface changes", *change);
+    return trials_.compare(after, sides);
+  }
+
+  const Case& case_;
+  Pipeline pipeline_;
+  const PassWatch& watch_;
+  Program current_;
+  Trials trials_;
+  std::size_t position_ = 0;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
+  Pipeline pipeline;
+  const auto* graph = std::get_if<Graph>(&content.program);
+  bool is_graph = graph != nullptr;
+  for (const std::string& name : content.passes) {
+    const Pass& pass = find_pass(name, verifier.passes);
+    if (takes_graph(pass.stage) != is_graph) {
+      throw InputError(fmt::format("'{}' cannot take a {}", name, is_graph ? "graph" : "tile program"));
+    }
+    if (is_graph && pipeline.empty() && pass.stage != Stage::Plan && find_plan_gap(*graph)) {
+      throw InputError(fmt::format("'{}' needs a planned graph; run 'plan' first", name));
+    }
+    is_graph = pass.stage < Stage::Lower;
+    pipeline.push_back(pass);
+  }
+  return pipeline;
+}
+
+Outcome check_case(const Case& content, const Verifier& verifier, const PassWatch& watch) {
+  try {
+    return CaseChecker(content, verifier, watch).run();
+  } catch (const InputError& error) {
+    return {.result = Result::BadInput, .reason = error.what()};
+  } catch (const std::bad_alloc&) {
+    return {.result = Result::Unknown, .reason = "there is not enough memory"};
+  } catch (const std::exception& error) {
+    return {.result = Result::InternalFault, .reason = error.what()};
+  }
+}
+
+int thorough_trials(const Program& program) {
+  constexpr std::int64_t kLarge = 1 << 20;
+  std::int64_t elements = 0;
+  for (const Feed& feed : feeds_of(program)) elements += element_count(feed.type.shape);
+  return elements > kLarge ? 1 : 8;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,57 @@
+// What checking one case comes to. It is all text and numbers, so that it can leave the process that found it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tileproof {
+
+/// What a finding blames when it is no pass.
+constexpr std::string_view kBlameSource = "source";  ///< The given program is not safe.
+constexpr std::string_view kBlameTarget = "target";  ///< The second of two programs does not refine the first.
+constexpr std::string_view kBlameBinding = "bind";   ///< The kernels and the interpreter differ on what is valid.
+constexpr std::string_view kBlameSimulator = "sim";  ///< The simulator and the interpreter differ on a byte.
+
+struct Finding {
+  std::string pass{};
+  std::string kind{};
+  std::string writer = "none";  ///< The word of the statement that made the offending byte.
+  std::string reader = "none";  ///< The word of the statement that took it up.
+  std::string headline{};
+  std::string listing{};      ///< The program, with what the pass changed marked.
+  std::string story{};        ///< What went wrong, a sentence a line.
+  std::string focus{};        ///< The buffer in which it showed, if any.
+  std::int64_t position = 0;  ///< Of the pass in the case's pipeline.
+  std::int64_t steps = 0;     ///< In the program that the pass was given.
+};
+
+inline std::string signature(const Finding& finding) {
+  return finding.pass + ':' + finding.kind + ':' + finding.writer + ':' + finding.reader;
+}
+
+enum class Result : std::int64_t {
+  Pass,
+  Fail,
+  Unknown,          ///< A proof ran out of time or could not be decided, or there was nothing to check.
+  DoesNotFit,       ///< Placement refused the program. Everything before it passed.
+  BrokeAssumption,  ///< Every trial left what the program assumes: neither pass nor fault.
+  BadInput,
+  InternalFault,
+};
+
+struct Outcome {
+  Result result = Result::Pass;
+  Finding finding{};
+  std::string reason{};                ///< For any result but Pass and Fail.
+  std::vector<std::string> fired{};    ///< The passes that changed the program.
+  std::vector<std::string> assumed{};  ///< What the verdict rests on.
+  std::map<std::string, std::int64_t> obligations{};
+};
+
+std::string encode(const Outcome& outcome);
+Outcome decode_outcome(std::string_view bytes);
+
+}  // namespace tileproof

@@ -1,0 +1,179 @@
+#include "props/oracles/structure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/ir/text.h"
+#include "compiler/kernels/fill.h"
+#include "compiler/kernels/steps.h"
+#include "compiler/target/memory_rules.h"
+
+namespace tileproof {
+namespace {
+
+struct Terms {
+  Role role{};
+  const TensorType* type = nullptr;
+  bool zero_padding = false;
+};
+
+/// Inputs and parameters share one set of names, and outputs have another.
+using Interface = std::map<std::pair<bool, std::string_view>, Terms>;
+
+/// A graph leaves it to its lowering how the host lays out an input, zero padding included.
+Interface interface_of(const Graph& graph) {
+  Interface ports;
+  for (const Op& op : graph.ops) {
+    if (is_source(op.kind))
+      ports[{false, op.name}] = {op.kind == OpKind::Input ? Role::Input : Role::Param, &op.type, true};
+    if (op.kind == OpKind::Output)
+      ports[{true, graph[op.operands[0]].name}] = {Role::Output, &graph[op.operands[0]].type};
+  }
+  return ports;
+}
+
+Interface interface_of(const TileProgram& program) {
+  Interface ports;
+  for (const auto* list : {&program.inputs, &program.outputs}) {
+    for (const Port& port : *list)
+      ports[{port.role == Role::Output, port.name}] = {port.role, &port.type, port.zero_padding};
+  }
+  return ports;
+}
+
+std::string_view role_word(Role role) {
+  return role == Role::Input ? "input" : (role == Role::Param ? "parameter" : "output");
+}
+
+std::optional<std::string> port_change(std::string_view name, const Terms& old, const Terms& now) {
+  const std::string_view role = role_word(old.role);
+  if (old.role != now.role)
+    return fmt::format("the {} {} became an {}", role, name,
+                       now.role == Role::Input ? "input" : "unchanging parameter");
+  if (*old.type != *now.type)
+    return fmt::format("the {} {} was {} and is {}", role, name, to_text(*old.type), to_text(*now.type));
+  if (old.role == Role::Output && old.zero_padding && !now.zero_padding) {
+    return fmt::format("the output {} no longer promises zero padding", name);
+  }
+  if (old.role == Role::Input && now.zero_padding && !old.zero_padding) {
+    return fmt::format("the input {} now needs the host to zero its padding", name);
+  }
+  return std::nullopt;
+}
+
+Assumptions assumptions_of(const Program& program) {
+  const auto* tiles = std::get_if<TileProgram>(&program);
+  return tiles != nullptr ? tiles->assumptions : Assumptions{};
+}
+
+/// The operations without copies, each with only what the user can mean by it.
+std::vector<Op> erased(const Graph& graph) {
+  std::vector<Op> ops;
+  std::vector<ValueId> renamed(graph.ops.size());
+  for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+    Op op = graph.ops[index];
+    if (op.kind == OpKind::Copy) {
+      renamed[index] = renamed[index_of(op.operands[0])];
+      continue;
+    }
+    if (!is_source(op.kind)) op.name = op.kind == OpKind::Output ? graph[op.operands[0]].name : "";
+    for (ValueId& operand : op.operands) operand = renamed[index_of(operand)];
+    op.layout.reset();
+    op.grid.reset();
+    op.sum_order.reset();
+    op.stage = 0;
+    renamed[index] = value_id(ops.size());
+    ops.push_back(std::move(op));
+  }
+  return ops;
+}
+
+}  // namespace
+
+std::optional<std::string> form_fault(const Program& program) {
+  if (const auto defect = find_defect(program)) return defect->cause;
+  try {
+    if (parse_program(to_text(program)) != program) return "its text parses to another program";
+  } catch (const InputError& error) {
+    return fmt::format("its text does not parse: {}", error.what());
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> interface_change(const Program& before, const Program& after, Assumptions allowed) {
+  const auto ports_of = [](const Program& program) {
+    return std::visit([](const auto& form) { return interface_of(form); }, program);
+  };
+  const auto machine_of = [](const Program& program) {
+    return std::visit([](const auto& form) { return form.machine; }, program);
+  };
+  if (machine_of(before) != machine_of(after)) return "the machine is another one";
+  const Interface old_ports = ports_of(before);
+  const Interface new_ports = ports_of(after);
+  for (const auto& [key, old] : old_ports) {
+    const auto now = new_ports.find(key);
+    if (now == new_ports.end()) return fmt::format("the {} {} is gone", role_word(old.role), key.second);
+    if (auto change = port_change(key.second, old, now->second)) return change;
+  }
+  for (const auto& [key, now] : new_ports) {
+    if (!old_ports.contains(key)) return fmt::format("the {} {} is new", role_word(now.role), key.second);
+  }
+  if (assumptions_of(after).finite_scratch && !assumptions_of(before).finite_scratch && !allowed.finite_scratch) {
+    return "it now assumes finite_scratch, which --finite-scratch has not allowed";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned) {
+  if (erased(source) != erased(planned)) return "erasing the plan's layouts and copies does not give back the source";
+  std::map<std::string_view, const Op*> by_name;
+  for (const Op& op : planned.ops) by_name[op.name] = &op;
+  for (const Op& op : source.ops) {
+    if (!op.layout && !op.grid && op.stage == 0) continue;
+    const auto found = by_name.find(op.name);
+    if (found == by_name.end() || (op.layout && op.layout != found->second->layout) ||
+        (op.grid && op.grid != found->second->grid) || (op.stage != 0 && op.stage != found->second->stage) ||
+        (op.sum_order && op.sum_order != found->second->sum_order)) {
+      return fmt::format("the plan changes what {} pins", op.name);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered) {
+  for (const Op& op : graph.ops) {
+    if (op.kind != OpKind::Output || !is_move(graph[op.operands[0]].kind)) continue;
+    const auto port = std::ranges::find(lowered.outputs, graph[op.operands[0]].name, &Port::name);
+    if (port != lowered.outputs.end() && !port->zero_padding) {
+      return fmt::format("a move writes the output {}, which does not promise zero padding", port->name);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> binding_disagreement(const TileProgram& program, std::optional<std::size_t> faulty_step) {
+  for (std::size_t index = faulty_step.value_or(0); index < (faulty_step ? *faulty_step + 1 : program.steps.size());
+       ++index) {
+    const Step& step = program.steps[index];
+    if (const auto* call = std::get_if<Call>(&step); call != nullptr && !faulty_step) {
+      if (const Refusal refusal = call_refusal(program, *call)) {
+        return fmt::format("the interpreter runs `{}`, but {}", to_text(program, step), *refusal);
+      }
+    }
+    const auto* fill = std::get_if<Fill>(&step);
+    // A stepping view can leave its parent on a later trip, which is no matter for binding.
+    if (fill == nullptr || resolve(program, fill->span.buffer).step != 0) continue;
+    const BufferId view = fill->span.buffer;
+    const bool bound = std::holds_alternative<FillCall>(
+        bind_fill(fill->span, address_of(program, view, 0), allocated_bytes(program[view].storage)));
+    if (bound == faulty_step.has_value()) {
+      return fmt::format(
+          "`{}` {}", to_text(program, step),
+          bound ? "binds to a call, though the interpreter rejects it" : "is refused, though the interpreter runs it");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tileproof

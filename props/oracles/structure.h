@@ -1,0 +1,25 @@
+// The checks that need no run. Each returns a sentence if it finds a fault.
+#pragma once
+
+#include "compiler/ir/program.h"
+
+namespace tileproof {
+
+/// The program is well formed, and its text parses back to it.
+std::optional<std::string> form_fault(const Program& program);
+
+/// `after` has the machine, inputs, parameters and outputs of `before`, keeps its promises, and assumes nothing beyond
+/// it and `allowed`.
+std::optional<std::string> interface_change(const Program& before, const Program& after, Assumptions allowed);
+
+/// Erasing the layouts, copies and records of the two graphs leaves the same graph, and what `source` pinned stays.
+std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned);
+
+/// Every output that a move writes promises zero padding.
+std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered);
+
+/// The kernels refuse to bind a fill or call of a program that the interpreter accepts, or bind the fill that it
+/// rejects at `faulty_step`.
+std::optional<std::string> binding_disagreement(const TileProgram& program, std::optional<std::size_t> faulty_step);
+
+}  // namespace tileproof

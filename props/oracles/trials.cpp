@@ -1,0 +1,103 @@
+#include "props/oracles/trials.h"
+
+#include <algorithm>
+
+#include "interp/exact.h"
+#include "interp/graph_evaluator.h"
+#include "props/cases/random.h"
+#include "sim/simulator.h"
+
+namespace tileproof {
+namespace {
+
+constexpr int kElementsBounded = 4;
+
+bool assumes_finite(const Program& program) {
+  const auto* tiles = std::get_if<TileProgram>(&program);
+  return tiles != nullptr && tiles->assumptions.finite_scratch;
+}
+
+}  // namespace
+
+Trials::Trials(const Case& content, int count) : seed_(content.seed) {
+  // Where the assumption is only allowed, no pass need make it, so Inf and NaN stay in play.
+  const bool finite = assumes_finite(content.program) || (content.target && assumes_finite(*content.target));
+  for (int trial = 0; trial < count; ++trial)
+    trials_.push_back({draw_trial(content.program, content.seed + trial, finite)});
+}
+
+std::optional<Finding> Trials::record(const Program& program) {
+  for (Trial& trial : trials_) trial.expected.reset();
+  return compare(program, {});
+}
+
+std::optional<Finding> Trials::bound_sums(const Graph& planned) {
+  std::optional<Finding> finding;
+  std::uint64_t drawn = 0;
+  const interp::Observer observe = [&](const Op& op, std::span<const HostTensor* const> operands,
+                                       const HostTensor& result) {
+    for (int sample = 0; sample < kElementsBounded && !finding && op.sum_order; ++sample) {
+      const auto element = static_cast<std::int64_t>(random_at(seed_, drawn++) % element_count(op.type.shape));
+      if (const auto cause = interp::check_sum_error(op, operands, result, element)) {
+        finding = Finding{.kind = "rounding",
+                          .writer = std::string(op_word(op.kind)),
+                          .headline = "a sum is further from its exact value than rounding allows",
+                          .story = *cause + ".\n"};
+      }
+    }
+  };
+  for (Trial& trial : trials_) trial.expected = interp::evaluate(planned, trial.data.inputs, observe);
+  return finding;
+}
+
+std::optional<Finding> Trials::run(Trial& trial, const Program& program, Sides sides) {
+  Tensors outputs;
+  if (const auto* tiles = std::get_if<TileProgram>(&program)) {
+    interp::Execution execution = interp::interpret(*tiles, trial.data.inputs, trial.data.junk, is_placed(*tiles));
+    if (execution.fault)
+      return explain_fault(*tiles, trial.data, execution, trial.expected ? &*trial.expected : nullptr, sides);
+    trial.broke_assumption = execution.broke_assumption;
+    if (trial.broke_assumption) return std::nullopt;
+    trial.final_bytes = std::move(execution.final_bytes);
+    outputs = std::move(execution.outputs);
+  } else {
+    outputs = interp::evaluate(std::get<Graph>(program), trial.data.inputs);
+  }
+  if (!trial.expected) {
+    trial.expected = std::move(outputs);
+  } else if (const auto difference = find_difference(*trial.expected, outputs)) {
+    return explain_difference(program, trial.data, *trial.expected, outputs, *difference, sides);
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Trials::compare(const Program& program, Sides sides) {
+  for (Trial& trial : trials_) {
+    if (auto finding = run(trial, program, sides)) return finding;
+  }
+  std::erase_if(trials_, [](const Trial& trial) { return trial.broke_assumption; });
+  return std::nullopt;
+}
+
+std::optional<Finding> Trials::compare_simulator(const TileProgram& program) {
+  for (const Trial& trial : trials_) {
+    sim::Simulator simulator(program, {.junk = trial.data.junk});
+    simulator.load(trial.data.inputs);
+    simulator.run();
+    for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+      const std::vector<std::uint8_t>& interpreted = trial.final_bytes[index];
+      const auto [ours, theirs] = std::ranges::mismatch(interpreted, simulator.bytes(buffer_id(index)));
+      if (ours != interpreted.end()) {
+        return explain_disagreement(program, trial.data, {buffer_id(index), ours - interpreted.begin()}, *ours,
+                                    *theirs);
+      }
+    }
+    if (const auto difference = find_difference(*trial.expected, simulator.outputs())) {
+      return explain_difference(program, trial.data, *trial.expected, simulator.outputs(), *difference,
+                                {"in the interpreter", "in the simulator"});
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tileproof

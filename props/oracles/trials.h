@@ -1,0 +1,42 @@
+// The runs of one case: the same data through each of its programs in turn.
+#pragma once
+
+#include "props/cases/case.h"
+#include "props/oracles/explain.h"
+
+namespace tileproof {
+
+class Trials {
+ public:
+  Trials(const Case& content, int count);
+
+  /// Takes this program's outputs as the expected ones. A finding if it is not safe.
+  std::optional<Finding> record(const Program& program);
+
+  /// Records a planned graph, holding elements of each sum to the error bound of exact arithmetic.
+  std::optional<Finding> bound_sums(const Graph& planned);
+
+  /// A finding if the program is not safe, or its outputs are not the expected ones.
+  std::optional<Finding> compare(const Program& program, Sides sides);
+
+  /// Every byte of every buffer, for the placed program that was last recorded or compared.
+  std::optional<Finding> compare_simulator(const TileProgram& program);
+
+  /// False once every trial has broken an assumption.
+  bool any_left() const { return !trials_.empty(); }
+
+ private:
+  struct Trial {
+    TrialData data{};
+    std::optional<Tensors> expected{};
+    std::vector<std::vector<std::uint8_t>> final_bytes{};
+    bool broke_assumption = false;
+  };
+
+  static std::optional<Finding> run(Trial& trial, const Program& program, Sides sides);
+
+  std::vector<Trial> trials_;
+  std::uint64_t seed_;
+};
+
+}  // namespace tileproof

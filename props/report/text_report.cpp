@@ -1,0 +1,108 @@
+#include "props/report/text_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tileproof {
+namespace {
+
+constexpr int kRed = 31;
+constexpr int kGreen = 32;
+constexpr int kYellow = 33;
+
+std::string painted(std::string_view text, int colour, TextStyle style) {
+  return style.colour ? fmt::format("\033[{}m{}\033[0m", colour, text) : std::string(text);
+}
+
+/// Indents each line, colouring those that a listing marks. Control characters do not reach the terminal.
+std::string indented(std::string text, TextStyle style) {
+  std::ranges::replace_if(text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; }, ' ');
+  std::string out;
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    const std::string line = text.substr(begin, end - begin);
+    if (!line.empty()) out += "  ";
+    out += line.starts_with("- ") ? painted(line, kRed, style)
+                                  : (line.starts_with("+ ") ? painted(line, kGreen, style) : line);
+    out += '\n';
+  }
+  return out;
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(static_cast<std::int64_t>(count)), noun, count == 1 ? "" : "s");
+}
+
+std::string tally_text(const Tally& tally) {
+  std::string out = fmt::format("  {:<20}{:>12}\n", "pass", "changed");
+  for (const auto& [pass, fired] : tally.fired) {
+    const double share = tally.cases == 0 ? 0 : 100 * static_cast<double>(fired) / static_cast<double>(tally.cases);
+    out += fmt::format("  {:<20}{:>12} {:>6.1f}%\n", pass, grouped(static_cast<std::int64_t>(fired)), share);
+  }
+  out += '\n';
+  const auto apart = [&](std::uint64_t count, std::string_view why) {
+    if (count > 0) out += fmt::format("  {} {}\n", count_of(count, "case"), why);
+  };
+  apart(tally.did_not_fit, "did not fit the machine, and were checked up to placement");
+  apart(tally.broke_assumption, "stored an Inf or NaN under finite_scratch, and count as neither pass nor fault");
+  apart(tally.unknown, "got no verdict");
+  return out.ends_with("\n\n") ? out : out + '\n';
+}
+
+}  // namespace
+
+std::string grouped(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::int64_t at = std::ssize(digits) - 3; at > (number < 0 ? 1 : 0); at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+std::string shell_quoted(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./,:=").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string verdict_text(Verdict verdict, TextStyle style) {
+  if (verdict == Verdict::Pass) return painted("PASS", kGreen, style);
+  return verdict == Verdict::Fail ? painted("FAIL", kRed, style) : painted("UNKNOWN", kYellow, style);
+}
+
+std::string finding_text(const Finding& finding, std::string_view provenance, const std::filesystem::path& path,
+                         TextStyle style, bool known) {
+  const bool blames_a_pass = finding.pass != kBlameSource && finding.pass != kBlameTarget;
+  const std::string title = blames_a_pass ? finding.pass + ": " + finding.headline : finding.headline;
+  std::string out = known ? painted("KNOWN", kYellow, style) : verdict_text(Verdict::Fail, style);
+  out += provenance.empty() ? fmt::format("  {}\n\n", title) : fmt::format("  {:<52}  {}\n\n", title, provenance);
+  out += indented(finding.listing, style) + '\n' + indented(finding.story, {});
+  if (path.empty()) return out;
+  const std::string file = shell_quoted(path.string().starts_with('-') ? "./" + path.string() : path.string());
+  return out + fmt::format("\n  replay  tileproof check {0}\n  keep    tileproof corpus add {0}\n", file);
+}
+
+std::string campaign_text(const CampaignReport& report, TextStyle style) {
+  std::string out;
+  for (const FindingGroup& group : report.findings) {
+    std::string provenance = fmt::format("seed {}, case {}", report.seed, group.first_case);
+    if (group.finding.steps < group.unshrunk_steps)
+      provenance += fmt::format(", shrunk from {} steps to {}", group.unshrunk_steps, group.finding.steps);
+    if (group.count > 1) provenance += fmt::format(", seen in {}", count_of(group.count, "case"));
+    out += finding_text(group.finding, provenance, group.path, style, group.known) + '\n';
+  }
+  for (const InternalFault& fault : report.internal_faults) {
+    out += fmt::format("{}  seed {}, case {}\n{}\n", painted("INTERNAL FAULT", kRed, style), report.seed,
+                       fault.case_index, indented(fault.reason, {}));
+  }
+  out += tally_text(report.tally);
+  out += fmt::format("{}  {} tested in {:.1f} s, seed {}: {}", verdict_text(report.verdict, style),
+                     count_of(report.tally.cases, "case"), report.seconds, report.seed,
+                     report.findings.empty() ? "no findings" : count_of(report.findings.size(), "finding"));
+  return out + (report.reason.empty() ? "" : "; " + report.reason) + '\n';
+}
+
+}  // namespace tileproof

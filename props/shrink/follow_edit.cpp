@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <set>
+
+#include "compiler/ir/text.h"
+#include "compiler/passes/footprint.h"
+#include "props/oracles/listing.h"
+#include "props/shrink/edits.h"
+
+namespace tileproof {
+namespace {
+
+/// The text of each step, but of each receiver of each send of an exchange.
+std::vector<std::string> pieces_of(const TileProgram& program) {
+  std::vector<std::string> pieces;
+  for (const Step& step : program.steps) {
+    const auto* exchange = std::get_if<Exchange>(&step);
+    if (exchange == nullptr || exchange->sends.empty()) pieces.push_back(to_text(program, step));
+    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
+      const std::string from = to_text(program, exchange->sends[send].from);
+      for (const Span& to : exchange->sends[send].to) pieces.push_back(to_text(program, to) + from);
+    }
+  }
+  return pieces;
+}
+
+/// Which pieces of the target go. Edits only ever remove pieces, so `edited` is a subsequence of `source`.
+std::vector<bool> lost_pieces(const TileProgram& source, const TileProgram& edited, const TileProgram& target) {
+  const std::vector<std::string> old_pieces = pieces_of(source);
+  const std::vector<std::string> kept = pieces_of(edited);
+  const std::vector<std::string> target_pieces = pieces_of(target);
+  const std::vector<std::int64_t> match = match_lines(old_pieces, target_pieces);
+  std::vector<bool> lost(target_pieces.size());
+  auto next = kept.begin();
+  for (std::size_t index = 0; index < old_pieces.size(); ++index) {
+    if (next != kept.end() && *next == old_pieces[index]) {
+      ++next;
+    } else if (match[index] >= 0) {
+      lost[match[index]] = true;
+    }
+  }
+  return lost;
+}
+
+void remove_pieces(TileProgram& program, const std::vector<bool>& lost) {
+  std::vector<bool> doomed(program.steps.size());
+  std::size_t piece = 0;
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    auto* exchange = std::get_if<Exchange>(&program.steps[step]);
+    if (exchange == nullptr || exchange->sends.empty()) {
+      doomed[step] = lost[piece++];
+      continue;
+    }
+    for (Send& send : exchange->sends) {
+      std::vector<Span> kept;
+      std::ranges::copy_if(send.to, std::back_inserter(kept), [&](const Span&) { return !lost[piece++]; });
+      send.to = std::move(kept);
+    }
+    std::erase_if(exchange->sends, [](const Send& send) { return send.to.empty(); });
+    doomed[step] = exchange->sends.empty();
+  }
+  remove_steps(program, doomed);
+}
+
+/// A port that the edit left alone stays the target's own. A new or changed one is carried over by buffer names.
+std::vector<Port> follow_ports(std::vector<Port> TileProgram::* list, const TileProgram& source,
+                               const TileProgram& edited, const TileProgram& target) {
+  std::map<std::string_view, BufferId> by_name;
+  for (std::size_t index = 0; index < target.buffers.size(); ++index)
+    by_name[target.buffers[index].name] = buffer_id(index);
+  std::vector<Port> ports;
+  for (Port port : edited.*list) {
+    const auto old = std::ranges::find(source.*list, port.name, &Port::name);
+    const auto own = std::ranges::find(target.*list, port.name, &Port::name);
+    if (old != (source.*list).end() && own != (target.*list).end() && old->shards.size() == port.shards.size()) {
+      ports.push_back(*own);
+      continue;
+    }
+    for (Shard& shard : port.shards) {
+      const auto same = by_name.find(edited[shard.buffer].name);
+      if (same == by_name.end() || target[same->second].storage != edited[shard.buffer].storage)
+        throw InputError("the target has no such buffer");
+      shard.buffer = same->second;
+    }
+    ports.push_back(std::move(port));
+  }
+  return ports;
+}
+
+}  // namespace
+
+TileProgram follow_edit(const TileProgram& source, const TileProgram& edited, TileProgram target) {
+  remove_pieces(target, lost_pieces(source, edited, target));
+  target.inputs = follow_ports(&TileProgram::inputs, source, edited, target);
+  target.outputs = follow_ports(&TileProgram::outputs, source, edited, target);
+  remove_unused_buffers(target);
+  return target;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,165 @@
+#include "props/shrink/shrink.h"
+
+#include <algorithm>
+#include <array>
+
+#include "compiler/ir/text.h"
+#include "props/campaign/isolate.h"
+#include "props/shrink/edits.h"
+
+namespace tileproof {
+namespace {
+
+using Edit = std::function<void(Case&)>;
+
+/// Smaller is simpler. Every accepted edit lowers it, so shrinking ends.
+using Size = std::array<std::int64_t, 5>;
+
+Size size_of(const Graph& graph) {
+  Size size{0, static_cast<std::int64_t>(count_steps(graph)), std::ssize(graph.ops), 0, std::ssize(to_text(graph))};
+  for (const Op& op : graph.ops) size[3] += element_count(op.type.shape) + op.trips;
+  return size;
+}
+
+Size size_of(const TileProgram& program) {
+  Size size{0, static_cast<std::int64_t>(count_steps(program)), std::ssize(program.buffers), 0,
+            std::ssize(to_text(program))};
+  for (const Buffer& buffer : program.buffers) size[3] += physical_bytes(buffer.storage) + buffer.tile;
+  for (const Step& step : program.steps) {
+    if (const auto* repeat = std::get_if<Repeat>(&step)) size[3] += repeat->trips;
+  }
+  return size;
+}
+
+Size size_of(const Case& content) {
+  Size size = std::visit([](const auto& form) { return size_of(form); }, content.program);
+  size[0] = std::ssize(content.passes) + (content.allowed.finite_scratch ? 1 : 0);
+  return size;
+}
+
+Edit on_case(const TileEdit& edit) {
+  return [edit](Case& content) {
+    auto& program = std::get<TileProgram>(content.program);
+    const TileProgram source = content.target ? program : TileProgram{};
+    edit(program);
+    remove_unused_buffers(program);
+    if (content.target)
+      content.target = follow_edit(source, program, std::get<TileProgram>(std::move(*content.target)));
+  };
+}
+
+std::vector<Edit> pipeline_edits(const Case& content, const std::string& /*focus*/) {
+  std::vector<Edit> edits{[](Case& edited) { edited.allowed = {}; }};
+  for (std::int64_t index = 0; index < std::ssize(content.passes); ++index) {
+    edits.emplace_back([index](Case& edited) { edited.passes.erase(edited.passes.begin() + index); });
+  }
+  return edits;
+}
+
+std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
+  std::vector<Edit> edits;
+  if (const auto* program = std::get_if<TileProgram>(&content.program)) {
+    std::ranges::transform(step_edits(*program, focus), std::back_inserter(edits), on_case);
+  } else if (!content.target) {
+    for (const GraphEdit& edit : graph_edits(std::get<Graph>(content.program))) {
+      edits.emplace_back([edit](Case& edited) { edit(std::get<Graph>(edited.program)); });
+    }
+  }
+  return edits;
+}
+
+/// A target would not follow a change of spans or extents, and the pair would then differ for that reason alone.
+std::vector<Edit> fine_edits(const Case& content, const std::string& /*focus*/) {
+  std::vector<Edit> edits;
+  if (const auto* program = std::get_if<TileProgram>(&content.program); program != nullptr && !content.target) {
+    std::ranges::transform(detail_edits(*program), std::back_inserter(edits), on_case);
+  }
+  return edits;
+}
+
+class Shrinker {
+ public:
+  Shrinker(Case content, std::string focus, const Judge& judge, const ShrinkBudget& budget)
+      : best_(std::move(content)), size_(size_of(best_)), focus_(std::move(focus)), judge_(judge), budget_(budget) {}
+
+  Case run() && {
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (const auto list : {pipeline_edits, bold_edits, fine_edits}) progress = sweep(list) || progress;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  /// After a success it goes on from the same place in the new list, so that a sweep stays linear.
+  bool sweep(std::vector<Edit> (*list)(const Case&, const std::string&)) {
+    bool progress = false;
+    std::vector<Edit> edits = list(best_, focus_);
+    for (std::size_t next = 0; next < edits.size() && has_time();) {
+      if (attempt(edits[next])) {
+        progress = true;
+        edits = list(best_, focus_);
+      } else {
+        ++next;
+      }
+    }
+    return progress;
+  }
+
+  bool has_time() const { return Clock::now() - start_ < budget_.time && (!budget_.go_on || budget_.go_on()); }
+
+  bool attempt(const Edit& edit) {
+    Case candidate = best_;
+    try {
+      edit(candidate);
+    } catch (const InputError&) {
+      return false;
+    }
+    if (candidate == best_ || find_defect(candidate.program) || (candidate.target && find_defect(*candidate.target)))
+      return false;
+    const Size size = size_of(candidate);
+    std::string focus;
+    if (size >= size_ || !judge_(candidate, focus)) return false;
+    best_ = std::move(candidate);
+    size_ = size;
+    focus_ = std::move(focus);
+    return true;
+  }
+
+  Case best_;
+  Size size_;
+  std::string focus_;
+  const Judge& judge_;
+  const ShrinkBudget& budget_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace
+
+Case shrink_with(Case content, std::string focus, const Judge& judge, const ShrinkBudget& budget) {
+  return Shrinker(std::move(content), std::move(focus), judge, budget).run();
+}
+
+Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, const ShrinkBudget& budget) {
+  const auto fails_alike = [&](const Outcome& outcome) {
+    return outcome.result == Result::Fail && outcome.finding.pass == finding.pass &&
+           outcome.finding.kind == finding.kind;
+  };
+  // Every candidate that still hangs costs a whole time-out, so the search uses a short one, and the real one confirms.
+  constexpr std::chrono::milliseconds kHasty{100};
+  Verifier hasty = verifier;
+  if (finding.kind == "hang") hasty.pass_timeout = std::min(verifier.pass_timeout, kHasty);
+  const Judge judge = [&](const Case& candidate, std::string& focus) {
+    const Outcome outcome = check_isolated(candidate, hasty);
+    focus = outcome.finding.focus;
+    return fails_alike(outcome);
+  };
+  const Case narrowed = narrow(content, finding, verifier);
+  for (const Case& candidate : {shrink_with(narrowed, finding.focus, judge, budget), narrowed}) {
+    if (const Outcome outcome = check_isolated(candidate, verifier); fails_alike(outcome))
+      return {candidate, outcome.finding};
+  }
+  return {content, finding};
+}
+
+}  // namespace tileproof

@@ -1,0 +1,27 @@
+// Makes a failing case small. It tries edit after edit, and keeps each that leaves a smaller case that still fails.
+#pragma once
+
+#include "props/oracles/check.h"
+
+namespace tileproof {
+
+struct ShrinkBudget {
+  std::chrono::milliseconds time = std::chrono::seconds(60);
+  std::function<bool()> go_on{};  ///< Asked before each attempt.
+};
+
+/// Whether a well-formed candidate still shows the fault. If it knows in which buffer, it says so in `focus`.
+using Judge = std::function<bool(const Case& candidate, std::string& focus)>;
+
+Case shrink_with(Case content, std::string focus, const Judge& judge, const ShrinkBudget& budget);
+
+struct Shrunk {
+  Case content{};
+  Finding finding{};
+};
+
+/// Shrinks with the finding's pass and kind held fixed, so that it cannot slip to another fault. The source stays
+/// safe, since an unsafe one would be blamed itself. A failure that does not come back is returned as it was.
+Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, const ShrinkBudget& budget);
+
+}  // namespace tileproof

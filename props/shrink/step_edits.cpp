@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "compiler/kernels/steps.h"
+#include "compiler/passes/footprint.h"
+#include "props/shrink/edits.h"
+
+namespace tileproof {
+namespace {
+
+/// Edits that need a try for every buffer or step wait until the program is this small.
+constexpr std::size_t kFewSteps = 80;
+
+bool is_marker(const Step& step) { return std::holds_alternative<Repeat>(step) || std::holds_alternative<End>(step); }
+
+/// One step, or one send of an exchange: what `count_steps` counts.
+struct Unit {
+  std::size_t step = 0;
+  std::optional<std::size_t> send{};
+};
+
+std::vector<Unit> units_of(const TileProgram& program) {
+  std::vector<Unit> units;
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    const auto* exchange = std::get_if<Exchange>(&program.steps[step]);
+    if (exchange == nullptr || exchange->sends.empty()) {
+      if (!is_marker(program.steps[step])) units.push_back({step});
+      continue;
+    }
+    for (std::size_t send = 0; send < exchange->sends.size(); ++send) units.push_back({step, send});
+  }
+  return units;
+}
+
+std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports) {
+  std::set<BufferId> roots;
+  for (const Port& port : ports) {
+    for (const Shard& shard : port.shards) roots.insert(resolve(program, shard.buffer).root);
+  }
+  return roots;
+}
+
+/// Lets the host write these buffers, so that what read them stays free of junk.
+void feed(TileProgram& program, const std::set<BufferId>& roots) {
+  const std::set<BufferId> fed = roots_of(program, program.inputs);
+  for (const BufferId root : roots) {
+    if (fed.contains(root)) continue;
+    program.inputs.push_back(whole_port(program, Role::Input, root));
+    program.inputs.back().zero_padding = program[root].storage.logical != program[root].storage.physical;
+  }
+}
+
+/// Drops the shards of inputs and parameters that no step and no output touches.
+void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared = {}) {
+  std::set<BufferId> used = roots_of(program, program.outputs);
+  used.insert(spared.begin(), spared.end());
+  for (Step& step : program.steps)
+    for_each_mention(step, [&](const BufferId& id) { used.insert(resolve(program, id).root); });
+  for (Port& port : program.inputs) {
+    std::erase_if(port.shards, [&](const Shard& shard) { return !used.contains(resolve(program, shard.buffer).root); });
+  }
+  std::erase_if(program.inputs, [](const Port& port) { return port.shards.empty(); });
+}
+
+void remove_units(TileProgram& program, std::size_t first, std::size_t end, bool feed_what_they_wrote) {
+  const std::vector<Unit> units = units_of(program);
+  std::vector<bool> doomed(program.steps.size());
+  std::set<BufferId> written;
+  for (std::size_t index = std::min(end, units.size()); index-- > first;) {
+    const Unit& unit = units[index];
+    Step& step = program.steps[unit.step];
+    auto* exchange = unit.send ? &std::get<Exchange>(step) : nullptr;
+    for (const Span& span : exchange != nullptr ? exchange->sends[*unit.send].to : accesses(program, step).writes) {
+      written.insert(resolve(program, span.buffer).root);
+    }
+    if (exchange != nullptr) exchange->sends.erase(exchange->sends.begin() + static_cast<std::ptrdiff_t>(*unit.send));
+    doomed[unit.step] = exchange == nullptr || exchange->sends.empty();
+  }
+  remove_steps(program, doomed);
+  if (!feed_what_they_wrote) return;
+  feed(program, written);
+  drop_idle_inputs(program);
+}
+
+/// Keeps only the steps that feed `roots`, and that are at most `depth` kernels away from them.
+void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
+  std::map<BufferId, int> needed;
+  for (const BufferId root : roots) needed[root] = depth;
+  const auto budget_of = [&](BufferId buffer) {
+    const auto found = needed.find(resolve(program, buffer).root);
+    return found == needed.end() ? -1 : found->second;
+  };
+  const auto need = [&](BufferId buffer, int budget) {
+    if (budget > budget_of(buffer)) needed[resolve(program, buffer).root] = budget;
+  };
+  std::vector<bool> doomed(program.steps.size());
+  std::set<BufferId> cut;
+  for (std::size_t index = program.steps.size(); index-- > 0;) {
+    Step& step = program.steps[index];
+    if (auto* exchange = std::get_if<Exchange>(&step)) {
+      for (Send& send : exchange->sends) {
+        const auto remote = std::ranges::find_if(
+            send.to, [&](const Span& to) { return program[to.buffer].tile != program[send.from.buffer].tile; });
+        const Span spare = remote != send.to.end() ? *remote : send.to[0];
+        std::erase_if(send.to, [&](const Span& to) { return budget_of(to.buffer) < 0; });
+        for (const Span& to : send.to) need(send.from.buffer, budget_of(to.buffer));
+        // A send needs a receiver on another tile.
+        const auto is_local = [&](const Span& to) { return program[to.buffer].tile == program[send.from.buffer].tile; };
+        if (!send.to.empty() && std::ranges::all_of(send.to, is_local)) send.to.push_back(spare);
+      }
+      std::erase_if(exchange->sends, [](const Send& send) { return send.to.empty(); });
+      doomed[index] = exchange->sends.empty();
+    } else if (!is_marker(step)) {
+      const Accesses touched = accesses(program, step);
+      int budget = touched.writes.empty() ? -1 : budget_of(touched.writes[0].buffer);
+      if (std::holds_alternative<Call>(step) && budget >= 0 && --budget < 0)
+        cut.insert(resolve(program, touched.writes[0].buffer).root);
+      doomed[index] = budget < 0;
+      for (const Span& span : touched.reads) need(span.buffer, budget);
+    }
+  }
+  remove_steps(program, doomed);
+  feed(program, cut);
+  drop_idle_inputs(program, roots);
+}
+
+/// Makes one buffer the only output, keeping its promise if it had one.
+void observe_only(TileProgram& program, BufferId buffer) {
+  Port only = whole_port(program, Role::Output, buffer);
+  for (const Port& port : program.outputs) {
+    if (std::ranges::count(port.shards, buffer, &Shard::buffer) > 0) only.zero_padding = port.zero_padding;
+  }
+  program.outputs = {only};
+}
+
+void unwrap_loop(TileProgram& program, std::size_t repeat) {
+  std::vector<bool> doomed(program.steps.size());
+  std::size_t end = repeat;
+  for (int depth = 1; depth > 0;) {
+    const Step& step = program.steps[++end];
+    depth += std::holds_alternative<Repeat>(step) ? 1 : (std::holds_alternative<End>(step) ? -1 : 0);
+  }
+  doomed[repeat] = doomed[end] = true;
+  remove_steps(program, doomed);
+}
+
+void add_slices(std::vector<TileEdit>& edits, BufferId buffer, std::initializer_list<int> depths) {
+  for (const int depth : depths) {
+    edits.emplace_back([=](TileProgram& program) {
+      observe_only(program, buffer);
+      slice(program, {resolve(program, buffer).root}, depth);
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus) {
+  constexpr int kAnyDepth = 1 << 20;
+  std::vector<TileEdit> edits;
+  if (const auto found = std::ranges::find(program.buffers, focus, &Buffer::name); found != program.buffers.end()) {
+    const BufferId buffer = buffer_id(found - program.buffers.begin());
+    add_slices(edits, buffer, {kAnyDepth, 0, 1, 2, 4});
+    edits.emplace_back([=](TileProgram& edited) { observe_only(edited, buffer); });
+  }
+  edits.emplace_back([](TileProgram& edited) { slice(edited, roots_of(edited, edited.outputs), kAnyDepth); });
+  const std::size_t units = count_steps(program);
+  for (std::size_t length = std::bit_ceil(units); length >= 1; length /= 2) {
+    for (std::size_t first = 0; first < units; first += length) {
+      for (const bool feed : {false, true}) {
+        edits.emplace_back([=](TileProgram& edited) { remove_units(edited, first, first + length, feed); });
+      }
+    }
+  }
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    if (std::holds_alternative<Repeat>(program.steps[step]))
+      edits.emplace_back([=](TileProgram& edited) { unwrap_loop(edited, step); });
+  }
+  for (std::size_t index = 0; index < program.buffers.size() && units <= kFewSteps; ++index) {
+    add_slices(edits, buffer_id(index), {kAnyDepth});
+    edits.emplace_back([=](TileProgram& edited) { observe_only(edited, buffer_id(index)); });
+  }
+  for (std::int64_t index = 0; index < std::ssize(program.outputs) && program.outputs.size() > 1; ++index) {
+    edits.emplace_back([=](TileProgram& edited) { edited.outputs.erase(edited.outputs.begin() + index); });
+  }
+  edits.emplace_back([](TileProgram& edited) { drop_idle_inputs(edited); });
+  return edits;
+}
+
+}  // namespace tileproof

@@ -33,7 +33,9 @@ class Lowering {
       case OpKind::Param: return program().inputs.push_back(port(Role::Param, op, result));
       case OpKind::Output:
         return program().outputs.push_back(port(Role::Output, graph_[op.operands[0]], operand(op, 0)));
-      case OpKind::Matmul: return lower_matmul(emitter_, graph_, op, operand(op, 0), operand(op, 1), result);
+      case OpKind::Matmul:
+        if (has_k_tail(graph_, op)) std::ranges::for_each(op.operands, [&](ValueId id) { ask_host_for_zeros(id); });
+        return lower_matmul(emitter_, graph_, op, operand(op, 0), operand(op, 1), result);
       case OpKind::Sum: return lower_sum(emitter_, graph_, op, operand(op, 0), result);
       case OpKind::Gelu: return elementwise(Kernel::Gelu, {&operand(op, 0)}, result);
       case OpKind::Add: return binary(Kernel::Add, op, result);
@@ -68,6 +70,12 @@ class Lowering {
       }
     }
     return port;
+  }
+
+  /// The host packs an input that a GEMM reads where it lies, and so writes its K tail too.
+  void ask_host_for_zeros(ValueId id) {
+    const Op& value = graph_[graph_[id].kind == OpKind::Each ? graph_[id].operands[0] : id];
+    if (value.kind == OpKind::Input) std::ranges::find(program().inputs, value.name, &Port::name)->zero_padding = true;
   }
 
   void elementwise(Kernel kernel, const std::vector<const Sharded*>& operands, const Sharded& result) {

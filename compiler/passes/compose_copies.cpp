@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "compiler/plan/plan.h"
+
 namespace tileproof {
 namespace {
 
@@ -49,8 +51,10 @@ class Composer {
     if (reader.kind == OpKind::Output) return;
     for (ValueId& operand : reader.operands) {
       const Op& copy = graph_[operand];
-      if (copy.kind != OpKind::Copy || !context_.holds("same-layout", copy.layout == graph_[copy.operands[0]].layout))
+      if (copy.kind != OpKind::Copy || !context_.holds("same-layout", copy.layout == graph_[copy.operands[0]].layout) ||
+          !context_.holds("padding-stays-zero", has_zero_padding(graph_, copy.operands[0]))) {
         continue;
+      }
       const ValueId skipped = std::exchange(operand, copy.operands[0]);
       release(skipped);
       if (!doomed_[index_of(skipped)]) ++uses_[index_of(operand)];

@@ -136,6 +136,11 @@ class Planner {
     op.stage = choice.stage;
     if (!op.layout) op.layout = layouts.result(choice.row_slices, choice.column_slices);
     if (!op.sum_order) op.sum_order = SumOrder{layouts.k_block(), layouts.seeds(*op.layout)};
+    for (ValueId& operand : op.operands) {
+      if (has_k_tail(planned_, op) && !has_zero_padding(planned_, operand)) {
+        operand = copy_of(operand, Layout(*planned_[operand].layout), fresh_name(planned_[operand].name));
+      }
+    }
     return append(std::move(op));
   }
 
@@ -214,7 +219,9 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
   const auto layout_of = [&](std::size_t position) -> const Layout& { return *graph[op.operands[position]].layout; };
   if (op.kind == OpKind::Matmul) {
     const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type);
-    return layout_of(0) == layouts.left() && layout_of(1) == layouts.right();
+    return layout_of(0) == layouts.left() && layout_of(1) == layouts.right() &&
+           (!has_k_tail(graph, op) ||
+            (has_zero_padding(graph, op.operands[0]) && has_zero_padding(graph, op.operands[1])));
   }
   if (op.kind == OpKind::Each) return entry_layout(layout_of(0), op.type.element, graph.machine) == op.layout;
   if (!is_elementwise(op.kind)) return true;
@@ -226,6 +233,21 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
 }  // namespace
 
 Graph apply_plan(const Graph& graph, const MatmulChoices& choices) { return Planner(graph, choices).run(); }
+
+bool has_zero_padding(const Graph& graph, ValueId value) {
+  const Op& op = graph[value];
+  if (op.kind == OpKind::Each) return has_zero_padding(graph, op.operands[0]);
+  if (is_source(op.kind) || is_move(op.kind) || op.kind == OpKind::Carry) return true;
+  for (std::size_t axis = 0; axis < op.type.shape.size(); ++axis) {
+    const auto is_padded = [&](std::int64_t run) { return run % op.layout->align[axis] != 0; };
+    if (std::ranges::any_of(op.layout->parts[axis], is_padded)) return false;
+  }
+  return true;
+}
+
+bool has_k_tail(const Graph& graph, const Op& matmul) {
+  return graph[matmul.operands[0]].type.shape.back() % matmul.sum_order->k_block != 0;
+}
 
 std::optional<std::string> find_plan_gap(const Graph& graph) {
   for (const Op& op : graph.ops) {

@@ -1,0 +1,91 @@
+// The one place where Z3 is asked a question.
+//
+//   Solver solver;                      // costs milliseconds: keep it for many proofs
+//   Proof proof(solver, options);       // starts the clock
+//   z3::expr x = solver.context().int_const("x");
+//   proof.assume(x > 0);
+//   Answer answer = proof.ask("bounds", x + 8 < 0);
+//
+// Z3's own time limit is not honoured by all of its engines, so a watchdog thread interrupts it from outside. The
+// thread lives only as long as its Proof: a process may fork whenever no Proof exists.
+#pragma once
+
+#include <z3++.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "smt/verdict.h"
+
+namespace tileproof::smt {
+
+enum class Satisfiable { Yes, No, Unknown };
+
+struct Answer {
+  Satisfiable satisfiable = Satisfiable::Unknown;
+  std::optional<z3::model> model{};  ///< Present if the answer is Yes.
+  std::string reason{};              ///< Why the answer is Unknown.
+
+  bool sat() const { return satisfiable == Satisfiable::Yes; }
+  bool unsat() const { return satisfiable == Satisfiable::No; }
+  /// The value of an integer term in the model; nothing if it does not fit in 64 bits.
+  std::optional<std::int64_t> integer(const z3::expr& term) const;
+};
+
+/// A context and an incremental solver, for one thread and one Proof at a time.
+class Solver {
+ public:
+  Solver();
+  z3::context& context() { return context_; }
+
+ private:
+  friend class Proof;
+  z3::context context_;
+  z3::solver incremental_;
+};
+
+/// How one query is to be answered.
+struct Effort {
+  /// Give up on this query sooner than on the proof.
+  std::optional<std::chrono::milliseconds> limit{};
+  /// Use a new solver with Z3's full preprocessing. That costs milliseconds, and pays for nonlinear arithmetic and
+  /// floating point.
+  bool from_scratch = false;
+};
+
+/// Queries that share premises and a deadline. It leaves its Solver as it found it.
+class Proof {
+ public:
+  Proof(Solver& solver, const Options& options);
+  Proof(const Proof&) = delete;
+  Proof& operator=(const Proof&) = delete;
+  ~Proof();
+
+  z3::context& context() { return solver_.context(); }
+  bool out_of_time() const { return std::chrono::steady_clock::now() >= deadline_; }
+
+  /// Adds a premise to every later query, until the pop() that matches the last push().
+  void assume(const z3::expr& premise);
+  void push();
+  void pop();
+
+  /// Can the premises and `formula` hold together? `name` goes into the name of the query's SMT-LIB file.
+  /// Throws InputError if that file cannot be written.
+  Answer ask(std::string_view name, const z3::expr& formula, const Effort& effort = {});
+
+ private:
+  class Watchdog;
+
+  Solver& solver_;
+  std::filesystem::path smt2_dir_;
+  std::chrono::steady_clock::time_point deadline_;
+  z3::expr_vector premises_;
+  std::vector<unsigned> scopes_;  ///< How many premises there were at each push().
+  std::unique_ptr<Watchdog> watchdog_;
+};
+
+}  // namespace tileproof::smt

@@ -14,3 +14,20 @@ tileproof_library(compiler SOURCES
 
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES
   kHardwareMeasurements cost/hardware.csv)
+
+target_sources(tileproof_compiler PRIVATE passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp)
+tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPACE tileproof::rule_files FILES
+  kFillsBelow passes/rules/fills_below.rule
+  kFillsAbove passes/rules/fills_above.rule
+  kFlattenFill passes/rules/flatten_fill.rule
+  kSwapFills passes/rules/swap_fills.rule
+  kCopiesBelow passes/rules/copies_below.rule
+  kCopiesBelowInPlace passes/rules/copies_below_in_place.rule
+  kCopiesAbove passes/rules/copies_above.rule
+  kCopiesAboveInPlace passes/rules/copies_above_in_place.rule
+  kCopiesRight passes/rules/copies_right.rule
+  kCopiesRightInPlace passes/rules/copies_right_in_place.rule
+  kCopiesLeft passes/rules/copies_left.rule
+  kCopiesLeftInPlace passes/rules/copies_left_in_place.rule
+  kFlattenCopy passes/rules/flatten_copy.rule
+  kFlattenCopyInPlace passes/rules/flatten_copy_in_place.rule)

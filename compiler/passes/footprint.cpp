@@ -52,15 +52,33 @@ TouchIndex::TouchIndex(const TileProgram& program) {
       ++stretch;
     }
     stretch_.push_back(stretch);
-    const Accesses touched = accesses(program, step);
-    for (const bool is_write : {false, true}) {
-      for (const Span& span : is_write ? touched.writes : touched.reads) {
-        const Footprint where = footprint(program, span);
-        if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
-        touches_[where.memory].push_back({index, where, is_write});
-      }
+    add(program, index, step);
+  }
+}
+
+void TouchIndex::add(const TileProgram& program, std::size_t index, const Step& step) {
+  const Accesses touched = accesses(program, step);
+  for (const bool is_write : {false, true}) {
+    for (const Span& span : is_write ? touched.writes : touched.reads) {
+      const Footprint where = footprint(program, span);
+      if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
+      std::vector<Touch>& all = touches_[where.memory];
+      const bool last = all.empty() || all.back().step <= index;
+      all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
     }
   }
+}
+
+void TouchIndex::replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now) {
+  const Accesses touched = accesses(program, old);
+  for (const auto* spans : {&touched.reads, &touched.writes}) {
+    for (const Span& span : *spans) {
+      std::vector<Touch>& all = touches_[footprint(program, span).memory];
+      const auto stale = std::ranges::equal_range(all, step, {}, &Touch::step);
+      all.erase(stale.begin(), stale.end());
+    }
+  }
+  for (const Step& added : now) add(program, step, added);
 }
 
 std::span<const Touch> TouchIndex::of(MemoryId memory) const {

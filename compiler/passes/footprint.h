@@ -38,6 +38,9 @@ class TouchIndex {
  public:
   explicit TouchIndex(const TileProgram& program);
 
+  /// Records that `now`, in this order, stands at index `step` in place of `old`. None of them begins or ends a loop.
+  void replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now);
+
   std::span<const Touch> of(MemoryId memory) const;
 
   /// Those of the steps from `first` up to, but without, `end`.
@@ -65,6 +68,7 @@ class TouchIndex {
                                 const std::function<bool(const Touch&, const ByteSet&)>& on_read) const;
 
  private:
+  void add(const TileProgram& program, std::size_t index, const Step& step);
   bool touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const;
 
   std::vector<std::vector<Touch>> touches_;

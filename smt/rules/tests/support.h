@@ -1,0 +1,72 @@
+// Rule files, random choices, and the interpreter as the judge of both the prover and the pass.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "compiler/ir/rule.h"
+#include "compiler/ir/text.h"
+#include "interp/tile_interpreter.h"
+
+namespace tileproof {
+
+inline std::string read_text(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+inline Rule rule_at(const std::string& path) {
+  return parse_rule(read_text(std::filesystem::path(TILEPROOF_SOURCE_DIR) / path), path);
+}
+
+/// In the order of their names.
+inline std::vector<Rule> rules_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(TILEPROOF_SOURCE_DIR) / folder)) {
+    if (entry.path().extension() == ".rule") paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  std::vector<Rule> rules(paths.size());
+  std::ranges::transform(paths, rules.begin(), rule_at);
+  return rules;
+}
+
+/// The same numbers on any machine.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : state_(seed * 0x9E3779B97F4A7C15) {}
+
+  std::int64_t below(std::size_t count) {
+    state_ = state_ * 6364136223846793005 + 1442695040888963407;
+    return static_cast<std::int64_t>((state_ >> 33) % count);
+  }
+  bool one_in(std::size_t count) { return below(count) == 0; }
+  std::int64_t among(std::initializer_list<std::int64_t> choices) { return choices.begin()[below(choices.size())]; }
+  auto& pick(auto& items) { return items[below(items.size())]; }
+
+ private:
+  std::uint64_t state_;
+};
+
+inline interp::Execution run_on_random_bytes(const TileProgram& program) {
+  Dice dice(1);
+  Tensors inputs;
+  for (const Port& port : program.inputs) {
+    HostTensor& tensor = inputs[port.name] = {port.type};
+    tensor.bytes.resize(element_count(port.type.shape) * element_bytes(port.type.element));
+    for (std::uint8_t& byte : tensor.bytes) byte = static_cast<std::uint8_t>(1 + dice.below(255));
+  }
+  return interp::interpret(program, inputs, ~interp::JunkPattern{0});
+}
+
+inline bool is_safe(const TileProgram& program) { return !run_on_random_bytes(program).fault; }
+
+inline bool refines(const TileProgram& after, const TileProgram& before) {
+  const interp::Execution execution = run_on_random_bytes(after);
+  return !execution.fault && execution.outputs == run_on_random_bytes(before).outputs;
+}
+
+}  // namespace tileproof

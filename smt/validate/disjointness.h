@@ -1,0 +1,25 @@
+#pragma once
+
+#include "smt/validate/prover.h"
+
+namespace tileproof::smt {
+
+/// A span that is in bounds and not empty, and what is done with it.
+struct SpanUse {
+  Span span{};
+  bool is_write = false;
+};
+
+struct SharedByte {
+  BufferId writer{};
+  Bytes writer_byte = 0;
+  BufferId other{};
+  Bytes other_byte = 0;
+};
+
+/// A byte that one use writes and another touches on that trip, through whatever views and addresses. It poses the
+/// question to Z3 under the given name.
+std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
+                                           const char* name, Obligations& obligations, Budget& budget);
+
+}  // namespace tileproof::smt

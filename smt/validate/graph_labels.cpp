@@ -1,0 +1,244 @@
+#include "smt/validate/graph_labels.h"
+
+#include "smt/validate/assembly.h"
+#include "smt/validate/orders.h"
+
+namespace tileproof::smt {
+namespace {
+
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+/// The contributors to the elements of one part, in the order that they are added.
+Shape contributors(const Op& op, std::size_t part, std::int64_t count) {
+  Shape order{op.sum_order ? op.sum_order->seeds[part] : 0};
+  for (std::int64_t other = 0; other < count; ++other) {
+    if (other != order.front()) order.push_back(other);
+  }
+  return order;
+}
+
+class GraphLabeller {
+ public:
+  GraphLabeller(Store& store, const Graph& graph, Sums sums)
+      : store_(store), budget_(store.budget()), graph_(graph), sums_(sums), values_(graph.ops.size()) {}
+
+  OutputLabels run() {
+    OutputLabels outputs;
+    for (std::size_t index = 0; index < graph_.ops.size(); ++index) {
+      budget_.tick();
+      const Op& op = graph_.ops[index];
+      if (op.kind == OpKind::Repeat) {
+        loops_.push_back({index, 0});
+      } else if (op.kind == OpKind::Next) {
+        updates_.emplace_back(op.operands[0], operand(op, 1));
+      } else if (op.kind == OpKind::End) {
+        index = end_trip(index);
+      } else if (op.kind == OpKind::Output) {
+        outputs[graph_[op.operands[0]].name] = operand(op, 0);
+      } else if (op.kind != OpKind::Carry || loops_.back().trip == 0) {
+        const std::size_t replaced = values_[index].footprint();
+        values_[index] = value_of(op);
+        budget_.keep(values_[index].footprint() - std::min(replaced, values_[index].footprint()));
+        budget_.tick(values_[index].runs().size());
+      }
+    }
+    return outputs;
+  }
+
+ private:
+  struct Loop {
+    std::size_t start;
+    std::int64_t trip;
+  };
+
+  const Labels& operand(const Op& op, std::size_t which) const { return values_[index_of(op.operands[which])]; }
+  const Shape& shape_of(const Op& op, std::size_t which) const { return graph_[op.operands[which]].type.shape; }
+
+  /// Returns the operation after which the graph goes on.
+  std::size_t end_trip(std::size_t end) {
+    for (auto& [carried, value] : updates_) values_[index_of(carried)] = std::move(value);
+    updates_.clear();
+    Loop& loop = loops_.back();
+    if (++loop.trip < graph_.ops[loop.start].trips) return loop.start;
+    loops_.pop_back();
+    return end;
+  }
+
+  Labels value_of(const Op& op) {
+    Terms& terms = store_.terms();
+    const std::int64_t size = element_count(op.type.shape);
+    switch (op.kind) {
+      case OpKind::Input:
+      case OpKind::Param: return Labels(terms.input(op.name, op.type));
+      case OpKind::Matmul: return matmul(op);
+      case OpKind::Sum: return sum(op);
+      case OpKind::Gelu: return terms.map(Operator::Gelu, operand(op, 0));
+      case OpKind::Add: return terms.combine(Operator::Add, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Mul: return terms.combine(Operator::Mul, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Cast:
+        if (op.type.element == graph_[op.operands[0]].type.element) return operand(op, 0);
+        return terms.map(op.type.element == kF32 ? Operator::Widen : Operator::Narrow, operand(op, 0));
+      case OpKind::Copy:
+      case OpKind::Reshape:
+      case OpKind::Carry: return operand(op, 0);
+      case OpKind::Transpose: return transpose(op);
+      case OpKind::Slice: return slice(op);
+      case OpKind::Concat: return concat(op);
+      case OpKind::Pad: return pad(op);
+      case OpKind::Each: return operand(op, 0).slice(loops_.front().trip * size, size);
+      case OpKind::Repeat:
+      case OpKind::Next:
+      case OpKind::End:
+      case OpKind::Output: break;
+    }
+    throw GaveUp("the validator has no labels for an operation of this graph");
+  }
+
+  /// The element at coordinates c is that of `from` at `first` plus the sum of c[axis] * steps[axis].
+  Labels strided(const Labels& from, std::int64_t first, const Shape& extents, const Shape& steps) {
+    Labels result;
+    Shape rows = extents;
+    rows.back() = 1;
+    Shape at(extents.size(), 0);
+    do {
+      std::int64_t position = first;
+      for (std::size_t axis = 0; axis < at.size(); ++axis) position += at[axis] * steps[axis];
+      const std::size_t runs = result.runs().size();
+      result.append(from, position, extents.back(), steps.back());
+      budget_.tick(1 + result.runs().size() - runs);
+    } while (advance(at, rows));
+    return result;
+  }
+
+  Labels broadcast(const Op& op, std::size_t which) {
+    const Shape& from = shape_of(op, which);
+    if (from == op.type.shape) return operand(op, which);
+    const Shape strides = strides_of(from);
+    Shape steps(op.type.shape.size() - from.size(), 0);
+    for (std::size_t axis = 0; axis < from.size(); ++axis) steps.push_back(from[axis] == 1 ? 0 : strides[axis]);
+    return strided(operand(op, which), 0, op.type.shape, steps);
+  }
+
+  Labels transpose(const Op& op) {
+    const Shape strides = strides_of(shape_of(op, 0));
+    Shape steps;
+    for (const std::int64_t axis : op.perm) steps.push_back(strides[axis]);
+    return strided(operand(op, 0), 0, op.type.shape, steps);
+  }
+
+  Labels slice(const Op& op) {
+    Shape steps = strides_of(shape_of(op, 0));
+    for (std::size_t axis = 0; axis < steps.size(); ++axis) steps[axis] *= op.step[axis];
+    return strided(operand(op, 0), flat_index(shape_of(op, 0), op.start), op.type.shape, steps);
+  }
+
+  Labels concat(const Op& op) {
+    Assembly result(op.type.shape, budget_);
+    Shape origin(op.type.shape.size(), 0);
+    for (std::size_t which = 0; which < op.operands.size(); ++which) {
+      result.add({origin, shape_of(op, which)}, operand(op, which));
+      origin[op.axis] += shape_of(op, which)[op.axis];
+    }
+    return result.finish();
+  }
+
+  Labels pad(const Op& op) {
+    Assembly result(op.type.shape, budget_);
+    result.add({op.before, shape_of(op, 0)}, operand(op, 0));
+    return result.finish(kZero);
+  }
+
+  static std::vector<Box> parts_of(const Op& op) {
+    if (op.sum_order) return part_boxes(*op.layout);
+    return {{Shape(op.type.shape.size(), 0), op.type.shape}};
+  }
+
+  /// Adds up each part of the result. `contribution(box, i)` gives contributor i to the elements of a box.
+  Labels add_up(const Op& op, const auto& contribution) {
+    Assembly result(op.type.shape, budget_);
+    const std::vector<Box> parts = parts_of(op);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      Shape order = contributors(op, part, contributor_count(graph_, op));
+      if (sums_ == Sums::Sorted) std::ranges::sort(order);
+      Labels total = contribution(parts[part], order.front());
+      for (const std::int64_t next : std::span(order).subspan(1)) {
+        total = store_.terms().combine(Operator::Add, total, contribution(parts[part], next));
+      }
+      result.add(parts[part], std::move(total));
+    }
+    return result.finish();
+  }
+
+  Labels sum(const Op& op) {
+    Shape steps = strides_of(shape_of(op, 0));
+    const std::int64_t along = steps[op.axis];
+    if (steps.size() > 1) steps.erase(steps.begin() + op.axis);
+    return add_up(op, [&](const Box& box, std::int64_t index) {
+      std::int64_t first = index * along;
+      for (std::size_t axis = 0; axis < steps.size(); ++axis) first += box.origin[axis] * steps[axis];
+      return strided(operand(op, 0), first, box.extents, steps);
+    });
+  }
+
+  /// The whole result, from the products of these K blocks, one after another in a single chain of panels.
+  Labels multiply_blocks(const Op& op, const Shape& blocks) {
+    const std::int64_t depth = shape_of(op, 1).front();
+    const std::int64_t width = shape_of(op, 1).back();
+    const std::int64_t block_size = op.sum_order ? op.sum_order->k_block : depth;
+    const auto factors = [&](const Labels& from, std::int64_t vector_step, std::int64_t k_step) {
+      std::vector<Labels> vectors(from.size() / depth);
+      for (std::int64_t vector = 0; vector < std::ssize(vectors); ++vector) {
+        for (const std::int64_t block : blocks) {
+          const std::int64_t k = block * block_size;
+          vectors[vector].append(from, vector * vector_step + k * k_step, std::min(block_size, depth - k), k_step);
+        }
+        budget_.tick(vectors[vector].runs().size());
+      }
+      return Factors(store_.terms(), vectors);
+    };
+    Factors rows = factors(operand(op, 0), depth, 1);
+    Factors columns = factors(operand(op, 1), 1, width);
+    return store_.dots().multiply(rows, columns, panel_lanes(graph_[op.operands[0]].type.element), Finite::Nothing);
+  }
+
+  Labels matmul(const Op& op) {
+    const std::int64_t count = contributor_count(graph_, op);
+    const Shape strides = strides_of(op.type.shape);
+    std::map<Shape, Labels> products;
+    const auto product_in = [&](const Box& box, const Shape& blocks) {
+      if (!products.contains(blocks)) products[blocks] = multiply_blocks(op, blocks);
+      return strided(products[blocks], flat_index(op.type.shape, box.origin), box.extents, strides);
+    };
+    if (sums_ == Sums::AsRecorded) {
+      return add_up(op, [&](const Box& box, std::int64_t block) { return product_in(box, {block}); });
+    }
+    Assembly result(op.type.shape, budget_);
+    const std::vector<Box> parts = parts_of(op);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      Shape order = contributors(op, part, count);
+      std::ranges::sort(order);
+      result.add(parts[part], product_in(parts[part], order));
+    }
+    return result.finish();
+  }
+
+  Store& store_;
+  Budget& budget_;
+  const Graph& graph_;
+  Sums sums_;
+  std::vector<Labels> values_;
+  std::vector<Loop> loops_;
+  std::vector<std::pair<ValueId, Labels>> updates_;
+};
+
+}  // namespace
+
+OutputLabels label_graph(Store& store, const Graph& graph, Sums sums) {
+  return GraphLabeller(store, graph, sums).run();
+}
+
+}  // namespace tileproof::smt

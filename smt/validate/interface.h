@@ -1,0 +1,27 @@
+// The ports of a program, in either form.
+#pragma once
+
+#include "compiler/ir/program.h"
+
+namespace tileproof::smt {
+
+struct PortType {
+  Role role{};
+  TensorType type{};
+  std::optional<bool> zero_padding{};  ///< A graph has no padding, and so says nothing of it.
+};
+
+struct Interface {
+  std::map<std::string, PortType> inputs{};  ///< Inputs and parameters.
+  std::map<std::string, PortType> outputs{};
+  Assumptions assumptions{};
+};
+
+Interface interface_of(const Graph& graph);
+Interface interface_of(const TileProgram& program);
+Interface interface_of(const Program& program);
+
+/// Why equal outputs would not make `after` a refinement of `before`, assumptions aside.
+std::optional<std::string> interface_difference(const Interface& before, const Interface& after);
+
+}  // namespace tileproof::smt

@@ -1,0 +1,27 @@
+// What each kernel computes, as labels. The call must have passed the static rules.
+#pragma once
+
+#include "smt/validate/store.h"
+
+namespace tileproof::smt {
+
+/// The buffers whose physical bytes the call is given: its operands, then its result if it accumulates.
+std::vector<BufferId> inputs_of(const Call& call);
+
+/// The logical extents of one of those inputs, and with them any padding that enters the result's logical elements.
+Shape needed_extents(const TileProgram& program, const Call& call, std::size_t input);
+
+/// All the physical bytes of the result.
+Piece label_call(Store& store, const TileProgram& program, const Call& call, const std::vector<Contents>& inputs,
+                 Finite finite);
+
+struct InputSlot {
+  std::size_t input = 0;
+  std::int64_t slot = 0;
+};
+
+/// For reports only: a junk element that makes this slot of the result junk.
+std::optional<InputSlot> junk_source(Store& store, const TileProgram& program, const Call& call,
+                                     const std::vector<Contents>& inputs, std::int64_t slot);
+
+}  // namespace tileproof::smt

@@ -1,0 +1,29 @@
+// Whether bytes are still what an earlier write made them. Each question is answered twice: here from the cells of
+// memory, and by Z3 from the spans of the writes. A write whose bounding range misses the bytes is left out.
+#pragma once
+
+#include "smt/validate/history.h"
+#include "smt/validate/prover.h"
+
+namespace tileproof::smt {
+
+/// Bytes that a reader needs, in order, counted from the start of its buffer or view.
+struct Need {
+  Location location{};
+  std::span<const Region> regions{};
+};
+
+/// The first needed byte that did not survive.
+struct Loss {
+  Bytes byte = 0;
+  std::optional<WriteId> write{};  ///< Its last write, if it had one.
+};
+
+/// padding-survival: a write made each byte zero, and no later write made it anything else. Which of the bytes that
+/// a copy or kernel writes are zeros comes from the labels; where they land, and whether they last, does not.
+std::optional<Loss> find_lost_zero(const Need& need, const History& history, Store& store, Obligations& obligations);
+
+/// alias: since the reader's buffer was first written, no write through another buffer has had the last word.
+std::optional<Loss> find_clobbered_byte(const Need& need, const History& history, Obligations& obligations);
+
+}  // namespace tileproof::smt

@@ -1,0 +1,105 @@
+// The expressions that labels stand for. Arithmetic is uninterpreted, but for the identities in terms.cpp.
+//
+// A binary term holds its operands' terms and the distance between their indices, so a run of results is one term:
+//
+//     (a,i) + (b,j)  =  (Add(a, b, j - i), i)
+//
+// An expression has one label, however the runs around it are cut.
+#pragma once
+
+#include <string>
+
+#include "compiler/ir/tensor.h"
+#include "smt/validate/interner.h"
+#include "smt/validate/labels.h"
+
+namespace tileproof::smt {
+
+enum class Operator : std::uint32_t {
+  Constant,  ///< Zero or junk.
+  Input,     ///< Indexed by the element's row-major position in its tensor.
+  Dot,       ///< A GEMM result, indexed by its column: see dots.h.
+  Add,
+  Mul,
+  Gelu,
+  Widen,     ///< F16 to F32.
+  Narrow,    ///< F32 to F16.
+  Quiet,     ///< The operand, with any NaN made the one that arithmetic writes.
+  PlusZero,  ///< The operand plus +0: quiet, and with -0 made +0.
+  Low,       ///< The first half of the operand's bytes.
+  High,
+  Join,  ///< The bytes of one operand, then as many of the other.
+};
+
+/// A label, taken apart.
+struct Expression {
+  Operator op{};
+  Label first{};  ///< For a Dot, the value that the sum starts from.
+  Label second{};
+  std::uint32_t detail = 0;  ///< Which input, or which row of a Dot.
+};
+
+class Terms {
+ public:
+  explicit Terms(Budget& budget);
+
+  /// All the elements of an input or parameter.
+  Run input(const std::string& name, const TensorType& type);
+
+  /// Gelu, Widen or Narrow of each element.
+  Labels map(Operator op, const Labels& operand);
+
+  /// Add or Mul of each pair of elements.
+  Labels combine(Operator op, const Labels& first, const Labels& second);
+
+  /// The sum of products that a row and a column name, on top of a seed that is neither junk nor a Dot.
+  Label dot(std::uint32_t row, std::int32_t column, Label seed);
+  Label plus_zero(Label value);
+
+  /// What a GEMM sees of an operand: neither the sign of a zero nor the payload of a NaN.
+  Term as_gemm_operand(Term term) const;
+
+  /// Byte `byte` of a value that has `size`.
+  Label byte_of(Label value, Bytes size, Bytes byte);
+  Label from_bytes(std::span<const Label> bytes);
+
+  /// Whether that byte is the constant, for every index of the term.
+  bool byte_is(Term constant, Term term, Bytes size, Bytes byte) const;
+
+  /// Whether any byte is junk.
+  bool has_junk(Term term) const { return traits_[static_cast<std::size_t>(term)].junk; }
+
+  Expression expression(Label label) const;
+  const std::string& input_name(const Expression& input) const { return tensors_[input.detail].name; }
+
+  /// For messages: the outer levels of the expression.
+  std::string describe(Label label, int depth = 3) const;
+
+ private:
+  struct Traits {
+    bool junk = false;
+    bool quiet = false;             ///< As F16, its only NaN is the one that arithmetic writes.
+    bool no_negative_zero = false;  ///< As F16.
+  };
+  struct Tensor {
+    std::string name;
+    Shape shape;
+  };
+
+  const Traits& traits(Label label) const { return traits_[static_cast<std::size_t>(label.term)]; }
+  Term intern(Operator op, Term first, Term second, std::int32_t distance, std::uint32_t detail, Traits traits);
+  Label make(Operator op, Traits traits, Label first, Label second = kZero);
+  Label without(Operator op, Label label) const;
+  Label unary(Operator op, Label value);
+  Label binary(Operator op, Label first, Label second);
+  Label half(Operator op, Label value);
+  Label join(Label low, Label high);
+
+  Budget& budget_;
+  Interner nodes_;
+  std::vector<Traits> traits_;
+  Interner tensor_keys_;
+  std::vector<Tensor> tensors_;
+};
+
+}  // namespace tileproof::smt

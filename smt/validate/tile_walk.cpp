@@ -1,0 +1,223 @@
+#include "smt/validate/tile_walk.h"
+
+#include "smt/validate/assembly.h"
+#include "smt/validate/blame.h"
+#include "smt/validate/kernel_labels.h"
+#include "smt/validate/orders.h"
+#include "smt/validate/static_rules.h"
+#include "smt/validate/survival.h"
+
+namespace tileproof::smt {
+namespace {
+
+using Outcome = std::optional<Failure>;
+
+class TileWalker {
+ public:
+  TileWalker(const TileProgram& program, Finite finite, Store& store, Obligations& obligations, Walk& walk)
+      : program_(program),
+        finite_(finite),
+        store_(store),
+        obligations_(obligations),
+        walk_(walk),
+        history_(std::make_shared<History>(program, store.budget())) {
+    walk.history = history_;
+  }
+
+  Outcome run() {
+    for (const Port& port : program_.inputs) {
+      for (const Shard& shard : port.shards) {
+        history_->write({.to = whole(shard.buffer), .contents = share(loaded(port, shard))});
+      }
+    }
+    for_each_executed(program_, [&](std::size_t step, std::int64_t trip) {
+      store_.budget().tick();
+      step_ = step;
+      trip_ = trip;
+      std::visit([&](const auto& form) { execute(form); }, program_.steps[step]);
+      return true;
+    });
+    step_.reset();
+    trip_ = 0;
+    for (const Port& port : program_.outputs) {
+      if (auto failure = read_output(port)) return failure;
+    }
+    for (const Port& port : program_.inputs) {
+      if (auto failure = port.role == Role::Param ? check_parameter(port) : std::nullopt) return failure;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static std::shared_ptr<const Contents> share(Piece piece) { return std::make_shared<Contents>(1, piece); }
+
+  Access access(const Span& span) const {
+    const Location location = locate(program_, span.buffer, trip_);
+    return {span.buffer, location, region_of(span).shifted(location.address)};
+  }
+  Access whole(BufferId buffer) const { return access(whole_span(program_, buffer)); }
+
+  /// The elements of a buffer that lie below `outer`, and not below `inner`.
+  Need need(const Access& buffer, const std::optional<Shape>& inner, const Shape& outer) {
+    if (inner == outer) return {buffer.location};
+    const Storage& storage = program_[buffer.buffer].storage;
+    Key key;
+    append(key, storage);
+    for (const Shape& extents : {outer, inner.value_or(Shape{})}) {
+      for (const std::int64_t extent : extents) append_wide(key, extent);
+    }
+    const auto [entry, is_new] = regions_.try_emplace(std::move(key));
+    if (is_new) entry->second = regions_between(storage, inner, outer, store_.budget());
+    return {buffer.location, entry->second};
+  }
+
+  /// What the host puts in a shard. Nothing else has been written yet, so padding that it skips is junk.
+  Piece loaded(const Port& port, const Shard& shard) {
+    const Storage& storage = program_[shard.buffer].storage;
+    const Run tensor = store_.terms().input(port.name, port.type);
+    const Label padding = port.role == Role::Param || port.zero_padding ? kZero : kJunk;
+    Key recipe{Store::Host, static_cast<std::uint32_t>(tensor.term), static_cast<std::uint32_t>(padding.term)};
+    append(recipe, storage);
+    append_wide(recipe, flat_index(port.type.shape, shard.origin));
+    return store_.blob(recipe, element_bytes(storage.element), [&] {
+      return lay_out(storage, Labels(tensor), port.type.shape, shard.origin, padding, store_.budget());
+    });
+  }
+
+  void suspect(std::optional<std::size_t>& cause, const char* name, BufferId buffer, const Loss& loss) {
+    if (cause) return;
+    cause = walk_.suspects.size();
+    walk_.suspects.push_back(blame_loss(program_, *history_, name, step_, buffer, loss));
+    store_.budget().keep(sizeof(Failure) + walk_.suspects.back().message.size());
+  }
+
+  /// Reads the bytes, and notes in `cause` what may have gone wrong with those that are needed.
+  Contents read(const Access& from, const Need& needed, std::optional<std::size_t>& cause) {
+    Contents contents;
+    history_->for_each_cell(from.location.memory, from.region, [&](const Cell& cell) {
+      append(contents, cell.piece);
+      if (!walk_.suspects.empty() && !cause && cell.write) cause = (*history_)[*cell.write].suspect;
+    });
+    if (is_placed(program_)) {
+      if (const auto loss = find_clobbered_byte(needed, *history_, obligations_)) {
+        suspect(cause, obligation::kAlias, from.buffer, *loss);
+      }
+    }
+    return contents;
+  }
+
+  /// The static rules have shown that the transfers of an exchange do not meet, so they may run one after another.
+  void transfer(std::span<const Span> receivers, const Span& source) {
+    if (is_empty(source)) return;
+    Write write{.step = step_, .trip = trip_, .copied_from = access(source)};
+    const Region region = region_of(source);
+    const Need needed{write.copied_from->location, {&region, 1}};
+    write.contents = std::make_shared<Contents>(read(*write.copied_from, needed, write.suspect));
+    for (const Span& receiver : receivers) {
+      write.to = access(receiver);
+      history_->write(write);
+    }
+  }
+
+  static void execute(const Repeat& /*repeat*/) {}
+  static void execute(const End& /*end*/) {}
+  void execute(const Copy& copy) { transfer({&copy.to, 1}, copy.from); }
+
+  void execute(const Exchange& exchange) {
+    for (const Send& send : exchange.sends) transfer(send.to, send.from);
+  }
+
+  void execute(const Fill& fill) {
+    if (is_empty(fill.span)) return;
+    history_->write({step_, trip_, access(fill.span), share({BlobId::Zero, 0, fill.span.rows * fill.span.width})});
+  }
+
+  void execute(const Call& call) {
+    Write write{step_, trip_, whole(call.result)};
+    std::vector<Contents> inputs;
+    for (const BufferId buffer : inputs_of(call)) {
+      const Access from = whole(buffer);
+      const Shape extents = needed_extents(program_, call, inputs.size());
+      const auto loss =
+          find_lost_zero(need(from, program_[buffer].storage.logical, extents), *history_, store_, obligations_);
+      // With finite scratch, one zero in each product is enough.
+      if (loss && finite_ == Finite::Nothing) suspect(write.suspect, obligation::kPaddingSurvival, buffer, *loss);
+      inputs.push_back(read(from, need(from, std::nullopt, extents), write.suspect));
+    }
+    write.contents = share(label_call(store_, program_, call, inputs, finite_));
+    write.call_inputs = std::make_shared<std::vector<Contents>>(std::move(inputs));
+    history_->write(std::move(write));
+  }
+
+  Outcome check_zero_padding(const Access& shard) {
+    const Storage& storage = program_[shard.buffer].storage;
+    const auto loss = find_lost_zero(need(shard, storage.logical, storage.physical), *history_, store_, obligations_);
+    if (!loss) return std::nullopt;
+    return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss);
+  }
+
+  Outcome read_output(const Port& port) {
+    Assembly tensor(port.type.shape, store_.budget());
+    for (const Shard& shard : port.shards) {
+      const Storage& storage = program_[shard.buffer].storage;
+      const Access from = whole(shard.buffer);
+      std::optional<std::size_t> cause;
+      const Contents contents = read(from, need(from, std::nullopt, storage.logical), cause);
+      Labels elements =
+          gather(storage, store_.elements(contents, element_bytes(storage.element)), storage.logical, store_.budget());
+      std::int64_t position = 0;
+      for (const Run& run : elements.runs()) {
+        if (store_.terms().has_junk(run.term)) {
+          return blame_junk(program_, walk_, store_, port, shard, coordinates_of(storage.logical, position));
+        }
+        position += run.count;
+      }
+      obligations_.count(obligation::kDefined);
+      if (auto failure = port.zero_padding ? check_zero_padding(from) : std::nullopt) return failure;
+      tensor.add({shard.origin, storage.logical}, std::move(elements));
+    }
+    walk_.outputs[port.name] = tensor.finish();
+    return std::nullopt;
+  }
+
+  Outcome check_parameter(const Port& port) {
+    for (const Shard& shard : port.shards) {
+      const Access from = whole(shard.buffer);
+      if (auto failure = check_zero_padding(from)) return failure;
+      std::optional<std::size_t> cause;
+      const Contents now = read(from, need(from, std::nullopt, program_[shard.buffer].storage.logical), cause);
+      if (const Contents then{loaded(port, shard)}; now != then) {
+        const Bytes size = element_bytes(port.type.element);
+        const Labels before = store_.elements(then, size);
+        const Labels after = store_.elements(now, size);
+        if (before != after) return blame_parameter(program_, *history_, store_, shard.buffer, before, after);
+      }
+      obligations_.count(obligation::kParameter);
+    }
+    return std::nullopt;
+  }
+
+  const TileProgram& program_;
+  Finite finite_;
+  Store& store_;
+  Obligations& obligations_;
+  Walk& walk_;
+  std::shared_ptr<History> history_;
+  std::map<Key, std::vector<Region>> regions_;
+  std::optional<std::size_t> step_;
+  std::int64_t trip_ = 0;
+};
+
+}  // namespace
+
+Walk walk_tiles(const TileProgram& program, Finite finite, Store& store, Prover& prover) {
+  Walk walk;
+  Obligations obligations(prover);
+  walk.failure = find_static_failure(program, obligations, store.budget());
+  if (!walk.failure) walk.failure = TileWalker(program, finite, store, obligations, walk).run();
+  prover.settle();
+  walk.obligations = obligations.met();
+  return walk;
+}
+
+}  // namespace tileproof::smt

@@ -3,3 +3,7 @@ tileproof_library(validate SOURCES
   kernel_labels.cpp labels.cpp leaves.cpp orders.cpp prover.cpp regions.cpp static_rules.cpp store.cpp survival.cpp
   terms.cpp tile_walk.cpp validator.cpp witnesses.cpp
   PUBLIC tileproof_ir PRIVATE tileproof_kernels tileproof_solver)
+
+tileproof_tests(validate
+  SOURCES tests/safety_test.cpp tests/refinement_test.cpp tests/agreement_test.cpp
+  LIBRARIES tileproof_validate tileproof_kernels tileproof_interp)

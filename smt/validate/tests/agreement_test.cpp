@@ -1,0 +1,180 @@
+// The validator, and the declarations that passes rely on, against the interpreter.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "compiler/kernels/byte_set.h"
+#include "compiler/kernels/steps.h"
+#include "smt/validate/labels.h"
+#include "smt/validate/tests/random_programs.h"
+#include "smt/validate/tests/replay.h"
+
+namespace tileproof::smt {
+namespace {
+
+/// Holds each verdict to the interpreter, and counts them.
+struct Referee {
+  Validation judge(const TileProgram& before, const TileProgram& after) {
+    const Validation validation = validator.refinement(before, after);
+    if (validation.verdict == Verdict::Holds) {
+      EXPECT_TRUE(passes_testing(before, after)) << to_text(before) << to_text(after);
+      ++counts["holds"];
+    } else if (validation.verdict == Verdict::Refuted && reproduces(before, after, validation.witnesses)) {
+      ++counts[validation.failure->obligation];
+    } else {
+      ++counts["unknown"];
+    }
+    ++counts["all"];
+    return validation;
+  }
+
+  /// The program without its unsafe steps, and with whichever outputs are safe.
+  std::optional<TileProgram> mend(TileProgram program, RandomPrograms& random) {
+    while (const auto failure = judge(program, program).failure) {
+      if (!failure->step) return std::nullopt;
+      program.steps.erase(program.steps.begin() + static_cast<std::ptrdiff_t>(*failure->step));
+    }
+    for (int tries = 0; tries < 4; ++tries) {
+      TileProgram larger = program;
+      const std::size_t back = tries == 0 ? 0 : random.below(std::ssize(program.buffers));
+      larger.outputs.push_back(whole_port(program, Role::Output, buffer_id(program.buffers.size() - 1 - back)));
+      larger.outputs.back().zero_padding = random.one_in(2);
+      if (!find_defect(larger) && judge(larger, larger).verdict == Verdict::Holds) program = larger;
+    }
+    return program;
+  }
+
+  Validator validator{{}};
+  std::map<std::string, int> counts;
+};
+
+TEST(Agreement, NoVerdictOnRandomEditsContradictsTheInterpreter) {
+  Referee referee;
+  for (std::uint64_t seed = 0; seed < 250; ++seed) {
+    RandomPrograms random(seed);
+    const auto program = referee.mend(random.draw(), random);
+    for (int edit = 0; program && edit < 6; ++edit) {
+      const TileProgram edited = random.mutate(*program);
+      if (edited != *program && !find_defect(edited)) referee.judge(*program, edited);
+    }
+  }
+  EXPECT_LE(referee.counts["unknown"] * 1000, referee.counts["all"]);
+  for (const char* outcome :
+       {"holds", "bounds", "alias", "memory", "operands", "padding-survival", "defined", "parameter", "refinement"}) {
+    EXPECT_GT(referee.counts[outcome], 0) << outcome;
+  }
+}
+
+TEST(Agreement, NoResultDependsOnEarlierCalls) {
+  Referee referee;
+  for (std::uint64_t seed = 1000; seed < 1020; ++seed) {
+    RandomPrograms random(seed);
+    const auto program = referee.mend(random.draw(), random);
+    for (int edit = 0; program && edit < 3; ++edit) {
+      const TileProgram edited = random.mutate(*program);
+      if (find_defect(edited)) continue;
+      const Validation warm = referee.validator.refinement(*program, edited);
+      const Validation cold = Validator({}).refinement(*program, edited);
+      EXPECT_EQ(std::tie(warm.verdict, warm.reason, warm.obligations),
+                std::tie(cold.verdict, cold.reason, cold.obligations));
+    }
+  }
+}
+
+TEST(Labels, AreEqualHoweverTheirRunsWereCut) {
+  RandomPrograms random(1);
+  for (int round = 0; round < 500; ++round) {
+    Labels by_runs;
+    Labels by_elements;
+    for (int count = 0; count < 6; ++count) {
+      const auto small = [&](int limit) { return static_cast<std::int32_t>(random.below(limit)); };
+      const smt::Run run{static_cast<Term>(2 + small(2)), 8 + small(4), small(4) - 1, 1U + small(3)};
+      by_runs.append(run);
+      for (std::int64_t at = 0; at < run.count; ++at) by_elements.append(repeated(run.at(at)));
+    }
+    ASSERT_EQ(by_runs, by_elements);
+    const std::int64_t last = by_runs.size() - 1;
+    const Labels backwards = by_runs.slice(last, last / 2 + 1, -2);
+    for (std::int64_t at = 0; at < backwards.size(); ++at) ASSERT_EQ(backwards.at(at), by_runs.at(last - 2 * at));
+  }
+}
+
+/// A call on views of one input, `memory`, with guard bytes between them.
+TileProgram call_among_guards(const std::string& call, const std::vector<std::string>& storages) {
+  std::string text = "program p\nbuffer memory tile=0 f16[1024]\nbuffer junk tile=0 f16[1]\ninput memory\n";
+  for (std::size_t at = 0; at < storages.size(); ++at) {
+    text += std::string("view ") + "yab"[at] + " of=memory offset=" + std::to_string(32 + 640 * at) + " " +
+            storages[at] + "\n";
+  }
+  return parse_tile_program(text + call + "\noutput memory");
+}
+
+std::set<Bytes> declared(const TileProgram& program, const std::vector<Span>& spans) {
+  std::set<Bytes> bytes;
+  for (const Span& span : spans) {
+    const ByteSet set = bytes_of(span).shifted(resolve(program, span.buffer).offset);
+    for (const ByteRange& range : set.ranges()) {
+      for (Bytes byte = range.begin; byte < range.end; ++byte) bytes.insert(byte);
+    }
+  }
+  return bytes;
+}
+
+std::set<Bytes> changed_bytes(const TileProgram& program) {
+  std::set<Bytes> bytes;
+  for (const Witness& witness : candidate_witnesses(interface_of(program), false)) {
+    const auto& before = witness.inputs.at("memory").bytes;
+    const auto after = execute(program, witness).outputs.at("memory").bytes;
+    for (Bytes byte = 0; byte < std::ssize(before); ++byte) {
+      if (before[byte] != after[byte]) bytes.insert(byte);
+    }
+  }
+  return bytes;
+}
+
+/// A byte is read if junk in it reaches the result.
+std::set<Bytes> bytes_that_matter(TileProgram program) {
+  const Witness witness = candidate_witnesses(interface_of(program), false).front();
+  Buffer result = program[std::get<Call>(program.steps.front()).result];
+  result.name = "all";
+  result.storage = dense_storage(result.storage.element, result.storage.physical);
+  const BufferId all = add_buffer(program, result);
+  program.outputs = {whole_port(program, Role::Output, all)};
+  program.steps.insert(program.steps.begin(), Copy{plain_span(buffer_id(0), 0, 2), plain_span(buffer_id(1), 0, 2)});
+  std::set<Bytes> bytes;
+  for (Bytes& byte = std::get<Copy>(program.steps.front()).to.offset; byte < 2048; byte += 2) {
+    if (interp::interpret(program, witness.inputs, witness.junk).fault) bytes.insert({byte, byte + 1});
+  }
+  return bytes;
+}
+
+TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
+  const std::string left = "f16[2,12] pad=[3,16] order=amp_left";
+  const std::string right = "f16[12,12] pad=[16,16] order=amp_right";
+  const std::string odd = "f16[2,3] pad=[2,5]";
+  const std::vector<std::pair<std::string, std::vector<std::string>>> calls{
+      {"gemm y <- a, b", {left, left, right}},
+      {"gemm y <- a, b accumulate", {left, left, right}},
+      {"reduce y <- a, b", {"f16[7] pad=[8]", "f16[8]", "f16[3,5] pad=[3,8]"}},
+      {"add y <- a, b", {odd, odd, "f16[3] pad=[5]"}},
+      {"mul y <- a, b", {left, left, left}},
+      {"gelu y <- a", {odd, odd}},
+      {"cast y <- a", {"f32[2,3] pad=[3,3]", "f16[2,3] pad=[3,3]"}},
+      {"cast y <- a", {"f16[2,3] pad=[3,3]", "f32[2,3] pad=[3,3]"}},
+      {"pack y <- a", {right, "f16[12,12] pad=[13,16] order=amp_left"}},
+      {"pack y <- a", {"f16[12,12] pad=[13,13]", right}},
+      {"pack y <- a", {"f32[9,3]", "f32[9,3] pad=[16,4] order=block_major block=[8,2]"}},
+  };
+  std::set<Kernel> kernels;
+  for (const auto& [call, storages] : calls) {
+    const TileProgram program = call_among_guards(call, storages);
+    const Accesses touched = accesses(program, program.steps.front());
+    EXPECT_EQ(declared(program, touched.writes), changed_bytes(program)) << to_text(program);
+    EXPECT_EQ(declared(program, touched.reads), bytes_that_matter(program)) << to_text(program);
+    kernels.insert(std::get<Call>(program.steps.front()).kernel);
+  }
+  EXPECT_EQ(kernels.size(), kernel_syntax().size()) << "every kernel needs a row above";
+}
+
+}  // namespace
+}  // namespace tileproof::smt

@@ -1,0 +1,201 @@
+// Small tile programs drawn with no care for sense: any types, orders, views, addresses and loops.
+#pragma once
+
+#include <algorithm>
+#include <random>
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof::smt {
+
+class RandomPrograms {
+ public:
+  explicit RandomPrograms(std::uint64_t seed) : random_(seed) {}
+
+  /// Well formed, with no outputs. Some steps break a static rule.
+  TileProgram draw() {
+    program_ = {.name = "drawn"};
+    program_.assumptions.finite_scratch = one_in(4);
+    if (!one_in(8)) program_.machine.banks.reset();
+    is_placed_ = one_in(3);
+    next_address_ = 0x90000;
+    const std::int64_t count = 2 + below(7);
+    const std::int64_t loop_at = one_in(4) ? below(count) : count;
+    for (std::int64_t step = 0; step < count; ++step) {
+      if (step == loop_at) program_.steps.emplace_back(Repeat{2});
+      one_in(2) || program_.buffers.empty() ? add_call() : add_move();
+    }
+    if (loop_at < count) program_.steps.emplace_back(End{});
+    return program_;
+  }
+
+  /// One edit, which may or may not change what the program does.
+  TileProgram mutate(TileProgram program) {
+    std::vector<Step>& steps = program.steps;
+    if (steps.empty()) return program;
+    const std::int64_t at = below(std::ssize(steps));
+    const Step step = steps[at];
+    if (std::holds_alternative<Repeat>(step) || std::holds_alternative<End>(step)) return program;
+    switch (below(7)) {
+      case 0: steps.erase(steps.begin() + at); break;
+      case 1: steps.insert(steps.begin() + below(std::ssize(steps)), step); break;
+      case 2: std::swap(steps[at], steps[std::max<std::int64_t>(at - 1, 0)]); break;
+      case 3: edit(program.buffers[below(std::ssize(program.buffers))]); break;
+      default: std::visit([&](auto& form) { edit(form); }, steps[at]);
+    }
+    return program;
+  }
+
+  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % limit); }
+  bool one_in(std::int64_t odds) { return below(odds) == 0; }
+
+ private:
+  Bytes nudge() { return (one_in(2) ? 1 : -1) * (Bytes{2} << below(5)); }
+  void edit(Repeat& /*repeat*/) {}
+  void edit(End& /*end*/) {}
+  void edit(Fill& fill) { edit({&fill.span}); }
+  void edit(Copy& copy) { edit({&copy.to, &copy.from}); }
+  void edit(Exchange& exchange) {
+    if (exchange.sends.empty()) return;
+    Send& send = exchange.sends[below(std::ssize(exchange.sends))];
+    edit({&send.to[below(std::ssize(send.to))], &send.from});
+  }
+  void edit(Call& call) {
+    if (call.kernel == Kernel::Gemm) call.accumulate = !call.accumulate;
+    if (call.kernel != Kernel::Gemm) std::ranges::reverse(call.operands);
+  }
+  void edit(Buffer& buffer) {
+    if (buffer.address) *buffer.address += 4 * nudge();
+    if (buffer.view) (one_in(2) ? buffer.view->offset : buffer.view->step) += 4 << below(3);
+  }
+  void edit(std::vector<Span*> spans) {
+    const Bytes change = nudge();
+    Span& one = *spans[below(std::ssize(spans))];
+    const std::int64_t kind = below(4);
+    if (kind < 2) (kind == 0 ? one.offset : one.pitch) += change;
+    for (Span* span : spans) {
+      if (kind == 2) span->rows += change > 0 ? 1 : -1;
+      if (kind == 3) span->width += change;
+      if (kind == 3 && span->rows == 1) span->pitch = span->width;
+    }
+  }
+
+  ElementType element() { return program_.assumptions.finite_scratch || !one_in(4) ? kF16 : kF32; }
+
+  Storage storage(ElementType type, const Shape& logical, OrderKind kind) {
+    const std::int64_t block = kind == OrderKind::BlockMajor ? 1 : 0;
+    Storage made{type, logical, logical, {kind, block * panel_lanes(type) * (1 + below(2)), block * (1 + below(3))}};
+    const Shape granules = order_granules(made.order, type, logical.size());
+    for (std::size_t axis = 0; axis < logical.size(); ++axis) {
+      made.physical[axis] = round_up(logical[axis] + (one_in(4) ? 1 : 0), granules[axis]);
+    }
+    return made;
+  }
+
+  /// A buffer that fits, a view of one, or a new one that may be an input, a parameter or cleared.
+  BufferId buffer(const Storage& wanted, bool is_read) {
+    const std::size_t count = program_.buffers.size();
+    Buffer made{"b" + std::to_string(count), 0, wanted};
+    for (std::size_t tries = 0; tries < count; ++tries) {
+      const BufferId old = buffer_id(below(static_cast<std::int64_t>(count)));
+      if (program_[old].tile != 0) continue;
+      if (program_[old].storage == wanted && !one_in(3)) return old;
+      const Bytes room = allocated_bytes(program_[old].storage) - allocated_bytes(wanted);
+      if (room < 0 || !one_in(is_read ? 4 : 12)) continue;
+      const Bytes word = wanted.order.kind == OrderKind::Linear ? 8 : 32;
+      const Bytes offset = word * below(room / word + 1);
+      made.view = ViewOf{old, offset, offset + word <= room && one_in(2) ? word : 0};
+      return add_buffer(program_, made);
+    }
+    const BufferId id = add_root(made);
+    if (is_read && one_in(8)) {
+      program_.steps.emplace_back(Fill{plain_span(id, 0, allocated_bytes(wanted))});
+    } else if (is_read) {
+      Port port = whole_port(program_, one_in(2) ? Role::Param : Role::Input, id);
+      port.zero_padding = port.role == Role::Input && !one_in(3);
+      program_.inputs.push_back(port);
+    }
+    return id;
+  }
+
+  BufferId add_root(Buffer made) {
+    if (is_placed_) {
+      made.address = next_address_ - (one_in(6) ? 32 * below(4) : 0);
+      next_address_ += round_up(allocated_bytes(made.storage), 32);
+    }
+    return add_buffer(program_, made);
+  }
+
+  void add_call() {
+    const auto kernel = static_cast<Kernel>(below(7));
+    const Shape shape = one_in(5) ? Shape{2, 2, 4} : Shape{1 + below(3), 4 * (1 + below(4)) - (one_in(4) ? 1 : 0)};
+    const auto order = [&] { return static_cast<OrderKind>(one_in(2) ? 0 : below(4)); };
+    Storage result = storage(kF16, shape, order());
+    std::vector<Storage> operands{result};
+    if (kernel == Kernel::Gemm) {
+      const std::int64_t k = 4 * (1 + below(9));
+      result = storage(kF16, shape, OrderKind::AmpLeft);
+      operands = {result, {kF16, {k, shape.back()}, {round_up(k, 16), result.physical.back()}, {OrderKind::AmpRight}}};
+      operands[0].logical.back() = k;
+      operands[0].physical.back() = round_up(k, 16);
+    } else if (kernel == Kernel::Reduce) {
+      result = dense_storage(kF16, {8 * (1 + below(2))});
+      operands = {result, dense_storage(kF16, {1 + below(3), result.physical[0]})};
+    } else if (kernel == Kernel::Add || kernel == Kernel::Mul) {
+      const bool repeats = result.order.kind == OrderKind::Linear && one_in(3);
+      operands.push_back(repeats ? dense_storage(kF16, {one_in(4) ? 1 : result.physical.back()}) : result);
+    } else if (kernel == Kernel::Cast && !program_.assumptions.finite_scratch) {
+      operands = {result = storage(kF16, shape, OrderKind::Linear)};
+      (one_in(2) ? result : operands[0]).element = kF32;
+    } else if (kernel == Kernel::Pack) {
+      result = storage(element(), shape, order());
+      operands = {storage(result.element, shape, order())};
+    }
+    Call call{kernel, {}, {}, kernel == Kernel::Gemm && one_in(3)};
+    for (const Storage& operand : operands) call.operands.push_back(buffer(operand, true));
+    call.result = buffer(result, call.accumulate);
+    program_.steps.emplace_back(call);
+  }
+
+  Span span(BufferId id, Bytes word, Bytes width, std::int64_t rows) {
+    const Bytes room = std::max<Bytes>(0, allocated_bytes(program_[id].storage) - rows * width) / word;
+    const Bytes gap = rows > 1 ? below(room / (rows - 1) + 1) : 0;
+    return {id, word * below(room - gap * (rows - 1) + 1), width, rows, width + word * gap};
+  }
+
+  void add_move() {
+    const auto any = [&] { return buffer_id(below(std::ssize(program_.buffers))); };
+    const auto some = [&](BufferId id, Bytes word) {
+      return span(id, word, word * (one_in(30) ? 0 : 1 + below(4)), one_in(2) ? 1 : below(4));
+    };
+    const auto like = [&](BufferId id, const Span& other, Bytes word) {
+      return span(id, word, other.width, other.rows);
+    };
+    if (one_in(3)) {
+      program_.steps.emplace_back(Fill{some(any(), 8)});
+    } else if (!one_in(3)) {
+      const Span from = some(any(), 2);
+      program_.steps.emplace_back(Copy{like(any(), from, 2), from});
+    } else {
+      ElementType type = element();
+      if (type == kF32 && one_in(2)) type = {Format::F8};
+      const Buffer remote{"r" + std::to_string(program_.buffers.size()), 1, storage(type, {2, 5}, OrderKind::Linear)};
+      Exchange exchange;
+      const BufferId to = one_in(3) ? any() : add_root(remote);
+      if (one_in(2)) program_.steps.emplace_back(Fill{plain_span(to, 0, allocated_bytes(program_[to].storage))});
+      do {
+        const Span from = some(any(), 4);
+        exchange.sends.push_back({{like(to, from, 4)}, from});
+        if (one_in(4)) exchange.sends.back().to.push_back(like(any(), from, 4));
+      } while (one_in(3));
+      program_.steps.emplace_back(exchange);
+    }
+  }
+
+  std::mt19937_64 random_;
+  TileProgram program_;
+  bool is_placed_ = false;
+  Bytes next_address_ = 0;
+};
+
+}  // namespace tileproof::smt

@@ -1,0 +1,53 @@
+// What the interpreter makes of a verdict.
+#pragma once
+
+#include <fstream>
+#include <sstream>
+
+#include "compiler/ir/text.h"
+#include "interp/graph_evaluator.h"
+#include "interp/tile_interpreter.h"
+#include "smt/validate/witnesses.h"
+
+namespace tileproof::smt {
+
+inline interp::Execution execute(const Program& program, const Witness& witness) {
+  if (const auto* graph = std::get_if<Graph>(&program)) return {.outputs = interp::evaluate(*graph, witness.inputs)};
+  return interp::interpret(std::get<TileProgram>(program), witness.inputs, witness.junk);
+}
+
+/// Whether on some witness one of the programs has a fault, or their outputs differ.
+inline bool reproduces(const Program& before, const Program& after, const std::vector<Witness>& witnesses) {
+  for (const Witness& witness : witnesses) {
+    const interp::Execution was = execute(before, witness);
+    const interp::Execution is = execute(after, witness);
+    if (was.fault || is.fault) return true;
+    if (!was.broke_assumption && !is.broke_assumption && was.outputs != is.outputs) return true;
+  }
+  return false;
+}
+
+/// Whether the interpreter finds no fault and no difference on the inputs that a refutation would offer.
+inline bool passes_testing(const Program& before, const Program& after) {
+  const bool finite = interface_of(before).assumptions.finite_scratch || interface_of(after).assumptions.finite_scratch;
+  return !reproduces(before, after, candidate_witnesses(interface_of(before), finite));
+}
+
+inline std::string example(const std::string& name) {
+  std::ostringstream text;
+  text << std::ifstream(TILEPROOF_SOURCE_DIR "/examples/" + name).rdbuf();
+  return text.str();
+}
+
+/// The text with each `{a|b}` replaced by a, or by b: two programs that differ in a few words.
+inline Program twin(std::string text, bool second) {
+  for (std::size_t bar = 0; (bar = text.find('|')) != std::string::npos;) {
+    const std::size_t open = text.rfind('{', bar);
+    const std::size_t close = text.find('}', bar);
+    const std::string kept = second ? text.substr(bar + 1, close - bar - 1) : text.substr(open + 1, bar - open - 1);
+    text.replace(open, close + 1 - open, kept);
+  }
+  return parse_program(text);
+}
+
+}  // namespace tileproof::smt

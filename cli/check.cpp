@@ -10,7 +10,7 @@ Exit check_command(const Arguments& arguments) {
   Verifier verifier = verifier_of(arguments);
   const Case content = load_case(arguments, verifier);
   verifier.trials = thorough_trials(content.program);
-  const Outcome outcome = check_isolated(content, verifier);
+  const Outcome outcome = check_outside_fired(check_isolated(content, verifier), arguments);
   require_safe_source(outcome, content, arguments);
   const Verdict verdict = verdict_of(outcome);
   if (verdict == Verdict::Fail) return report_finding(outcome.finding, arguments);

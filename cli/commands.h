@@ -28,6 +28,15 @@ struct Arguments {
   std::string print_after{};
   bool finite_scratch = false;
   std::string pass_timeout{};
+  std::vector<std::string> rules{};
+  std::string after{};
+
+  // prove.
+  std::string pass{};
+  bool lemmas = false;
+  std::string timeout{};
+  std::string smt2{};
+  std::optional<std::uint64_t> validate_every{};
 
   // verify, shrink and corpus.
   std::optional<std::uint64_t> cases{};
@@ -50,6 +59,7 @@ struct Arguments {
 
 Exit verify_command(const Arguments& arguments);
 Exit check_command(const Arguments& arguments);
+Exit prove_command(const Arguments& arguments);
 Exit shrink_command(const Arguments& arguments);
 Exit corpus_run_command(const Arguments& arguments);
 Exit corpus_add_command(const Arguments& arguments);

@@ -81,7 +81,14 @@ class CommandLine {
     to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus)")->type_name("DIR");
   }
 
+  void outside_options(CLI::App* to) {
+    to->add_option("--rule", arguments_.rules, "Run this rule as a pass")->allow_extra_args(false)->type_name("FILE");
+    to->add_option("--after", arguments_.after, "Where an outside pass runs (default: just before place)")
+        ->type_name("PASS");
+  }
+
   void compile_options(CLI::App* to) {
+    outside_options(to);
     to->add_option("--tiles", arguments_.tiles, "Use a machine of this many tiles")->type_name("N");
     to->add_option("-O", arguments_.level, "0 only plans, lowers and places (default: 2)")
         ->check(CLI::Range(0, 2).description(""))
@@ -111,6 +118,9 @@ class CommandLine {
         ->type_name("NAME");
     verify->add_option("--shard", arguments_.shard, "Run only the cases whose index is I modulo N")->type_name("I/N");
     verify->add_option("--out", arguments_.out, "Where findings are saved (default: findings)")->type_name("DIR");
+    count_option(verify, "--validate-every", arguments_.validate_every,
+                 "Also validate every Nth case for all inputs; 0 for none (default: 8)");
+    outside_options(verify);
     corpus_option(verify);
     timeout_option(verify);
 
@@ -122,6 +132,22 @@ class CommandLine {
     seed_option(check, "Of the drawn values (default: the case's, or 0)");
     compile_options(check);
     timeout_option(check);
+
+    CLI::App* prove = command(app_, "prove", "The claims of check for every input and all junk; a rule, for every size",
+                              "prove examples/extend_fill.rule", prove_command);
+    prove->add_option("A", arguments_.file, "A graph, a tile program, a saved case or a rule")->type_name("");
+    prove->add_option("B", arguments_.second_file, "A program that should refine A")->type_name("");
+    prove->add_option("--pass", arguments_.pass, "Prove this pass's rules, and validate it on many programs, or on A")
+        ->type_name("NAME");
+    prove->add_flag("--lemmas", arguments_.lemmas, "Prove what the other proofs lean on");
+    prove->add_option("--timeout", arguments_.timeout, "For each proof (default: 30s)")->type_name("TIME");
+    prove->add_option("--smt2", arguments_.smt2, "Write each query here, in SMT-LIB")->type_name("DIR");
+    prove->add_option("--out", arguments_.out, "Where counterexamples are saved (default: findings)")->type_name("DIR");
+    seed_option(prove, "Of the programs that --pass generates (default: 0)");
+    count_option(prove, "--cases", arguments_.cases, "How many programs --pass generates (default: 3000)");
+    jobs_option(prove, "Worker processes for --pass (default: one for each core)");
+    compile_options(prove);
+    timeout_option(prove);
 
     CLI::App* shrink = command(app_, "shrink", "Make a failing case minimal",
                                "shrink examples/k_tail_uncleared.tile -o small.tile", shrink_command);
@@ -149,7 +175,10 @@ class CommandLine {
     add->add_option("CASE", arguments_.files, "Saved findings, graphs or tile programs")->required()->type_name("");
     add->add_option("--known", arguments_.known, "Mark the fault as known and not fixed yet")->type_name("NOTE");
     for (CLI::App* each : {run, add, list}) corpus_option(each);
-    for (CLI::App* each : {run, add}) timeout_option(each);
+    for (CLI::App* each : {run, add}) {
+      outside_options(each);
+      timeout_option(each);
+    }
   }
 
   void add_compiling_commands() {

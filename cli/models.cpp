@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/options.h"
+#include "compiler/io/files.h"
 #include "interp/tile_interpreter.h"
 #include "props/oracles/explain.h"
 #include "props/oracles/listing.h"
@@ -11,14 +14,30 @@ namespace tileproof::cli {
 namespace {
 
 bool chooses_passes(const Arguments& arguments) {
-  return arguments.level || arguments.passes || !arguments.without.empty();
+  return arguments.level || arguments.passes || !arguments.without.empty() || !arguments.pass.empty();
 }
 
 CompileOptions compile_options(const Arguments& arguments) {
   CompileOptions options{.without = split_at_commas(arguments.without), .allowed = {arguments.finite_scratch}};
   if (arguments.level) options.level = *arguments.level;
   if (arguments.passes) options.passes = split_at_commas(*arguments.passes);
+  if (!arguments.pass.empty() && !options.passes) options.passes = {arguments.pass};
   return options;
+}
+
+/// The passes that the options choose, outside ones included. On a tile program those run alone, unless options choose
+/// more.
+std::vector<std::string> chosen_passes(const Arguments& arguments, CompileOptions options, bool is_graph,
+                                       const Pipeline& known) {
+  Joining joining = joining_of(arguments);
+  if (!is_graph && !joining.passes.empty() && !chooses_passes(arguments)) {
+    options.passes.emplace();
+    if (joining.after == "place") options.passes->push_back(joining.after);
+  }
+  std::vector<std::string> names;
+  for (const Pass& pass : choose_pipeline(options, is_graph, known)) names.push_back(pass.name);
+  std::erase_if(joining.passes, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+  return join_passes(std::move(names), joining);
 }
 
 /// Makes each pass that `--print-after` names print its result.
@@ -51,9 +70,40 @@ CaseFile load_model(const std::string& path, const Arguments& arguments) {
   return file;
 }
 
+Rule read_rule(const std::string& path) { return parse_rule(read_file(path), path); }
+
+Joining joining_of(const Arguments& arguments) {
+  Joining joining{.after = arguments.after};
+  for (const std::string& path : arguments.rules) joining.passes.push_back(read_rule(path).name);
+  check_joining(joining);
+  return joining;
+}
+
+Outcome check_outside_fired(Outcome outcome, const Arguments& arguments) {
+  std::vector<std::string> under_test = joining_of(arguments).passes;
+  if (!arguments.pass.empty()) under_test.push_back(arguments.pass);
+  for (const std::string& pass : under_test) {
+    if (outcome.result != Result::Pass || std::ranges::count(outcome.fired, pass) > 0) continue;
+    outcome.result = Result::Unknown;
+    outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", pass);
+  }
+  return outcome;
+}
+
 Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds default_timeout) {
   Verifier verifier{.pass_timeout = parse_time(arguments.pass_timeout, "--pass-timeout", default_timeout)};
   if (verifier.pass_timeout.count() == 0) throw InputError("--pass-timeout must be more than 0");
+  if (!arguments.smt2.empty()) make_folder(arguments.smt2);
+  verifier.prover = Prover({parse_time(arguments.timeout, "--timeout", smt::Options{}.timeout), arguments.smt2});
+  for (const std::string& path : arguments.rules) {
+    const Pass pass = rule_pass(read_rule(path));
+    const bool is_blame = pass.name == kBlameSource || pass.name == kBlameTarget || pass.name == kBlameBinding ||
+                          pass.name == kBlameSimulator;
+    if (is_blame || std::ranges::count(verifier.passes, pass.name, &Pass::name) > 0) {
+      throw InputError(fmt::format("{}: the name '{}' is taken; give the rule another", path, pass.name));
+    }
+    verifier.passes.push_back(pass);
+  }
   add_printing(verifier.passes, arguments);
   return verifier;
 }
@@ -64,15 +114,18 @@ Case load_case(const Arguments& arguments, const Verifier& verifier) {
   if (arguments.seed) content.seed = *arguments.seed;
   content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
   if (!arguments.second_file.empty()) content.target = load_model(arguments.second_file, arguments).content.program;
-  if (content.target && chooses_passes(arguments))
+  if (content.target && (chooses_passes(arguments) || !arguments.rules.empty()))
     throw InputError("two programs are compared as they are, with no passes");
   const bool is_graph = std::holds_alternative<Graph>(content.program);
   if (content.target) {
     content.passes.clear();
-  } else if (chooses_passes(arguments) || (is_graph && !file.has_header)) {
-    content.passes.clear();
-    for (const Pass& pass : choose_pipeline(compile_options(arguments), is_graph, verifier.passes))
-      content.passes.push_back(pass.name);
+  } else if (chooses_passes(arguments) || (!file.has_header && (is_graph || !arguments.rules.empty()))) {
+    content.passes = chosen_passes(arguments, compile_options(arguments), is_graph, verifier.passes);
+  } else {
+    Joining joining = joining_of(arguments);
+    std::erase_if(joining.passes,
+                  [&](const std::string& name) { return std::ranges::count(content.passes, name) > 0; });
+    content.passes = join_passes(std::move(content.passes), joining);
   }
   return content;
 }
@@ -100,7 +153,9 @@ TileProgram compile_model(Program program, const Arguments& arguments, TileInput
   const Pipeline known = verifier_of(arguments).passes;
   CompileOptions options = compile_options(arguments);
   if (!is_graph && treatment == TileInput::AsItIs && !chooses_passes(arguments)) options.level = 0;
-  Pipeline pipeline = choose_pipeline(options, is_graph, known);
+  Pipeline pipeline;
+  for (const std::string& name : chosen_passes(arguments, options, is_graph, known))
+    pipeline.push_back(find_pass(name, known));
   if (treatment == TileInput::AsItIs && (pipeline.empty() || pipeline.back().stage != Stage::Place))
     pipeline.push_back(find_pass("place", known));
   return std::get<TileProgram>(run_pipeline(std::move(program), pipeline, options.allowed));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "compiler/driver/outside_passes.h"
 #include "props/cases/case_file.h"
 #include "props/oracles/check.h"
 
@@ -10,7 +11,14 @@ namespace tileproof::cli {
 /// With `--tiles` applied.
 CaseFile load_model(const std::string& path, const Arguments& arguments);
 
-/// The passes that the command line makes available, and their time limit.
+Rule read_rule(const std::string& path);
+
+Joining joining_of(const Arguments& arguments);
+
+/// A pass under test that changed nothing has shown nothing, so its outcome is unknown.
+Outcome check_outside_fired(Outcome outcome, const Arguments& arguments);
+
+/// The passes that the command line makes available, and the time limits.
 Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds default_timeout = std::chrono::minutes(2));
 
 /// What `check` and `shrink` are asked about. A saved case brings its own passes, a graph gets the level's, and a tile

@@ -23,9 +23,11 @@ void finish_output() {
   }
 }
 
-TextStyle text_style() {
+TextStyle text_style(const Arguments& arguments) {
   const char* no_colour = std::getenv("NO_COLOR");
-  return {isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0')};
+  TextStyle style{isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0')};
+  for (const std::string& rule : arguments.rules) style.pass_options += " --rule " + shell_quoted(rule);
+  return style;
 }
 
 Exit report_error(Exit exit, const std::string& message, bool json) {
@@ -67,6 +69,14 @@ Exit exit_of(Verdict verdict) {
 Json::Object finding_json(const Finding& finding) {
   return {{"pass", finding.pass},   {"kind", finding.kind},         {"signature", signature(finding)},
           {"steps", finding.steps}, {"headline", finding.headline}, {"explanation", finding.story}};
+}
+
+Json::Object group_json(const FindingGroup& group) {
+  Json::Object json = finding_json(group.finding);
+  json.insert(
+      json.end(),
+      {{"count", group.count}, {"known", group.known}, {"case", group.path.string()}, {"index", group.first_case}});
+  return json;
 }
 
 Verdict verdict_of(const Outcome& outcome) {

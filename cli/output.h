@@ -13,7 +13,7 @@ void print(std::string_view text);
 void finish_output();
 
 /// Colour if standard output is a terminal and NO_COLOR is not set.
-TextStyle text_style();
+TextStyle text_style(const Arguments& arguments = {});
 
 /// On standard error, and with `json` also as the object on standard output.
 Exit report_error(Exit exit, const std::string& message, bool json);
@@ -36,9 +36,21 @@ class ProgressLine {
 void catch_interrupts();
 bool was_interrupted();
 
+/// Runs `work(on_progress)` under a progress line. Ctrl-C makes `on_progress` return false.
+template <typename Work>
+auto with_progress(const Work& work) {
+  catch_interrupts();
+  ProgressLine progress;
+  return work(std::function<bool(const std::string&)>([&](const std::string& line) {
+    progress.show(line);
+    return !was_interrupted();
+  }));
+}
+
 std::string_view verdict_word(Verdict verdict);
 Exit exit_of(Verdict verdict);
 Json::Object finding_json(const Finding& finding);
+Json::Object group_json(const FindingGroup& group);
 
 /// Throws if the outcome is bad input or an internal fault.
 Verdict verdict_of(const Outcome& outcome);

@@ -63,10 +63,7 @@ CaseFile shrink_by_checks(const Case& content, const Arguments& arguments, Verif
   if (verdict_of(outcome) != Verdict::Fail)
     throw InputError(fmt::format("{} does not fail, so there is nothing to shrink", arguments.file));
   const auto [smallest, finding] = shrink(content, outcome.finding, verifier, budget);
-  return {.content = smallest,
-          .expect_pass = finding.pass != kBlameSource && finding.pass != kBlameTarget,
-          .signature = signature(finding),
-          .note = finding.headline};
+  return failing_case_file(smallest, finding);
 }
 
 }  // namespace

@@ -12,10 +12,14 @@ namespace {
 
 CasePlan plan_of(const Arguments& arguments) {
   constexpr std::chrono::seconds kUsualTime{30};
+  // Validation then takes about half of the time.
+  constexpr std::uint64_t kValidateEvery = 8;
   CasePlan plan{.seed = arguments.seed ? *arguments.seed : std::random_device()(),
                 .cases = arguments.cases,
                 .families = arguments.families};
   check_family_names(plan.families);
+  plan.validate_every = arguments.validate_every.value_or(kValidateEvery);
+  plan.joining = joining_of(arguments);
   if (!arguments.time.empty() || !arguments.cases) plan.time = parse_time(arguments.time, "--time", kUsualTime);
   if (arguments.shard.empty()) return plan;
   const std::size_t slash = arguments.shard.find('/');
@@ -42,13 +46,7 @@ Json::Object report_json(const CampaignReport& report) {
   Json::Object passes;
   for (const auto& [name, fired] : report.tally.fired) passes.emplace_back(name, Json::Object{{"fired", fired}});
   Json::Array findings;
-  for (const FindingGroup& group : report.findings) {
-    Json::Object finding = finding_json(group.finding);
-    finding.insert(
-        finding.end(),
-        {{"count", group.count}, {"known", group.known}, {"case", group.path.string()}, {"index", group.first_case}});
-    findings.emplace_back(std::move(finding));
-  }
+  for (const FindingGroup& group : report.findings) findings.emplace_back(group_json(group));
   Json::Array internal;
   for (const InternalFault& fault : report.internal_faults)
     internal.emplace_back(Json::Object{{"index", fault.case_index}, {"reason", fault.reason}});
@@ -62,6 +60,8 @@ Json::Object report_json(const CampaignReport& report) {
           {"did_not_fit", tally.did_not_fit},
           {"broke_assumption", tally.broke_assumption},
           {"unknown", tally.unknown},
+          {"validated", tally.validated},
+          {"obligations", tally.obligations},
           {"passes", passes},
           {"findings", findings},
           {"internal_faults", internal}};
@@ -77,19 +77,14 @@ Exit verify_command(const Arguments& arguments) {
   }
   // Before anything can go wrong, so that even a campaign that is killed can be repeated.
   if (!arguments.seed) fmt::print(stderr, "seed {}\n", options.plan.seed);
-  catch_interrupts();
-  const CampaignReport report = [&] {
-    ProgressLine progress;
-    options.on_progress = [&](const std::string& line) {
-      progress.show(line);
-      return !was_interrupted();
-    };
+  const CampaignReport report = with_progress([&](const auto& on_progress) {
+    options.on_progress = on_progress;
     return run_campaign(options, verifier);
-  }();
+  });
   if (arguments.json) {
     print_json(report_json(report));
   } else {
-    print(campaign_text(report, text_style()));
+    print(campaign_text(report, text_style(arguments)));
   }
   return report.internal_faults.empty() ? exit_of(report.verdict) : Exit::InternalFault;
 }

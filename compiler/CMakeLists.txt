@@ -4,9 +4,10 @@ add_subdirectory(kernels)
 
 tileproof_library(compiler SOURCES
   cost/audit.cpp cost/timeline.cpp
-  driver/pipeline.cpp driver/planning.cpp
+  driver/outside_passes.cpp driver/pipeline.cpp driver/planning.cpp
   io/files.cpp io/npy.cpp
   lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/sums.cpp
+  passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
   passes/coalesce_copies.cpp passes/compose_copies.cpp passes/drop_clears.cpp passes/footprint.cpp
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
   plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp plan/search.cpp
@@ -15,7 +16,6 @@ tileproof_library(compiler SOURCES
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES
   kHardwareMeasurements cost/hardware.csv)
 
-target_sources(tileproof_compiler PRIVATE passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp)
 tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPACE tileproof::rule_files FILES
   kFillsBelow passes/rules/fills_below.rule
   kFillsAbove passes/rules/fills_above.rule

@@ -6,10 +6,11 @@ tileproof_library(props SOURCES
   cases/case_file.cpp cases/values.cpp
   generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
-  generators/zero_ranges.cpp
+  generators/small_scope.cpp generators/zero_ranges.cpp
   oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
-  oracles/trials.cpp
+  oracles/trials.cpp oracles/validation.cpp
+  proofs/pass_proof.cpp proofs/rule_proofs.cpp
   report/text_report.cpp
   shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp
-  PUBLIC tileproof_compiler tileproof_interp tileproof_sim
-  PRIVATE rapidcheck nlohmann_json::nlohmann_json)
+  PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
+  PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)

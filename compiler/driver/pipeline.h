@@ -9,6 +9,9 @@ namespace tileproof {
 /// What a pass takes and gives. A pipeline runs the stages in this order.
 enum class Stage { Plan, Graph, Lower, Tile, Place };
 
+/// The level of a pass that no `-O` runs.
+constexpr int kOutsideLevel = 3;
+
 struct Pass {
   std::string name{};
   std::string summary{};

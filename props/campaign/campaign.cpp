@@ -113,6 +113,13 @@ class Campaign {
       report_.reason = "the campaign was cut short: " + report_.cut_short;
     } else if (tally.cases == tally.did_not_fit + tally.broke_assumption + tally.unknown) {
       report_.reason = "no case was checked to the end";
+    } else {
+      for (const std::string& pass : options_.plan.joining.passes) {
+        if (tally.fired.at(pass) == 0)
+          report_.reason = fmt::format(
+              "'{}' was not exercised: it changed no program; try more cases, another --family, or --after lower",
+              pass);
+      }
     }
     if (!std::ranges::all_of(report_.findings, &FindingGroup::known)) {
       report_.verdict = Verdict::Fail;

@@ -34,8 +34,6 @@ struct InternalFault {
   std::string reason{};
 };
 
-enum class Verdict { Pass, Fail, Unknown };
-
 struct CampaignReport {
   std::uint64_t seed = 0;
   Tally tally{};

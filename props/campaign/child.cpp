@@ -62,8 +62,8 @@ void Parent::send(std::string_view message) const {
   if (!write_all(pipe_, framed.append(message))) _exit(1);
 }
 
-void Parent::note_pass(std::optional<std::size_t> position) const {
-  heartbeat_.since = Clock::now().time_since_epoch().count();
+void Parent::note(std::optional<std::size_t> position, std::optional<std::chrono::milliseconds> limit) const {
+  heartbeat_.deadline = limit ? (Clock::now() + *limit).time_since_epoch().count() : 0;
   heartbeat_.position = position ? static_cast<std::int64_t>(*position) : -1;
 }
 
@@ -98,11 +98,21 @@ void Child::wait_for_any(const std::vector<const Child*>& children) {
   ::poll(pipes.data(), pipes.size(), kMilliseconds);
 }
 
-std::vector<std::string> Child::poll(std::chrono::milliseconds pass_timeout) {
-  // The position is read first: a later pass can only make `since` later.
-  const bool in_pass = heartbeat_->position >= 0;
-  const bool hung = in_pass && Clock::now() - Clock::time_point(Clock::duration(heartbeat_->since)) > pass_timeout;
-  if (hung) kill(pid_, SIGKILL);
+bool Child::is_overdue() const {
+  const Clock::rep deadline = heartbeat_->deadline;
+  return deadline != 0 && Clock::now().time_since_epoch().count() > deadline;
+}
+
+std::vector<std::string> Child::poll() {
+  bool hung = is_overdue();
+  if (hung) {
+    // It may just have moved on. Only while it is stopped does its heartbeat say for sure what is to blame.
+    siginfo_t stopped{};
+    kill(pid_, SIGSTOP);
+    waitid(P_PID, static_cast<id_t>(pid_), &stopped, WSTOPPED | WEXITED | WNOWAIT);
+    hung = is_overdue();
+    kill(pid_, hung ? SIGKILL : SIGCONT);
+  }
   std::array<char, 1 << 16> block{};
   ssize_t got = 0;
   // A bounded number of reads, so that one talkative child cannot starve the others.

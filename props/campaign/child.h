@@ -37,7 +37,7 @@ Shared<T> make_shared_memory() {
 struct Heartbeat {
   std::atomic<std::uint64_t> case_index = 0;
   std::atomic<std::int64_t> position = -1;  ///< Of the pass that is running. Negative between passes.
-  std::atomic<Clock::rep> since = 0;
+  std::atomic<Clock::rep> deadline = 0;     ///< When the parent ends it. 0 for never.
 };
 
 /// The child's end.
@@ -46,7 +46,9 @@ class Parent {
   Parent(int pipe, Heartbeat& heartbeat) : pipe_(pipe), heartbeat_(heartbeat) {}
   void send(std::string_view message) const;
   void note_case(std::uint64_t index) const { heartbeat_.case_index = index; }
-  void note_pass(std::optional<std::size_t> position) const;
+
+  /// Says which pass it runs, if any, and how long it may go without saying more.
+  void note(std::optional<std::size_t> position, std::optional<std::chrono::milliseconds> limit) const;
 
  private:
   int pipe_;
@@ -70,8 +72,8 @@ class Child {
   /// Returns when one of them may have news, or after a short while.
   static void wait_for_any(const std::vector<const Child*>& children);
 
-  /// The messages that have arrived. Also notices that the child has ended, and ends it if its pass is overdue.
-  std::vector<std::string> poll(std::chrono::milliseconds pass_timeout);
+  /// The messages that have arrived. Also notices that the child has ended, and ends it if it is overdue.
+  std::vector<std::string> poll();
 
   bool has_ended() const { return pid_ < 0; }
 
@@ -79,6 +81,7 @@ class Child {
   const std::optional<Death>& death() const { return death_; }
 
  private:
+  bool is_overdue() const;
   void reap(bool hung);
 
   Shared<Heartbeat> heartbeat_ = make_shared_memory<Heartbeat>();

@@ -9,13 +9,13 @@ namespace tileproof {
 namespace {
 
 /// The one message that `work` sends, or how it died instead.
-std::variant<std::string, Death> run_isolated(const std::function<std::string(const Parent&)>& work,
-                                              const Verifier& verifier) {
-  Child child([&](const Parent& parent) { parent.send(work(parent)); });
+std::variant<std::string, Death> answer_of(const std::function<std::string(const Watch&)>& work,
+                                           const Verifier& verifier) {
+  Child child([&](const Parent& parent) { parent.send(work(watch_of(parent, verifier))); });
   std::string answer;
   while (!child.has_ended()) {
     Child::wait_for_any({&child});
-    for (std::string& message : child.poll(verifier.pass_timeout)) answer = std::move(message);
+    for (std::string& message : child.poll()) answer = std::move(message);
   }
   if (child.death()) return *child.death();
   return answer;
@@ -24,14 +24,14 @@ std::variant<std::string, Death> run_isolated(const std::function<std::string(co
 /// What the pass at `position` is given, if the passes before it still run.
 std::optional<Program> program_before(const Case& content, std::size_t position, const Verifier& verifier) {
   if (position == 0) return content.program;
-  const auto answer = run_isolated(
-      [&](const Parent& parent) {
+  const auto answer = answer_of(
+      [&](const Watch& watch) {
         Pipeline pipeline = pipeline_of(content, verifier);
         pipeline.resize(position);
-        parent.note_pass(0);
-        const Program program = run_pipeline(content.program, pipeline, content.allowed,
-                                             [&](const Pass&, const Program&) { parent.note_pass(0); });
-        parent.note_pass(std::nullopt);
+        watch({0});
+        const Program program =
+            run_pipeline(content.program, pipeline, content.allowed, [&](const Pass&, const Program&) { watch({0}); });
+        watch({});
         return to_text(program);
       },
       verifier);
@@ -41,18 +41,28 @@ std::optional<Program> program_before(const Case& content, std::size_t position,
 
 }  // namespace
 
+Watch watch_of(const Parent& parent, const Verifier& verifier) {
+  return [&](const Activity& activity) {
+    // The prover keeps its own time, and is ended only if it fails to.
+    constexpr std::chrono::seconds kGrace{2};
+    if (activity.proof_limit) return parent.note({}, *activity.proof_limit + kGrace);
+    parent.note(activity.pass, activity.pass ? std::optional(verifier.pass_timeout) : std::nullopt);
+  };
+}
+
 Outcome check_isolated(const Case& content, const Verifier& verifier) {
-  const auto answer = run_isolated(
-      [&](const Parent& parent) {
-        return encode(
-            check_case(content, verifier, [&](std::optional<std::size_t> position) { parent.note_pass(position); }));
-      },
-      verifier);
+  return run_isolated([&](const Watch& watch) { return check_case(content, verifier, watch); }, content, verifier);
+}
+
+Outcome run_isolated(const std::function<Outcome(const Watch&)>& work, const Case& content, const Verifier& verifier) {
+  const auto answer =
+      answer_of([&](const Watch& watch) { return encode(guarded([&] { return work(watch); })); }, verifier);
   if (const auto* death = std::get_if<Death>(&answer)) return outcome_of_death(*death, content, verifier);
   return decode_outcome(std::get<std::string>(answer));
 }
 
 Outcome outcome_of_death(const Death& death, const Case& content, const Verifier& verifier) {
+  if (!death.position && death.hung) return {.result = Result::Unknown, .reason = "the time limit was reached"};
   if (!death.position)
     return {.result = Result::InternalFault, .reason = "outside any pass, the checker " + death.cause};
   const std::size_t position = *death.position;

@@ -1,6 +1,7 @@
 // Runs generated cases in worker processes, replacing any worker that dies.
 #pragma once
 
+#include "compiler/driver/outside_passes.h"
 #include "props/generators/families.h"
 #include "props/oracles/check.h"
 
@@ -14,6 +15,9 @@ struct CasePlan {
   std::vector<std::string> families{};
   std::uint64_t shard = 0;  ///< Only the indices that leave this remainder by `shards`.
   std::uint64_t shards = 1;
+  std::uint64_t validate_every = 0;  ///< The cases whose index is a multiple of this are also validated. 0 for none.
+  Joining joining{};                 ///< The passes under test, which every case runs.
+  std::function<Generated(std::uint64_t)> source{};  ///< In place of the families.
 };
 
 Generated planned_case(const CasePlan& plan, std::uint64_t index);
@@ -23,7 +27,11 @@ struct Tally {
   std::uint64_t did_not_fit = 0;
   std::uint64_t broke_assumption = 0;
   std::uint64_t unknown = 0;
-  std::map<std::string, std::uint64_t> fired{};  ///< For every known pass: the cases whose program it changed.
+  std::uint64_t validated = 0;  ///< Passed, and validated for every input.
+  std::uint64_t assumed = 0;    ///< Passed, under an assumption.
+  std::map<std::string, std::int64_t> obligations{};
+  std::map<std::string, std::uint64_t>
+      fired{};  ///< For every known pass and `pass/variant`: the cases that it changed.
   std::map<std::string, std::uint64_t> families{};
 };
 

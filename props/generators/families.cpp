@@ -25,8 +25,8 @@ void always_safe(const Machine& machine, Generated& out) {
 }
 
 void zero_ranges(const Machine& machine, Generated& out) {
-  out.is_safe = draw::percent(80);
-  out.content.program = draw_zero_ranges(machine, out.is_safe);
+  out.safety = draw::percent(80) ? Safety::Safe : Safety::Unsafe;
+  out.content.program = draw_zero_ranges(machine, out.safety == Safety::Safe);
 }
 
 constexpr std::array kFamilies{

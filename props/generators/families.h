@@ -7,10 +7,17 @@
 
 namespace tileproof {
 
+enum class Safety {
+  Safe,
+  Unsafe,    ///< It has a fill that is invalid on purpose, which the interpreter and binding must both refuse.
+  NotKnown,  ///< It was enumerated, and is left out if it is unsafe.
+  IllTyped,  ///< It was enumerated, and is no program.
+};
+
 struct Generated {
   Case content{};
   std::string_view family{};
-  bool is_safe = true;  ///< False only for a fill that is invalid on purpose, which binding must refuse.
+  Safety safety = Safety::Safe;
 };
 
 std::vector<std::string_view> family_names();

@@ -32,10 +32,11 @@ Program with_plan(const Program& program) {
 
 class CaseChecker {
  public:
-  CaseChecker(const Case& content, const Verifier& verifier, const PassWatch& watch)
+  CaseChecker(const Case& content, const Verifier& verifier, const Watch& watch)
       : case_(content),
         pipeline_(pipeline_of(content, verifier)),
         watch_(watch),
+        prover_(verifier.prover),
         current_(content.target ? with_plan(content.program) : content.program),
         trials_(content, verifier.trials) {}
 
@@ -46,23 +47,25 @@ class CaseChecker {
     }
     if (const auto* tiles = std::get_if<TileProgram>(&current_)) {
       outcome_.assumed = assumption_names(tiles->assumptions);
-      if (is_placed(*tiles) && !accept(watched([&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
+      if (is_placed(*tiles) &&
+          !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
         return std::move(outcome_);
     }
+    if (!undecided_.empty()) stop(Result::Unknown, undecided_);
     if (!has_outputs(current_)) stop(Result::Unknown, "the program has no outputs, so there is nothing to hold it to");
     return std::move(outcome_);
   }
 
  private:
   template <typename Work>
-  std::invoke_result_t<Work> watched(const Work& work) {
+  std::invoke_result_t<Work> watched(const Activity& activity, const Work& work) {
     struct Guard {
-      const PassWatch& watch;
+      const Watch& watch;
       ~Guard() {
-        if (watch) watch(std::nullopt);
+        if (watch) watch({});
       }
     } guard{watch_};
-    if (watch_) watch_(position_);
+    if (watch_) watch_(activity);
     return work();
   }
 
@@ -101,7 +104,7 @@ class CaseChecker {
       if (pipeline_.empty() || pipeline_[0].stage != Stage::Plan) trials_.record(current_);
       return true;
     }
-    const std::optional<Finding> unsafe = trials_.record(current_);
+    const std::optional<Finding> unsafe = validated(trials_.record(current_), nullptr, current_, {});
     const auto fault = unsafe ? interp::find_static_fault(*tiles) : std::nullopt;
     if ((!fault || fault->step) && !accept_binding(*tiles, fault ? fault->step : std::nullopt)) return false;
     return accept(unsafe, kBlameSource);
@@ -120,7 +123,7 @@ class CaseChecker {
   bool check_pass(const Pass& pass) {
     Program after;
     try {
-      after = watched([&] { return pass.run(current_, {case_.allowed}); });
+      after = watched({position_}, [&] { return pass.run(current_, {case_.allowed}); });
     } catch (const DoesNotFit& error) {
       return stop(Result::DoesNotFit, error.what());
     } catch (const std::exception& error) {
@@ -135,8 +138,7 @@ class CaseChecker {
     if (const auto cause = form_fault(after))
       return accept(structural("malformed", "the result is malformed", *cause), pass.name);
     std::optional<Finding> finding = stage_fault(pass.stage, after);
-    if (!finding)
-      finding = pass.stage == Stage::Plan ? trials_.bound_sums(std::get<Graph>(after)) : refinement_fault(after, {});
+    if (!finding) finding = pass.stage == Stage::Plan ? plan_fault(after) : refinement_fault(after, {});
     if (!accept(std::move(finding), pass.name, &after)) return false;
     current_ = std::move(after);
     const auto* tiles = std::get_if<TileProgram>(&current_);
@@ -165,16 +167,53 @@ class CaseChecker {
   std::optional<Finding> refinement_fault(const Program& after, Sides sides) {
     if (const auto change = interface_change(current_, after, case_.allowed))
       return structural("interface", "the interface changes", *change);
-    return trials_.compare(after, sides);
+    return validated(trials_.compare(after, sides), &current_, after, sides);
+  }
+
+  std::optional<Finding> plan_fault(const Program& planned) {
+    if (auto finding = trials_.bound_sums(std::get<Graph>(planned))) return finding;
+    // Here the claim is one about real numbers, so outputs that differ in their bits would reproduce nothing.
+    if (case_.validate && validation(&current_, planned).verdict == smt::Verdict::Refuted) {
+      throw InternalError("the validator refutes a plan whose erasure is its source");
+    }
+    return std::nullopt;
+  }
+
+  smt::Validation validation(const Program* before, const Program& after) {
+    smt::Validation result =
+        watched({.proof_limit = prover_.options().timeout}, [&] { return prover_.validate(before, after); });
+    for (const auto& [kind, count] : result.obligations) outcome_.obligations[kind] += count;
+    if (result.verdict == smt::Verdict::Unknown) undecided_ = result.reason;
+    return result;
+  }
+
+  /// What the trials found, or else what validation finds. The two judges must not contradict each other.
+  std::optional<Finding> validated(std::optional<Finding> tested, const Program* before, const Program& after,
+                                   Sides sides) {
+    if (!case_.validate) return tested;
+    const smt::Validation result = validation(before, after);
+    if (tested && result.verdict == smt::Verdict::Holds) {
+      throw InternalError("the validator accepts what the interpreter refutes: " + tested->story);
+    }
+    if (tested || result.verdict != smt::Verdict::Refuted) return tested;
+    // An unsafe source that no witness showed has been noted as undecided already.
+    const bool in_source = result.failure && result.failure->in_source;
+    std::optional<Finding> finding = in_source ? std::nullopt : replay_witnesses(result, before, after, sides);
+    if (!finding)
+      undecided_ = fmt::format("an obligation fails, but no input was found that shows it on the interpreter: {}",
+                               result.reason);
+    return finding;
   }
 
   const Case& case_;
   Pipeline pipeline_;
-  const PassWatch& watch_;
+  const Watch& watch_;
+  const Prover& prover_;
   Program current_;
   Trials trials_;
   std::size_t position_ = 0;
   Outcome outcome_;
+  std::string undecided_;  ///< Why a validation was unknown. The checks go on, since a later fault would say more.
 };
 
 }  // namespace
@@ -184,6 +223,11 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
   const auto* graph = std::get_if<Graph>(&content.program);
   bool is_graph = graph != nullptr;
   for (const std::string& name : content.passes) {
+    if (std::ranges::count(verifier.passes, name, &Pass::name) == 0) {
+      throw InputError(fmt::format(
+          "the case ran the pass '{}', which is not built in; give the option that brings it, such as --rule FILE",
+          name));
+    }
     const Pass& pass = find_pass(name, verifier.passes);
     if (takes_graph(pass.stage) != is_graph) {
       throw InputError(fmt::format("'{}' cannot take a {}", name, is_graph ? "graph" : "tile program"));
@@ -197,9 +241,16 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
   return pipeline;
 }
 
-Outcome check_case(const Case& content, const Verifier& verifier, const PassWatch& watch) {
-  try {
+Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch) {
+  return guarded([&] {
+    if (verifier.trials < 1 && !content.validate) throw InternalError("the case would be neither tested nor validated");
     return CaseChecker(content, verifier, watch).run();
+  });
+}
+
+Outcome guarded(const std::function<Outcome()>& work) {
+  try {
+    return work();
   } catch (const InputError& error) {
     return {.result = Result::BadInput, .reason = error.what()};
   } catch (const std::bad_alloc&) {

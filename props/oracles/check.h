@@ -7,23 +7,33 @@
 #include "compiler/driver/pipeline.h"
 #include "props/cases/case.h"
 #include "props/oracles/outcome.h"
+#include "props/oracles/validation.h"
 
 namespace tileproof {
 
 struct Verifier {
   Pipeline passes = builtin_passes();  ///< What the names in a case mean.
-  int trials = 1;                      ///< Draws of data, from consecutive seeds.
+  int trials = 1;  ///< Draws of data, from consecutive seeds. With none, a case must ask for validation.
   std::chrono::milliseconds pass_timeout = std::chrono::seconds(10);
+  Prover prover{};
 };
 
-/// Told the position of each pass as it starts (one past the last, for the simulator), and nothing as it ends.
-using PassWatch = std::function<void(std::optional<std::size_t>)>;
+/// What a check is busy with that might not end. With neither member, nothing of that kind.
+struct Activity {
+  std::optional<std::size_t> pass{};  ///< Its position in the pipeline; one past the last, for the simulator.
+  std::optional<std::chrono::milliseconds> proof_limit{};
+};
+
+using Watch = std::function<void(const Activity&)>;
 
 /// The passes of the case. Throws InputError if one is unknown, or cannot take the form that it would be given.
 Pipeline pipeline_of(const Case& content, const Verifier& verifier);
 
+/// Runs `work`, and makes a result of anything that it throws.
+Outcome guarded(const std::function<Outcome()>& work);
+
 /// In this process, so a pass that crashes or hangs takes it along. See `check_isolated`.
-Outcome check_case(const Case& content, const Verifier& verifier, const PassWatch& watch = {});
+Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch = {});
 
 /// Enough trials to use every mix of values, or fewer for a program so large that each takes seconds.
 int thorough_trials(const Program& program);

@@ -28,9 +28,15 @@ struct Finding {
   std::int64_t steps = 0;     ///< In the program that the pass was given.
 };
 
+inline bool blames_a_pass(const Finding& finding) {
+  return finding.pass != kBlameSource && finding.pass != kBlameTarget;
+}
+
 inline std::string signature(const Finding& finding) {
   return finding.pass + ':' + finding.kind + ':' + finding.writer + ':' + finding.reader;
 }
+
+enum class Verdict { Pass, Fail, Unknown };
 
 enum class Result : std::int64_t {
   Pass,

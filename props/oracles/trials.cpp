@@ -19,7 +19,7 @@ bool assumes_finite(const Program& program) {
 
 }  // namespace
 
-Trials::Trials(const Case& content, int count) : seed_(content.seed) {
+Trials::Trials(const Case& content, int count) : seed_(content.seed), had_trials_(count > 0) {
   // Where the assumption is only allowed, no pass need make it, so Inf and NaN stay in play.
   const bool finite = assumes_finite(content.program) || (content.target && assumes_finite(*content.target));
   for (int trial = 0; trial < count; ++trial)

@@ -9,6 +9,7 @@ namespace tileproof {
 class Trials {
  public:
   Trials(const Case& content, int count);
+  explicit Trials(TrialData data) : trials_{{std::move(data)}} {}
 
   /// Takes this program's outputs as the expected ones. A finding if it is not safe.
   std::optional<Finding> record(const Program& program);
@@ -23,7 +24,7 @@ class Trials {
   std::optional<Finding> compare_simulator(const TileProgram& program);
 
   /// False once every trial has broken an assumption.
-  bool any_left() const { return !trials_.empty(); }
+  bool any_left() const { return !trials_.empty() || !had_trials_; }
 
  private:
   struct Trial {
@@ -36,7 +37,8 @@ class Trials {
   static std::optional<Finding> run(Trial& trial, const Program& program, Sides sides);
 
   std::vector<Trial> trials_;
-  std::uint64_t seed_;
+  std::uint64_t seed_ = 0;
+  bool had_trials_ = true;
 };
 
 }  // namespace tileproof

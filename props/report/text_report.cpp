@@ -11,12 +11,12 @@ constexpr int kRed = 31;
 constexpr int kGreen = 32;
 constexpr int kYellow = 33;
 
-std::string painted(std::string_view text, int colour, TextStyle style) {
+std::string painted(std::string_view text, int colour, const TextStyle& style) {
   return style.colour ? fmt::format("\033[{}m{}\033[0m", colour, text) : std::string(text);
 }
 
 /// Indents each line, colouring those that a listing marks. Control characters do not reach the terminal.
-std::string indented(std::string text, TextStyle style) {
+std::string indented(std::string text, const TextStyle& style) {
   std::ranges::replace_if(text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; }, ' ');
   std::string out;
   for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
@@ -35,10 +35,10 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
 }
 
 std::string tally_text(const Tally& tally) {
-  std::string out = fmt::format("  {:<20}{:>12}\n", "pass", "changed");
+  std::string out = fmt::format("  {:<26}{:>12}\n", "pass", "changed");
   for (const auto& [pass, fired] : tally.fired) {
     const double share = tally.cases == 0 ? 0 : 100 * static_cast<double>(fired) / static_cast<double>(tally.cases);
-    out += fmt::format("  {:<20}{:>12} {:>6.1f}%\n", pass, grouped(static_cast<std::int64_t>(fired)), share);
+    out += fmt::format("  {:<26}{:>12} {:>6.1f}%\n", pass, grouped(static_cast<std::int64_t>(fired)), share);
   }
   out += '\n';
   const auto apart = [&](std::uint64_t count, std::string_view why) {
@@ -46,7 +46,8 @@ std::string tally_text(const Tally& tally) {
   };
   apart(tally.did_not_fit, "did not fit the machine, and were checked up to placement");
   apart(tally.broke_assumption, "stored an Inf or NaN under finite_scratch, and count as neither pass nor fault");
-  apart(tally.unknown, "got no verdict");
+  apart(tally.validated, "were also validated, for every input and all junk");
+  apart(tally.unknown, "could be neither validated nor refuted");
   return out.ends_with("\n\n") ? out : out + '\n';
 }
 
@@ -68,32 +69,35 @@ std::string shell_quoted(const std::string& text) {
   return quoted + '\'';
 }
 
-std::string verdict_text(Verdict verdict, TextStyle style) {
+std::string verdict_text(Verdict verdict, const TextStyle& style) {
   if (verdict == Verdict::Pass) return painted("PASS", kGreen, style);
   return verdict == Verdict::Fail ? painted("FAIL", kRed, style) : painted("UNKNOWN", kYellow, style);
 }
 
 std::string finding_text(const Finding& finding, std::string_view provenance, const std::filesystem::path& path,
-                         TextStyle style, bool known) {
-  const bool blames_a_pass = finding.pass != kBlameSource && finding.pass != kBlameTarget;
-  const std::string title = blames_a_pass ? finding.pass + ": " + finding.headline : finding.headline;
+                         const TextStyle& style, bool known) {
+  const std::string title = blames_a_pass(finding) ? finding.pass + ": " + finding.headline : finding.headline;
   std::string out = known ? painted("KNOWN", kYellow, style) : verdict_text(Verdict::Fail, style);
   out += provenance.empty() ? fmt::format("  {}\n\n", title) : fmt::format("  {:<52}  {}\n\n", title, provenance);
   out += indented(finding.listing, style) + '\n' + indented(finding.story, {});
   if (path.empty()) return out;
   const std::string file = shell_quoted(path.string().starts_with('-') ? "./" + path.string() : path.string());
-  return out + fmt::format("\n  replay  tileproof check {0}\n  keep    tileproof corpus add {0}\n", file);
+  return out + fmt::format("\n  replay  tileproof check {0}{1}\n  keep    tileproof corpus add {0}{1}\n", file,
+                           style.pass_options);
 }
 
-std::string campaign_text(const CampaignReport& report, TextStyle style) {
-  std::string out;
-  for (const FindingGroup& group : report.findings) {
-    std::string provenance = fmt::format("seed {}, case {}", report.seed, group.first_case);
-    if (group.finding.steps < group.unshrunk_steps)
-      provenance += fmt::format(", shrunk from {} steps to {}", group.unshrunk_steps, group.finding.steps);
-    if (group.count > 1) provenance += fmt::format(", seen in {}", count_of(group.count, "case"));
-    out += finding_text(group.finding, provenance, group.path, style, group.known) + '\n';
+std::string group_text(const FindingGroup& group, std::uint64_t seed, const TextStyle& style) {
+  std::string provenance = fmt::format("seed {}, case {}", seed, group.first_case);
+  if (group.finding.steps < group.unshrunk_steps) {
+    provenance += fmt::format(", shrunk from {} steps to {}", group.unshrunk_steps, group.finding.steps);
   }
+  if (group.count > 1) provenance += fmt::format(", seen in {}", count_of(group.count, "case"));
+  return finding_text(group.finding, provenance, group.path, style, group.known);
+}
+
+std::string campaign_text(const CampaignReport& report, const TextStyle& style) {
+  std::string out;
+  for (const FindingGroup& group : report.findings) out += group_text(group, report.seed, style) + '\n';
   for (const InternalFault& fault : report.internal_faults) {
     out += fmt::format("{}  seed {}, case {}\n{}\n", painted("INTERNAL FAULT", kRed, style), report.seed,
                        fault.case_index, indented(fault.reason, {}));

@@ -5,19 +5,20 @@
 
 namespace tileproof {
 
-/// With `colour`, the text carries terminal escapes.
 struct TextStyle {
-  bool colour = false;
+  bool colour = false;         ///< With terminal escapes.
+  std::string pass_options{};  ///< What a command needs after its file to have the outside passes, each after a space.
 };
 
 /// `provenance` stands beside the headline. With a `path`, the commands that replay and keep the case follow.
 std::string finding_text(const Finding& finding, std::string_view provenance, const std::filesystem::path& path,
-                         TextStyle style, bool known = false);
+                         const TextStyle& style, bool known = false);
 
-std::string campaign_text(const CampaignReport& report, TextStyle style);
+std::string group_text(const FindingGroup& group, std::uint64_t seed, const TextStyle& style);
+std::string campaign_text(const CampaignReport& report, const TextStyle& style);
 
 /// `PASS`, `FAIL` or `UNKNOWN`.
-std::string verdict_text(Verdict verdict, TextStyle style);
+std::string verdict_text(Verdict verdict, const TextStyle& style);
 
 /// The text as one word of a shell command.
 std::string shell_quoted(const std::string& text);

@@ -140,10 +140,18 @@ Case shrink_with(Case content, std::string focus, const Judge& judge, const Shri
   return Shrinker(std::move(content), std::move(focus), judge, budget).run();
 }
 
+CaseFile failing_case_file(const Case& content, const Finding& finding) {
+  return {.content = content,
+          .expect_pass = blames_a_pass(finding),
+          .signature = signature(finding),
+          .note = finding.headline};
+}
+
 Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, const ShrinkBudget& budget) {
   const auto fails_alike = [&](const Outcome& outcome) {
-    return outcome.result == Result::Fail && outcome.finding.pass == finding.pass &&
-           outcome.finding.kind == finding.kind;
+    if (outcome.result != Result::Fail) return false;
+    if (!blames_a_pass(finding)) return signature(outcome.finding) == signature(finding);
+    return outcome.finding.pass == finding.pass && outcome.finding.kind == finding.kind;
   };
   // Every candidate that still hangs costs a whole time-out, so the search uses a short one, and the real one confirms.
   constexpr std::chrono::milliseconds kHasty{100};
@@ -155,6 +163,15 @@ Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, co
     return fails_alike(outcome);
   };
   const Case narrowed = narrow(content, finding, verifier);
+  // Most candidates are quicker to test than to validate, and a case that needs no solver is the better one to keep.
+  if (content.validate && thorough_trials(content.program) > 1) {
+    Case tested = narrowed;
+    tested.validate = false;
+    Verifier tester = verifier;
+    tester.trials = thorough_trials(content.program);
+    if (const Outcome outcome = check_isolated(tested, tester); fails_alike(outcome))
+      return shrink(tested, outcome.finding, tester, budget);
+  }
   for (const Case& candidate : {shrink_with(narrowed, finding.focus, judge, budget), narrowed}) {
     if (const Outcome outcome = check_isolated(candidate, verifier); fails_alike(outcome))
       return {candidate, outcome.finding};

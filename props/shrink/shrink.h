@@ -1,6 +1,7 @@
 // Makes a failing case small. It tries edit after edit, and keeps each that leaves a smaller case that still fails.
 #pragma once
 
+#include "props/cases/case_file.h"
 #include "props/oracles/check.h"
 
 namespace tileproof {
@@ -20,8 +21,12 @@ struct Shrunk {
   Finding finding{};
 };
 
-/// Shrinks with the finding's pass and kind held fixed, so that it cannot slip to another fault. The source stays
-/// safe, since an unsafe one would be blamed itself. A failure that does not come back is returned as it was.
+/// Shrinks with the signature held fixed, so that it cannot slip to another fault. Where a pass is to blame, the two
+/// statement words may change: the source stays safe, since an unsafe one would be blamed itself, so the fault stays
+/// the pass's, and its many guises shrink to one. A failure that does not come back is returned as it was.
 Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, const ShrinkBudget& budget);
+
+/// An unsafe program, or a pair that is no refinement, is expected to go on failing. A pass is expected to be fixed.
+CaseFile failing_case_file(const Case& content, const Finding& finding);
 
 }  // namespace tileproof

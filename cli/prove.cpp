@@ -1,0 +1,227 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/models.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "compiler/io/files.h"
+#include "compiler/passes/builtin_rules.h"
+#include "props/campaign/isolate.h"
+#include "props/proofs/pass_proof.h"
+#include "props/shrink/shrink.h"
+
+namespace tileproof::cli {
+namespace {
+
+using Counts = std::map<std::string, std::int64_t>;
+
+/// What `prove` says, in both forms. The keys that every answer has are added last.
+struct Answer {
+  Verdict verdict{};
+  std::string text{};
+  Json::Object json{};
+  Counts obligations{};
+  std::vector<std::string> assumed{};
+  std::string reason{};
+  Json::Array findings{};
+};
+
+std::string headline(Verdict verdict, std::string_view text) {
+  return fmt::format("{}  {}\n", verdict_text(verdict, text_style()), text);
+}
+
+std::string obligations_text(const Counts& obligations) {
+  std::vector<std::string> counts;
+  for (const auto& [kind, count] : obligations) counts.push_back(fmt::format("{} {}", grouped(count), kind));
+  return counts.empty() ? "" : fmt::format("  obligations: {}\n", fmt::join(counts, ", "));
+}
+
+/// Adds a refutation to the answer, with its two programs as files.
+void add_counterexample(Answer& answer, const std::string& rule, const RuleProof& proof, const Arguments& arguments) {
+  make_folder(arguments.out);
+  const std::string before = (std::filesystem::path(arguments.out) / (rule + ".before.tile")).string();
+  const std::string after = (std::filesystem::path(arguments.out) / (rule + ".after.tile")).string();
+  write_file(before, to_text(proof.counterexample->program));
+  write_file(after, to_text(*proof.counterexample->target));
+  answer.text += finding_text(proof.outcome.finding, "", {}, text_style());
+  answer.text += fmt::format("\n  replay  tileproof check {} {}\n", shell_quoted(before), shell_quoted(after));
+  Json::Object finding = finding_json(proof.outcome.finding);
+  finding.insert(finding.end(), {{"before", before}, {"after", after}});
+  answer.findings.emplace_back(std::move(finding));
+}
+
+Answer prove_rule_file(const Arguments& arguments, const Verifier& verifier) {
+  if (!arguments.second_file.empty()) throw InputError("a rule is proved alone, with no second file");
+  const Rule rule = read_rule(arguments.file);
+  const RuleProof proof = prove_rule_isolated(rule, verifier);
+  Answer answer{
+      .verdict = verdict_of(proof.outcome), .obligations = proof.outcome.obligations, .reason = proof.outcome.reason};
+  if (answer.verdict == Verdict::Fail) add_counterexample(answer, rule.name, proof, arguments);
+  if (answer.verdict == Verdict::Unknown) answer.text = headline(answer.verdict, answer.reason);
+  if (answer.verdict == Verdict::Pass) {
+    answer.text = headline(answer.verdict, rule.name + " is proved for every size, offset and pitch") +
+                  obligations_text(answer.obligations);
+  }
+  return answer;
+}
+
+Answer prove_lemmas(const Verifier& verifier) {
+  Answer answer{Verdict::Pass};
+  Json::Array lemmas;
+  for (const LemmaProof& lemma : prove_lemmas_isolated(verifier)) {
+    if (lemma.verdict != Verdict::Pass && answer.verdict != Verdict::Fail) answer.verdict = lemma.verdict;
+    answer.text += fmt::format("  {:<9}{:<30}{}\n", lemma.answer, lemma.name, lemma.claim);
+    lemmas.emplace_back(Json::Object{{"name", lemma.name},
+                                     {"claim", lemma.claim},
+                                     {"answer", lemma.answer},
+                                     {"verdict", verdict_word(lemma.verdict)}});
+    ++answer.obligations["lemma"];
+  }
+  answer.text += '\n' + headline(answer.verdict, answer.verdict == Verdict::Pass
+                                                     ? "every lemma is proved, and each near miss refuted"
+                                                     : "not every lemma has the answer that it must");
+  answer.json = {{"lemmas", lemmas}};
+  return answer;
+}
+
+Answer prove_programs(const Arguments& arguments, Verifier verifier) {
+  Case content = load_case(arguments, verifier);
+  content.validate = true;
+  verifier.trials = 0;
+  const Outcome outcome = check_outside_fired(check_isolated(content, verifier), arguments);
+  require_safe_source(outcome, content, arguments);
+  Answer answer{.verdict = verdict_of(outcome),
+                .obligations = outcome.obligations,
+                .assumed = outcome.assumed,
+                .reason = outcome.reason};
+  if (answer.verdict == Verdict::Unknown) answer.text = headline(answer.verdict, outcome.reason);
+  if (answer.verdict == Verdict::Pass) {
+    answer.text =
+        headline(answer.verdict, fmt::format("{}: validated for every input and all junk{}",
+                                             claim_text(content, outcome, arguments), assumption_text(outcome)));
+    for (const Pass& pass : verifier.passes) {
+      if (pass.may_round && std::ranges::count(outcome.fired, pass.name) > 0) {
+        answer.text += fmt::format(
+            "  {} may change rounding: it keeps the real-valued expression, and that is all that is shown\n",
+            pass.name);
+      }
+    }
+    answer.text += obligations_text(outcome.obligations);
+  }
+  if (answer.verdict != Verdict::Fail) return answer;
+
+  const Shrunk shrunk = shrink(content, outcome.finding, verifier, {});
+  const CaseFile file = failing_case_file(shrunk.content, shrunk.finding);
+  const std::filesystem::path path = std::filesystem::path(arguments.out) / case_file_name(file, to_text(file));
+  make_folder(arguments.out);
+  write_file(path, to_text(file));
+  // Shrinking renumbers tiles and cuts buffers down, and the user needs to find the place in the program as given.
+  const bool smaller = shrunk.finding.steps < outcome.finding.steps;
+  Finding shown = smaller ? shrunk.finding : outcome.finding;
+  if (smaller) shown.story += "\nIn the program as given:\n" + outcome.finding.story;
+  answer.text = finding_text(
+      shown, smaller ? fmt::format("shrunk from {} steps to {}", grouped(outcome.finding.steps), shown.steps) : "",
+      path, text_style(arguments));
+  Json::Object finding = finding_json(shown);
+  finding.emplace_back("case", path.string());
+  answer.findings.emplace_back(std::move(finding));
+  return answer;
+}
+
+void add_campaign(Answer& answer, const std::string& key, const CampaignReport& report, const std::string& pass,
+                  const Arguments& arguments) {
+  if (!report.internal_faults.empty()) throw InternalError(report.internal_faults[0].reason);
+  for (const FindingGroup& group : report.findings) {
+    answer.text += group_text(group, report.seed, text_style(arguments)) + '\n';
+    answer.findings.emplace_back(group_json(group));
+  }
+  for (const auto& [kind, count] : report.tally.obligations) answer.obligations[kind] += count;
+  if (report.tally.assumed > 0) answer.assumed = {"finite_scratch"};
+  answer.json.emplace_back(key, Json::Object{{"cases", report.tally.cases},
+                                             {"fired", report.tally.fired.at(pass)},
+                                             {"unknown", report.tally.unknown}});
+}
+
+std::string pass_summary(const Pass& pass, const PassProof& proof, const std::vector<std::string>& proved) {
+  const auto share = [&](const CampaignReport& report) {
+    return fmt::format("{} programs, of which it changed {}", grouped(static_cast<std::int64_t>(report.tally.cases)),
+                       grouped(static_cast<std::int64_t>(report.tally.fired.at(pass.name))));
+  };
+  std::string text = "Proved for all sizes:\n";
+  text +=
+      proved.empty()
+          ? "  nothing; the pass has no rule that is proved\n"
+          : fmt::format("  the rewrites {}\n  but not the code that finds where they apply, nor any other rewrite\n",
+                        fmt::join(proved, ", "));
+  text += fmt::format("Validated for every input and all junk:\n  {}: {}\n  generated from seed {}: {}\n", proof.scope,
+                      share(proof.enumerated), proof.generated.seed, share(proof.generated));
+  if (pass.may_round)
+    text += "  the pass may change rounding, so this shows the same real-valued expression, and no more\n";
+  const std::uint64_t assumed = proof.enumerated.tally.assumed + proof.generated.tally.assumed;
+  return text + (assumed == 0 ? "Assumed:\n  nothing\n"
+                              : fmt::format("Assumed:\n  finite_scratch, in the {} results that say so\n", assumed));
+}
+
+Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
+  constexpr std::uint64_t kUsualCases = 3000;
+  const std::vector<std::string> outside = joining_of(arguments).passes;
+  if (arguments.pass.empty() && outside.size() != 1)
+    throw InputError("prove takes a file, --lemmas, or one pass by --pass NAME");
+  const Pass& pass = find_pass(arguments.pass.empty() ? outside[0] : arguments.pass, verifier.passes);
+  std::vector<Rule> rules = rules_of_pass(pass.name);
+  for (const std::string& file : arguments.rules) {
+    if (Rule rule = read_rule(file); rule.name == pass.name) rules.push_back(std::move(rule));
+  }
+  const PassProof proof = with_progress([&](const auto& on_progress) {
+    return prove_pass(pass, rules,
+                      {.plan = {.seed = arguments.seed.value_or(0), .cases = arguments.cases.value_or(kUsualCases)},
+                       .jobs = job_count(arguments),
+                       .out = arguments.out,
+                       .on_progress = on_progress},
+                      verifier);
+  });
+  Answer answer{.verdict = proof.verdict, .reason = proof.reason};
+  std::vector<std::string> proved;
+  for (const auto& [name, rule] : proof.rules) {
+    if (verdict_of(rule.outcome) == Verdict::Pass) proved.push_back(name);
+    if (rule.counterexample) add_counterexample(answer, name, rule, arguments);
+    for (const auto& [kind, count] : rule.outcome.obligations) answer.obligations[kind] += count;
+  }
+  answer.json = {{"proved_rules", proved}, {"scope", proof.scope}};
+  add_campaign(answer, "enumerated", proof.enumerated, pass.name, arguments);
+  add_campaign(answer, "generated", proof.generated, pass.name, arguments);
+  if (proof.verdict == Verdict::Pass) answer.text += pass_summary(pass, proof, proved);
+  answer.text +=
+      '\n' + headline(proof.verdict, pass.name + (proof.verdict == Verdict::Unknown ? ": " + proof.reason : ""));
+  return answer;
+}
+
+Answer answer_for(const Arguments& arguments) {
+  const Verifier verifier = verifier_of(arguments);
+  if (arguments.lemmas) {
+    if (!arguments.file.empty() || !arguments.pass.empty()) throw InputError("--lemmas takes no file and no pass");
+    return prove_lemmas(verifier);
+  }
+  if (arguments.file.empty()) return prove_one_pass(arguments, verifier);
+  return arguments.file.ends_with(".rule") ? prove_rule_file(arguments, verifier) : prove_programs(arguments, verifier);
+}
+
+}  // namespace
+
+Exit prove_command(const Arguments& arguments) {
+  Answer answer = answer_for(arguments);
+  if (arguments.json) {
+    answer.json.insert(answer.json.begin(), {{"verdict", verdict_word(answer.verdict)},
+                                             {"reason", answer.reason},
+                                             {"assumptions", answer.assumed},
+                                             {"obligations", answer.obligations},
+                                             {"findings", answer.findings}});
+    print_json(answer.json);
+  } else {
+    print(answer.text);
+  }
+  return exit_of(answer.verdict);
+}
+
+}  // namespace tileproof::cli

@@ -1,0 +1,73 @@
+#include "props/proofs/pass_proof.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "props/generators/small_scope.h"
+
+namespace tileproof {
+namespace {
+
+/// The pass, after whatever must run before it.
+std::vector<std::string> shortest_pipeline(const Pass& pass, bool for_graph) {
+  std::vector<std::string> names;
+  if (for_graph && pass.stage > Stage::Plan) names.emplace_back("plan");
+  if (for_graph && pass.stage > Stage::Lower) names.emplace_back("lower");
+  names.push_back(pass.name);
+  return names;
+}
+
+CasePlan enumeration(const Pass& pass) {
+  const bool of_graphs = takes_graph(pass.stage);
+  return {.cases = small_scope_size(of_graphs), .validate_every = 1, .source = [=](std::uint64_t index) -> Generated {
+            std::optional<Program> program = small_scope_program(of_graphs, index);
+            if (!program) return {.safety = Safety::IllTyped};
+            return {{std::move(*program), shortest_pipeline(pass, of_graphs)}, "", Safety::NotKnown};
+          }};
+}
+
+void conclude(PassProof& proof, const std::string& name) {
+  bool failed = proof.enumerated.verdict == Verdict::Fail || proof.generated.verdict == Verdict::Fail;
+  for (const auto& [rule, result] : proof.rules) {
+    failed = failed || result.outcome.result == Result::Fail;
+    if (result.outcome.result != Result::Pass && result.outcome.result != Result::Fail)
+      proof.reason = fmt::format("the rule {} is not proved", rule);
+  }
+  for (const CampaignReport* report : {&proof.enumerated, &proof.generated}) {
+    if (!report->reason.empty()) proof.reason = report->reason;
+    if (report->tally.unknown > 0)
+      proof.reason = fmt::format("{} programs could be neither validated nor refuted", report->tally.unknown);
+  }
+  if (proof.enumerated.tally.fired[name] + proof.generated.tally.fired[name] == 0)
+    proof.reason = "the pass was not exercised: it changed no program";
+  proof.verdict = failed ? Verdict::Fail : (proof.reason.empty() ? Verdict::Pass : Verdict::Unknown);
+}
+
+}  // namespace
+
+PassProof prove_pass(const Pass& pass, const std::vector<Rule>& rules, CampaignOptions options,
+                     const Verifier& verifier) {
+  PassProof proof{.scope = small_scope_bounds(takes_graph(pass.stage))};
+  for (const Rule& rule : rules) proof.rules.emplace_back(rule.name, prove_rule_isolated(rule, verifier));
+
+  const CasePlan drawn = options.plan;
+  options.plan = enumeration(pass);
+  proof.enumerated = run_campaign(options, verifier);
+
+  options.plan = {.seed = drawn.seed, .cases = drawn.cases, .validate_every = 1, .source = [&](std::uint64_t index) {
+                    // A pass on graphs has no use for the families that are tile programs.
+                    for (std::uint64_t attempt = 0;; ++attempt) {
+                      Generated generated = generate_case(drawn.seed + (attempt << 32), index, drawn.families);
+                      const bool is_graph = std::holds_alternative<Graph>(generated.content.program);
+                      if (!is_graph && takes_graph(pass.stage)) continue;
+                      generated.content.passes = shortest_pipeline(pass, is_graph);
+                      return generated;
+                    }
+                  }};
+  proof.generated = run_campaign(options, verifier);
+  conclude(proof, pass.name);
+  return proof;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,22 @@
+// All that can be shown of one pass: its rules for every size, and the pass itself on many programs for every input.
+#pragma once
+
+#include "props/campaign/campaign.h"
+#include "props/proofs/rule_proofs.h"
+
+namespace tileproof {
+
+struct PassProof {
+  std::vector<std::pair<std::string, RuleProof>> rules{};
+  std::string scope{};  ///< The bounds of the enumeration, in plain words.
+  CampaignReport enumerated{};
+  CampaignReport generated{};
+  Verdict verdict = Verdict::Unknown;
+  std::string reason{};
+};
+
+/// `options` chooses the generated cases. Every case is validated, and has the pass in its pipeline.
+PassProof prove_pass(const Pass& pass, const std::vector<Rule>& rules, CampaignOptions options,
+                     const Verifier& verifier);
+
+}  // namespace tileproof

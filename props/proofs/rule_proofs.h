@@ -1,0 +1,25 @@
+// Proofs of rules and lemmas, each in a child process that is ended if the solver overruns its time limit.
+#pragma once
+
+#include "compiler/ir/rule.h"
+#include "props/oracles/check.h"
+
+namespace tileproof {
+
+struct RuleProof {
+  Outcome outcome{};  ///< A refutation has been reproduced on the interpreter.
+  std::optional<Case> counterexample{};
+};
+
+RuleProof prove_rule_isolated(const Rule& rule, const Verifier& verifier);
+
+struct LemmaProof {
+  std::string name{};
+  std::string claim{};
+  std::string answer{};  ///< `proved`, `refuted` or `unknown`.
+  Verdict verdict{};     ///< Whether that is the answer that it must have.
+};
+
+std::vector<LemmaProof> prove_lemmas_isolated(const Verifier& verifier);
+
+}  // namespace tileproof

@@ -3,10 +3,13 @@
 #include <charconv>
 #include <sstream>
 
+#include "compiler/kernels/convert.h"
 #include "compiler/kernels/elementwise.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/gemm.h"
+#include "compiler/kernels/producers.h"
 #include "compiler/kernels/reduce.h"
+#include "compiler/kernels/softmax.h"
 #include "compiler/kernels/transfer.h"
 
 namespace tileproof {
@@ -29,7 +32,17 @@ std::optional<Cycles> model_of(const AuditPoint& point) {
   if (point.kernel == "gemm_f16") return gemm_cycles(kF16, n[0], n[1], n[2]);
   if (point.kernel == "reduce_add") return reduce_cycles(n[0], n[1]);
   if (point.kernel == "add") return add_cycles(n[0], n[1]);
+  if (point.kernel == "gemm_f8") return gemm_cycles(kF8, n[0], n[1], n[2]);
   if (point.kernel == "gelu_f16") return gelu_cycles(n[0]);
+  if (point.kernel == "gelu_f8") return producer_cycles(Kernel::Gelu, dense_storage(kF8, n));
+  // Buffers are 8-aligned here, so the kernel for rows that are not is never called.
+  if (point.kernel == "bias_gelu_f16" && !point.shape.ends_with("aligned"))
+    return producer_cycles(Kernel::BiasGelu, dense_storage(kF16, n));
+  if (point.kernel == "bias_gelu_f8") return producer_cycles(Kernel::BiasGelu, dense_storage(kF8, n));
+  if (point.kernel == "layernorm") return producer_cycles(Kernel::LayerNorm, dense_storage(kF16, n));
+  if (point.kernel == "softmax") return softmax_cycles(n[0], n[1], round_up(n[1], 64), point.shape.ends_with("split"));
+  if (point.kernel == "cast_f16_f8")
+    return cast_cycles({kF8, n, {n[0], round_up(n[1], 32)}, {OrderKind::AmpLeft}}, dense_storage(kF16, n));
   if (point.kernel == "exchange") return scheduled_exchange_cycles(n[0]);
   return std::nullopt;
 }

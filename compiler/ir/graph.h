@@ -22,6 +22,9 @@ enum class OpKind {
   Gelu,
   Add,
   Mul,
+  BiasGelu,
+  LayerNorm,
+  Softmax,
   Cast,
   Copy,
   Transpose,
@@ -49,6 +52,12 @@ std::string_view op_word(OpKind kind);
 
 constexpr bool has_value(OpKind kind) { return kind < OpKind::Repeat; }
 constexpr bool is_source(OpKind kind) { return kind == OpKind::Input || kind == OpKind::Param; }
+
+/// Its operands after the first hold one value for each column, and are shared by all rows.
+constexpr bool has_row_parameters(OpKind kind) { return kind == OpKind::BiasGelu || kind == OpKind::LayerNorm; }
+
+/// It computes in F16, and can convert its result to FP8 itself.
+constexpr bool may_write_f8(OpKind kind) { return kind == OpKind::Gelu || has_row_parameters(kind); }
 
 /// A move keeps every bit, and takes its operands in any layout.
 constexpr bool is_move(OpKind kind) { return kind >= OpKind::Copy && kind <= OpKind::Pad; }
@@ -101,7 +110,8 @@ struct Graph {
 };
 
 /// The type that the operands and attributes give `op`. Where the user states the result (the shape of a reshape,
-/// slice or pad, the element type of a cast), `op.type` holds it and is checked. Throws InputError with the cause.
+/// slice or pad, the element type of a cast or an FP8 producer), `op.type` holds it and is checked. Throws InputError
+/// with the cause.
 TensorType infer_type(const Graph& graph, const Op& op);
 
 /// Infers the type of `op` and appends it.

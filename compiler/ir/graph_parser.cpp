@@ -23,6 +23,9 @@ Keys own_keys(OpKind kind) {
     case OpKind::Matmul: return {{"grid", "stage", "kblock", "seeds"}};
     case OpKind::Sum: return {{"axis", "stage", "seeds"}, 1};
     case OpKind::Cast: return {{"to", "scale"}, 1};
+    case OpKind::Gelu:
+    case OpKind::BiasGelu:
+    case OpKind::LayerNorm: return {{"to", "scale"}};
     case OpKind::Transpose: return {{"perm"}};
     case OpKind::Reshape: return {{"shape"}, 1};
     case OpKind::Slice: return {{"start", "stop", "step"}};

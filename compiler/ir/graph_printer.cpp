@@ -36,6 +36,7 @@ void print_attributes(std::string& out, const Graph& graph, const Op& op) {
     case OpKind::Pad: print_pad(out, op, graph[op.operands[0]].type.shape); break;
     default: break;
   }
+  if (may_write_f8(op.kind) && op.type.element != kF16) out += " to=" + to_text(op.type.element);
   print_source(out, op.source);
   if (op.grid) out += fmt::format(" grid={}x{}x{}", op.grid->rows, op.grid->columns, op.grid->k);
   if (op.stage != 0) out += fmt::format(" stage={}", op.stage);

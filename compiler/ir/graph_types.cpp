@@ -99,6 +99,22 @@ Shape concat_shape(const Graph& graph, const Op& op) {
   return shape;
 }
 
+TensorType producer_type(const Graph& graph, const Op& op) {
+  require_f16(graph, op);
+  const Shape& shape = graph[op.operands[0]].type.shape;
+  for (std::size_t position = 1; position < op.operands.size(); ++position) {
+    const Op& row = graph[op.operands[position]];
+    require(row.type.shape.size() <= shape.size() && row.type.shape.back() == shape.back() &&
+                element_count(row.type.shape) == shape.back(),
+            "'{}' must hold one value for each of the {} columns", row.name, shape.back());
+  }
+  require(op.type.element.format != Format::F32, "{} writes f16 or f8", op_word(op.kind));
+  const std::int64_t granule = op.type.element.format == Format::F8 ? 4 : (op.kind == OpKind::BiasGelu ? 2 : 1);
+  require(shape.back() % granule == 0, "this {} needs a multiple of {} columns, not {}", op_word(op.kind), granule,
+          shape.back());
+  return {op.type.element, shape};
+}
+
 TensorType unchecked_type(const Graph& graph, const Op& op) {
   if (is_source(op.kind)) return op.type;
   TensorType type = graph[op.operands[0]].type;
@@ -107,14 +123,21 @@ TensorType unchecked_type(const Graph& graph, const Op& op) {
     if (auto cause = type_defect({type.element, op.type.shape})) throw InputError(*cause);
   }
   switch (op.kind) {
-    case OpKind::Matmul: require_f16(graph, op); return {kF16, matmul_shape(shape, graph[op.operands[1]].type.shape)};
+    case OpKind::Matmul:
+      require(type.element.format != Format::F32 && type.element.format == graph[op.operands[1]].type.element.format,
+              "matmul takes two f16 operands or two f8 ones: cast '{}' or '{}' first", graph[op.operands[0]].name,
+              graph[op.operands[1]].name);
+      return {kF16, matmul_shape(shape, graph[op.operands[1]].type.shape)};
     case OpKind::Sum:
       require_f16(graph, op);
       require_axis(op, shape);
       shape.erase(shape.begin() + op.axis);
       if (shape.empty()) shape = {1};
       return type;
-    case OpKind::Gelu: require_f16(graph, op); return type;
+    case OpKind::Softmax: require_f16(graph, op); return type;
+    case OpKind::Gelu:
+    case OpKind::BiasGelu:
+    case OpKind::LayerNorm: return producer_type(graph, op);
     case OpKind::Add:
     case OpKind::Mul: require_f16(graph, op); return {kF16, broadcast_shape(shape, graph[op.operands[1]].type.shape)};
     case OpKind::Cast: return {op.type.element, shape};
@@ -144,7 +167,6 @@ TensorType infer_type(const Graph& graph, const Op& op) {
   if (!has_value(op.kind)) return {};
   TensorType type = unchecked_type(graph, op);
   if (auto cause = type_defect(type)) throw InputError(*cause);
-  require(type.element.format != Format::F8, "graphs compute in f16 and f32; no kernel takes f8");
   return type;
 }
 

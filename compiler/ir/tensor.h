@@ -40,6 +40,7 @@ struct ElementType {
 
 constexpr ElementType kF16{Format::F16};
 constexpr ElementType kF32{Format::F32};
+constexpr ElementType kF8{Format::F8};
 
 constexpr Bytes element_bytes(ElementType type) {
   return type.format == Format::F32 ? 4 : (type.format == Format::F16 ? 2 : 1);

@@ -212,7 +212,8 @@ class TileParser {
     in_.expect("<-");
     do {
       // `gemm y <- a, w, accumulate` is as natural as the printed form, which has no second comma.
-      if (Scanner ahead = in_; call.operands.size() == 2 && ahead.accept_word("accumulate")) break;
+      if (Scanner ahead = in_; kernel == Kernel::Gemm && call.operands.size() == 2 && ahead.accept_word("accumulate"))
+        break;
       call.operands.push_back(buffer_name());
     } while (in_.accept(","));
     call.accumulate = in_.accept_word("accumulate");

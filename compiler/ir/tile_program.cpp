@@ -6,8 +6,10 @@ namespace tileproof {
 
 const std::vector<KernelSyntax>& kernel_syntax() {
   static const std::vector<KernelSyntax> table{
-      {Kernel::Gemm, "gemm", 2}, {Kernel::Reduce, "reduce", 2}, {Kernel::Add, "add", 2},   {Kernel::Mul, "mul", 2},
-      {Kernel::Gelu, "gelu", 1}, {Kernel::Cast, "cast", 1},     {Kernel::Pack, "pack", 1},
+      {Kernel::Gemm, "gemm", 2},       {Kernel::Reduce, "reduce", 2},      {Kernel::Add, "add", 2},
+      {Kernel::Mul, "mul", 2},         {Kernel::Gelu, "gelu", 1},          {Kernel::Cast, "cast", 1},
+      {Kernel::Pack, "pack", 1},       {Kernel::BiasGelu, "bias_gelu", 2}, {Kernel::LayerNorm, "layernorm", 3},
+      {Kernel::Softmax, "softmax", 1},
   };
   return table;
 }

@@ -75,7 +75,7 @@ struct Exchange {
   bool operator==(const Exchange&) const = default;
 };
 
-enum class Kernel { Gemm, Reduce, Add, Mul, Gelu, Cast, Pack };
+enum class Kernel { Gemm, Reduce, Add, Mul, Gelu, Cast, Pack, BiasGelu, LayerNorm, Softmax };
 
 struct KernelSyntax {
   Kernel kernel;

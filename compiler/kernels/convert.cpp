@@ -3,20 +3,16 @@
 namespace tileproof {
 namespace {
 
-Refusal cast_refusal(const TileProgram& program, const Call& call) {
-  const Storage& to = program[call.result].storage;
-  const Storage& from = operand_storage(program, call, 0);
-  if (!(to.element == kF16 && from.element == kF32) && !(to.element == kF32 && from.element == kF16)) {
-    return "cast converts between f16 and f32";
-  }
-  if (to.order.kind != OrderKind::Linear || !same_geometry(to, from))
-    return "cast takes linear buffers of equal extents";
-  return std::nullopt;
+bool is_linear_cast(const TileProgram& program, const Call& call) {
+  return program[call.result].storage.order.kind == OrderKind::Linear;
+}
+
+Refusal cast_call_refusal(const TileProgram& program, const Call& call) {
+  return cast_refusal(program[call.result].storage, operand_storage(program, call, 0));
 }
 
 Refusal pack_refusal(const TileProgram& program, const Call& call) {
-  if (!all_of_type(program, call, kF16) && !all_of_type(program, call, kF32))
-    return "pack takes f16 or f32 on both sides";
+  if (!all_of_type(program, call, program[call.result].storage.element)) return "pack takes one type on both sides";
   if (program[call.result].storage.logical != operand_storage(program, call, 0).logical) {
     return "pack takes equal logical extents";
   }
@@ -30,9 +26,32 @@ Cycles call_cycles(const TileProgram& program, const Call& call) {
 
 }  // namespace
 
-// Only the narrowing cast is published; the widening one is priced alike.
-Cycles cast_cycles(const Storage& to, const Storage& /*from*/) {
-  return 330 + 48 * ceil_div(element_count(to.physical), 12);
+Refusal cast_refusal(const Storage& to, const Storage& from) {
+  if (to.element == from.element) return "cast takes two different types";
+  if (to.order.kind == OrderKind::Linear) {
+    return same_geometry(to, from) ? Refusal{} : "a linear cast takes linear buffers of equal physical extents";
+  }
+  const bool from_rows =
+      from.order.kind == OrderKind::Linear && to.order.kind == OrderKind::AmpLeft && from.logical.back() % 4 == 0;
+  if (to.element.format != Format::F8 || from.element != kF16 || to.logical != from.logical ||
+      !(from_rows || to.order.kind == from.order.kind)) {
+    return "a cast into panels makes f8 of f16 with the same logical extents: in its own order, or amp_left of linear "
+           "rows of 4n elements";
+  }
+  return std::nullopt;
+}
+
+Cycles cast_cycles(const Storage& to, const Storage& from) {
+  const std::int64_t elements = element_count(to.physical);
+  if (to.order.kind == OrderKind::Linear) {
+    // Published for F16 to FP8 and for F32 to F16. The other pairs are priced as the one with the same widest type.
+    return to.element == kF32 || from.element == kF32 ? 330 + 48 * ceil_div(elements, 12)
+                                                      : 330 + 24 * ceil_div(elements, 48);
+  }
+  const std::int64_t rows = to.order.kind == OrderKind::AmpLeft ? folded_rows(to) : kPanelColumns;
+  const std::int64_t panels = ceil_div(elements, panel_lanes(to.element) * rows);
+  return rows <= 32 && panels >= 6 ? 330 + ceil_div(panels, 6) * (120 + 72 * rows)
+                                   : 330 + panels * (120 + 72 * ceil_div(rows, 6));
 }
 
 Cycles pack_cycles(const Storage& to, const Storage& from) {
@@ -48,7 +67,8 @@ Cycles pack_cycles(const Storage& to, const Storage& from) {
   return 11 + 10 * elements;
 }
 
-const KernelFamily kCastFamily{cast_refusal, call_cycles<cast_cycles>};
+const KernelFamily kCastFamily{
+    .refusal = cast_call_refusal, .cycles = call_cycles<cast_cycles>, .reads_padding = is_linear_cast};
 const KernelFamily kPackFamily{.refusal = pack_refusal,
                                .cycles = call_cycles<pack_cycles>,
                                .reads_padding = [](const TileProgram&, const Call&) { return false; }};

@@ -5,6 +5,7 @@
 
 namespace tileproof {
 
+Refusal cast_refusal(const Storage& to, const Storage& from);
 Cycles cast_cycles(const Storage& to, const Storage& from);
 Cycles pack_cycles(const Storage& to, const Storage& from);
 

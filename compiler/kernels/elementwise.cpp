@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/kernels/fill.h"
-
 namespace tileproof {
 namespace {
 
@@ -23,33 +21,12 @@ Cycles binary_cycles(const TileProgram& program, const Call& call) {
   return add_cycles(element_count(program[call.result].storage.physical) / width, width);
 }
 
-Refusal gelu_refusal(const TileProgram& program, const Call& call) {
-  const Storage& result = program[call.result].storage;
-  if (!all_of_type(program, call, kF16)) return "gelu takes f16";
-  if (!same_geometry(result, operand_storage(program, call, 0)))
-    return "gelu takes an operand laid out like its result";
-  if (element_count(result.physical) % 2 != 0) return "gelu takes an even number of elements";
-  return std::nullopt;
-}
-
-Cycles gelu_call_cycles(const TileProgram& program, const Call& call) {
-  return gelu_cycles(element_count(program[call.result].storage.physical));
-}
-
 bool any_operand(std::size_t /*operand*/) { return true; }
 
 }  // namespace
 
 Cycles add_cycles(std::int64_t rows, std::int64_t width) {
   return width % 4 == 0 ? 270 + rows * (234 + 18 * ceil_div(width, 24)) : 450 + 54 * ceil_div(rows * width, 12);
-}
-
-Cycles gelu_cycles(std::int64_t elements) {
-  const std::int64_t blocks = elements / 16;
-  const std::int64_t leftover_pairs = elements % 16 / 2;
-  if (leftover_pairs == 0) return 330 + 462 * ceil_div(blocks, kWorkers);
-  // Blocks are dealt round-robin, and the leftover goes to the worker whose turn is next.
-  return std::max(330 + 480 * ceil_div(blocks, kWorkers), 342 + 480 * (blocks / kWorkers) + 120 * leftover_pairs);
 }
 
 bool is_repeated_suffix(const Storage& part, const Storage& whole) {
@@ -60,6 +37,5 @@ bool is_repeated_suffix(const Storage& part, const Storage& whole) {
 }
 
 const KernelFamily kBinaryFamily{binary_refusal, binary_cycles, any_operand};
-const KernelFamily kGeluFamily{gelu_refusal, gelu_call_cycles, any_operand};
 
 }  // namespace tileproof

@@ -1,4 +1,4 @@
-// Add, mul and GeLU.
+// Add and mul.
 #pragma once
 
 #include "compiler/kernels/family.h"
@@ -9,12 +9,9 @@ namespace tileproof {
 /// alike.
 Cycles add_cycles(std::int64_t rows, std::int64_t width);
 
-Cycles gelu_cycles(std::int64_t elements);
-
 /// Whether a linear `part`, repeated, lines up with a linear `whole`.
 bool is_repeated_suffix(const Storage& part, const Storage& whole);
 
 extern const KernelFamily kBinaryFamily;
-extern const KernelFamily kGeluFamily;
 
 }  // namespace tileproof

@@ -12,7 +12,8 @@ struct KernelFamily {
   /// Judges types, orders and extents. Tiles and overlap are the same for every kernel, and judged apart.
   Refusal (*refusal)(const TileProgram&, const Call&);
   Cycles (*cycles)(const TileProgram&, const Call&);
-  /// Whether the result may be exactly the bytes of this operand.
+  /// Whether the result may be exactly the bytes of this operand, if the two have the same type and, for a kernel that
+  /// does not read padding, the same storage.
   bool (*may_overwrite)(std::size_t operand) = [](std::size_t) { return false; };
   /// Whether it reads the padding of its operands. If not, it zeroes the padding of its result.
   bool (*reads_padding)(const TileProgram&, const Call&) = [](const TileProgram&, const Call&) { return true; };

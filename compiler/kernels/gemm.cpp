@@ -9,7 +9,9 @@ Refusal refusal(const TileProgram& program, const Call& call) {
   const Storage& result = program[call.result].storage;
   const Storage& left = operand_storage(program, call, 0);
   const Storage& right = operand_storage(program, call, 1);
-  if (!all_of_type(program, call, kF16)) return "gemm takes f16";
+  if (result.element != kF16 || left.element.format == Format::F32 || left.element.format != right.element.format) {
+    return "gemm takes two f16 operands or two f8 ones, and writes f16";
+  }
   if (result.order.kind != OrderKind::AmpLeft || left.order.kind != OrderKind::AmpLeft ||
       right.order.kind != OrderKind::AmpRight) {
     return "gemm takes amp_left times amp_right, and writes amp_left";

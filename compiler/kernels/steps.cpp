@@ -6,7 +6,9 @@
 #include "compiler/kernels/elementwise.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/gemm.h"
+#include "compiler/kernels/producers.h"
 #include "compiler/kernels/reduce.h"
+#include "compiler/kernels/softmax.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/kernels/transfer.h"
 
@@ -18,7 +20,10 @@ const KernelFamily& family_of(Kernel kernel) {
     case Kernel::Reduce: return kReduceFamily;
     case Kernel::Add:
     case Kernel::Mul: return kBinaryFamily;
-    case Kernel::Gelu: return kGeluFamily;
+    case Kernel::Gelu:
+    case Kernel::BiasGelu:
+    case Kernel::LayerNorm: return kProducerFamily;
+    case Kernel::Softmax: return kSoftmaxFamily;
     case Kernel::Cast: return kCastFamily;
     case Kernel::Pack: return kPackFamily;
   }

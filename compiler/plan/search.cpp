@@ -4,6 +4,7 @@
 
 #include "compiler/kernels/elementwise.h"
 #include "compiler/kernels/gemm.h"
+#include "compiler/kernels/producers.h"
 #include "compiler/kernels/reduce.h"
 #include "compiler/kernels/transfer.h"
 

@@ -1,10 +1,11 @@
 find_package(Boost REQUIRED)
 
 tileproof_library(interp SOURCES
-  numbers.cpp arithmetic.cpp orders.cpp offset_table.cpp host.cpp
+  numbers.cpp arithmetic.cpp row_arithmetic.cpp orders.cpp offset_table.cpp host.cpp
   address_map.cpp collisions.cpp static_faults.cpp step_faults.cpp
-  kernels.cpp kernel_convert.cpp kernel_elementwise.cpp kernel_gemm.cpp run.cpp tile_interpreter.cpp trace.cpp
-  graph_evaluator.cpp graph_ops.cpp graph_sums.cpp
+  kernels.cpp kernel_convert.cpp kernel_elementwise.cpp kernel_gemm.cpp kernel_rows.cpp
+  run.cpp tile_interpreter.cpp trace.cpp
+  graph_evaluator.cpp graph_ops.cpp graph_rows.cpp graph_sums.cpp
   exact.cpp
   PUBLIC tileproof_ir PRIVATE tileproof_target Boost::headers)
 
@@ -13,5 +14,5 @@ set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 tileproof_tests(interp
   SOURCES tests/numbers_test.cpp tests/geometry_test.cpp tests/faults_test.cpp tests/execution_test.cpp
-    tests/graph_test.cpp
+    tests/graph_test.cpp tests/f8_test.cpp tests/rows_test.cpp
   LIBRARIES tileproof_interp Boost::headers)

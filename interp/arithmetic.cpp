@@ -5,24 +5,26 @@
 namespace tileproof::interp {
 namespace {
 
-/// One panel of one row. Columns are independent, so vectors across them change no bit.
+/// One step of one row. Columns are independent, so vectors across them change no bit.
 template <bool kRoundToF16>
-void accumulate_panel(const float* __restrict left, const float* __restrict right, float* __restrict sums,
-                      std::int64_t columns) {
+void accumulate_step(const float* __restrict left, const float* __restrict right, float* __restrict sums,
+                     std::int64_t columns) {
   for (std::int64_t column = 0; column < columns; ++column) {
     float sum = sums[column];
 #pragma GCC unroll 16
-    for (std::int64_t k = 0; k < kPanelDepth; ++k) sum += left[k] * right[k * columns + column];
+    for (std::int64_t k = 0; k < kStepDepth; ++k) sum += left[k] * right[k * columns + column];
     sums[column] = kRoundToF16 ? nearest_f16(sum) : sum;
   }
 }
 
-template <bool kRoundToF16>
-void accumulate(const MatrixProduct& product) {
+/// Rounds after every `panel_depth` values of K, or never.
+void accumulate(const MatrixProduct& product, std::optional<std::int64_t> panel_depth) {
   const auto [left, right, sums, rows, depth, columns, left_pitch] = product;
-  for (std::int64_t k = 0; k < depth; k += kPanelDepth) {
+  for (std::int64_t k = 0; k < depth; k += kStepDepth) {
+    const bool ends_panel = panel_depth && (k + kStepDepth) % *panel_depth == 0;
+    const auto step = ends_panel ? accumulate_step<true> : accumulate_step<false>;
     for (std::int64_t row = 0; row < rows; ++row) {
-      accumulate_panel<kRoundToF16>(left + row * left_pitch + k, right + k * columns, sums + row * columns, columns);
+      step(left + row * left_pitch + k, right + k * columns, sums + row * columns, columns);
     }
   }
 }
@@ -34,9 +36,7 @@ std::uint16_t tanh_f16(float x) { return round_to_f16(std::tanh(static_cast<doub
 
 // A float holds a product of two F16 values exactly, and enough of a sum that rounding it again changes nothing.
 // One element is a long chain of dependent steps, so the steps go over a block of elements at a time.
-void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count) {
-  constexpr float kAlpha = 0.7978515625F;
-  constexpr float kBeta = 0.044708251953125F;
+void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count, GeluForm form) {
   constexpr std::int64_t kBlock = 32;
   constexpr auto h = nearest_f16;
   float x[kBlock];
@@ -45,12 +45,12 @@ void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count) {
     const std::int64_t n = std::min(kBlock, count - first);
     for (std::int64_t i = 0; i < n; ++i) {
       x[i] = f16_to_float(load16(from + 2 * (first + i)));
-      t[i] = std::clamp(x[i], -8.0F, 8.0F);
+      t[i] = std::clamp(x[i], -kGeluClamp, kGeluClamp);
     }
     for (std::int64_t i = 0; i < n; ++i) {
       const float c = t[i];
       const float u = h(h(c * c) * c);
-      t[i] = h(kAlpha * h(c + h(kBeta * u)));
+      t[i] = form == GeluForm::Mix ? h(kGeluGamma * u + kGeluAlpha * c) : h(kGeluAlpha * h(c + h(kGeluBeta * u)));
     }
     for (std::int64_t i = 0; i < n; ++i) t[i] = f16_to_float(tanh_f16(t[i]));
     for (std::int64_t i = 0; i < n; ++i) t[i] = x[i] * h(0.5F * h(1.0F + t[i]));
@@ -63,8 +63,8 @@ double real_gelu(double x) {
   return 0.5 * x * (1 + std::tanh(kRootOfTwoOverPi * (x + 0.044715 * x * x * x)));
 }
 
-void accumulate_gemm(const MatrixProduct& product) { accumulate<true>(product); }
+void accumulate_gemm(const MatrixProduct& product, ElementType operands) { accumulate(product, panel_lanes(operands)); }
 
-void accumulate_f32(const MatrixProduct& product) { accumulate<false>(product); }
+void accumulate_f32(const MatrixProduct& product) { accumulate(product, std::nullopt); }
 
 }  // namespace tileproof::interp

@@ -5,8 +5,8 @@
 
 namespace tileproof::interp {
 
-/// K values between two roundings of a GEMM's running sum.
-constexpr std::int64_t kPanelDepth = panel_lanes(kF16);
+/// K values that a matrix product takes at a time: an F16 panel, or half of an FP8 one.
+constexpr std::int64_t kStepDepth = panel_lanes(kF16);
 
 // A double holds the sum or product of two F16 values exactly, so these round once.
 inline std::uint16_t add_f16(std::uint16_t a, std::uint16_t b) {
@@ -19,8 +19,16 @@ inline std::uint16_t mul_f16(std::uint16_t a, std::uint16_t b) {
 /// Correctly rounded, if `x` is an F16 value.
 std::uint16_t tanh_f16(float x);
 
+constexpr float kGeluAlpha = 0.7978515625F;
+constexpr float kGeluBeta = 0.044708251953125F;
+constexpr float kGeluGamma = 0.035675048828125F;
+constexpr float kGeluClamp = 8;
+
+/// How the argument of tanh is computed.
+enum class GeluForm { Plain, Mix };
+
 /// The machine's GeLU, which rounds to F16 after every step, of `count` elements. `to` may be `from`.
-void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count);
+void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count, GeluForm form = GeluForm::Plain);
 
 /// The tanh form of GeLU, which `gelu_f16` approximates.
 double real_gelu(double x);
@@ -31,13 +39,14 @@ struct MatrixProduct {
   const float* right = nullptr;
   float* sums = nullptr;
   std::int64_t rows = 0;
-  std::int64_t depth = 0;  ///< Whole panels.
+  std::int64_t depth = 0;  ///< Whole panels; for `accumulate_f32`, whole steps.
   std::int64_t columns = 0;
   std::int64_t left_pitch = 0;  ///< Elements from one row of `left` to the next.
 };
 
-/// Adds the products in ascending K in F32, and rounds each sum to an F16 value after each panel.
-void accumulate_gemm(const MatrixProduct& product);
+/// Adds the products in ascending K in F32, and rounds each sum to an F16 value after each panel of operands
+/// of this type. A float holds every product of two F16 values exactly, and of two FP8 values of any scales.
+void accumulate_gemm(const MatrixProduct& product, ElementType operands);
 
 /// The same, but the sums stay in F32 throughout.
 void accumulate_f32(const MatrixProduct& product);

@@ -1,4 +1,5 @@
-// Every F16 value is a whole number of 2^-24, and every product a whole number of 2^-48, so integers hold sums exactly.
+// Every F16 value is a whole number of 2^-24, and every FP8 value a whole number of 2^-42. So every product is a whole
+// number of 2^-84, and integers hold sums exactly.
 //
 // The bound. Short of overflow, a rounding to F32 multiplies a value by 1 + d with |d| <= 2^-24; nothing here is small
 // enough to be an F32 subnormal. A rounding to F16 does the same with |d| <= 2^-11, or else gives a subnormal and adds
@@ -19,60 +20,74 @@
 #include <boost/multiprecision/cpp_int.hpp>
 #include <fmt/format.h>
 
-#include "interp/arithmetic.h"
 #include "interp/graph_ops.h"
+#include "interp/numbers.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {
 namespace {
 
-/// A number of 2^-48. The 2^31 largest products need 111 bits.
-using Fixed = boost::multiprecision::checked_int128_t;
+/// A number of 2^-84. The 2^31 largest FP8 products need 193 bits.
+using Fixed = boost::multiprecision::checked_int256_t;
 
-constexpr int kFractionBits = 48;
-constexpr std::int64_t kOne = std::int64_t{1} << 24;  ///< In the units of an F16 value and of x, 2^-24.
+/// A number of the least product of two types, which is quicker to add. The 2^31 largest F16 products need 111 bits.
+using Products = boost::multiprecision::checked_int128_t;
 
-std::int64_t f16_units(std::uint16_t code) { return static_cast<std::int64_t>(f16_to_float(code) * 0x1p24F); }
+constexpr int kFractionBits = 84;
+constexpr std::int64_t kOne = std::int64_t{1} << 24;  ///< In the units of x, 2^-24.
+
+/// Each value of an F16 or FP8 type is a whole number of two to this power.
+int unit_exponent(ElementType type) { return type.format == Format::F8 ? type.scale - 10 : -24; }
+
+/// None for Inf and NaN.
+std::optional<std::int64_t> units_at(const HostTensor& tensor, std::int64_t element) {
+  const float value = element_at(tensor, element);
+  if (!std::isfinite(value)) return std::nullopt;
+  return static_cast<std::int64_t>(value * power_of_two(-unit_exponent(tensor.type.element)));
+}
+
+Fixed to_fixed(const Products& units, int exponent) { return Fixed(units) * (Fixed(1) << (kFractionBits + exponent)); }
 
 double to_double(const Fixed& number) { return std::ldexp(number.convert_to<double>(), -kFractionBits); }
 
 struct Terms {
-  Fixed sum = 0;
-  Fixed magnitudes = 0;
+  int exponent = 0;  ///< `sum` and `magnitudes` are numbers of two to this power.
+  Products sum = 0;
+  Products magnitudes = 0;
   bool finite = true;
   std::int64_t f16_roundings = 0;
   std::int64_t f32_roundings = 0;
   std::int64_t underflows = 0;
 
-  void add_product(std::uint16_t a, std::uint16_t b) {
-    finite = finite && is_finite_f16(a) && is_finite_f16(b);
+  void add_product(std::optional<std::int64_t> a, std::optional<std::int64_t> b) {
+    finite = finite && a && b;
     if (!finite) return;
-    const Fixed product = Fixed(f16_units(a)) * f16_units(b);
+    const Products product = Products(*a) * *b;
     sum += product;
     magnitudes += abs(product);
   }
 };
 
-std::uint16_t code_at(const HostTensor& tensor, std::int64_t element) { return load16(&tensor.bytes[2 * element]); }
-
 Terms terms_of_matmul(const HostTensor& left, const HostTensor& right, std::int64_t element) {
   const std::int64_t depth = right.type.shape[0];
   const std::int64_t columns = right.type.shape[1];
-  const std::int64_t panels = ceil_div(depth, kPanelDepth);
+  const std::int64_t panels = ceil_div(depth, panel_lanes(left.type.element));
   const std::int64_t row = element / columns;
   const std::int64_t column = element % columns;
-  Terms terms{.f16_roundings = panels, .f32_roundings = depth, .underflows = panels};
+  Terms terms{.exponent = unit_exponent(left.type.element) + unit_exponent(right.type.element),
+              .f16_roundings = panels,
+              .f32_roundings = depth,
+              .underflows = panels};
   for (std::int64_t k = 0; k < depth; ++k) {
-    terms.add_product(code_at(left, row * depth + k), code_at(right, k * columns + column));
+    terms.add_product(units_at(left, row * depth + k), units_at(right, k * columns + column));
   }
   return terms;
 }
 
 Terms terms_of_sum(const HostTensor& operand, std::int64_t axis, std::int64_t element) {
   const SumTerms at = sum_terms(operand.type.shape, axis, element);
-  const std::uint16_t one = round_to_f16(1);
-  Terms terms{.f16_roundings = at.count - 1};
-  for (std::int64_t i = 0; i < at.count; ++i) terms.add_product(code_at(operand, at.first + i * at.stride), one);
+  Terms terms{.exponent = unit_exponent(kF16), .f16_roundings = at.count - 1};
+  for (std::int64_t i = 0; i < at.count; ++i) terms.add_product(units_at(operand, at.first + i * at.stride), 1);
   return terms;
 }
 
@@ -87,12 +102,13 @@ std::optional<BoundedSum> bounded_sum(const Op& op, Operands operands, std::int6
                                                 : terms_of_sum(*operands[0], op.axis, element);
   const Fixed overflow = Fixed(static_cast<std::int64_t>(kF16Overflow)) << kFractionBits;
   const std::int64_t x = terms.f16_roundings * (kOne >> 11) + terms.f32_roundings;
-  if (!terms.finite || x >= kOne || terms.magnitudes >= overflow) return std::nullopt;
-  // An error is a whole number of 2^-48 too, so the division may round down.
+  const Fixed magnitudes = to_fixed(terms.magnitudes, terms.exponent);
+  if (!terms.finite || x >= kOne || magnitudes >= overflow) return std::nullopt;
+  // An error is a whole number of 2^-84 too, so the division may round down.
   const Fixed underflow = Fixed(terms.underflows) << (kFractionBits - 25);
-  const Fixed bound = (terms.magnitudes * x + underflow * kOne) / (kOne - x);
-  if (terms.magnitudes + bound >= overflow) return std::nullopt;
-  return BoundedSum{terms.sum, bound};
+  const Fixed bound = (magnitudes * x + underflow * kOne) / (kOne - x);
+  if (magnitudes + bound >= overflow) return std::nullopt;
+  return BoundedSum{to_fixed(terms.sum, terms.exponent), bound};
 }
 
 }  // namespace
@@ -111,11 +127,11 @@ std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTen
                                            const HostTensor& result, std::int64_t element) {
   const auto sum = bounded_sum(op, operands, element);
   if (!sum) return std::nullopt;
-  const std::uint16_t code = code_at(result, element);
-  if (is_finite_f16(code) && abs(Fixed(f16_units(code)) * kOne - sum->exact) <= sum->bound) return std::nullopt;
+  const auto units = units_at(result, element);
+  if (units && abs(to_fixed(*units, unit_exponent(kF16)) - sum->exact) <= sum->bound) return std::nullopt;
   const Shape coordinates = *coordinates_at(dense_storage(kF16, result.type.shape), 2 * element);
   return fmt::format("{}[{}] is {}, but the exact {} is {}, and rounding accounts for at most {:.6g}", op.name,
-                     fmt::join(coordinates, ","), f16_to_float(code), op_word(op.kind), to_double(sum->exact),
+                     fmt::join(coordinates, ","), element_at(result, element), op_word(op.kind), to_double(sum->exact),
                      to_double(sum->bound));
 }
 

@@ -1,8 +1,8 @@
 #include "interp/graph_evaluator.h"
 
-#include "interp/arithmetic.h"
 #include "interp/graph_ops.h"
 #include "interp/host.h"
+#include "interp/numbers.h"
 
 namespace tileproof::interp {
 namespace {
@@ -20,7 +20,7 @@ Bytes evaluation_host_bytes(const Graph& graph) {
     if (op.kind != OpKind::Matmul) continue;
     const Shape& right = graph[op.operands[1]].type.shape;
     const std::int64_t rows = element_count(op.type.shape) / right[1];
-    largest = std::max(largest, round_up(right[0], kPanelDepth) * std::max(rows, right[1]));
+    largest = std::max(largest, round_up(right[0], panel_lanes(kF8)) * std::max(rows, right[1]));
   }
   return values + kWorkingBytesPerElement * largest;
 }
@@ -73,7 +73,11 @@ class Evaluator {
         const auto entry = operands[0]->bytes.begin() + loops_.front().trip * host_bytes(op.type);
         return {op.type, {entry, entry + host_bytes(op.type)}};
       }
-      default: return evaluate_elementwise(op, operands, arithmetic_);
+      case OpKind::Gelu:
+      case OpKind::BiasGelu:
+      case OpKind::LayerNorm:
+      case OpKind::Softmax: return evaluate_rows(op, operands, arithmetic_);
+      default: return evaluate_elementwise(op, operands);
     }
   }
 
@@ -110,6 +114,18 @@ std::map<std::string, std::vector<float>> evaluate_reference(const Graph& graph,
     outputs[name].assign(values.begin(), values.end());
   }
   return outputs;
+}
+
+std::map<std::string, std::vector<float>> evaluate_unrounded(const Graph& graph, const Tensors& inputs) {
+  // Once every value is F32, the reference has nothing to round to, and each cast is a copy.
+  Graph wide = graph;
+  for (Op& op : wide.ops) op.type.element = kF32;
+  require_host_memory(graph.name, evaluation_host_bytes(wide));
+  Tensors wide_inputs;
+  for (const Op& op : graph.ops) {
+    if (is_source(op.kind)) wide_inputs.emplace(op.name, convert(fed_tensor(inputs, op.name, op.type), kF32));
+  }
+  return evaluate_reference(wide, wide_inputs);
 }
 
 }  // namespace tileproof::interp

@@ -15,8 +15,12 @@ using Observer = std::function<void(const Op&, std::span<const HostTensor* const
 Tensors evaluate(const Graph& graph, const Tensors& inputs);
 Tensors evaluate(const Graph& graph, const Tensors& inputs, const Observer& observer);
 
-/// The reference that errors are measured against: sums in F32 and the real tanh-GeLU, with only the result of each
-/// operation rounded to its type. Layouts and recorded orders make no difference to it.
+/// The reference that errors are measured against: sums in F32 and the real tanh-GeLU, LayerNorm and softmax, with
+/// only the result of each operation rounded to its type. With `to=f8` that is an F16 result and then a cast, so
+/// fusing the two makes no difference to it. Nor do layouts and recorded orders.
 std::map<std::string, std::vector<float>> evaluate_reference(const Graph& graph, const Tensors& inputs);
+
+/// The same with every value in F32, so that no cast rounds or saturates. Inputs are still given in their own types.
+std::map<std::string, std::vector<float>> evaluate_unrounded(const Graph& graph, const Tensors& inputs);
 
 }  // namespace tileproof::interp

@@ -1,8 +1,8 @@
 // The operations in which each element of the result comes from one element of each operand.
 #include "interp/graph_ops.h"
 
-#include "interp/arithmetic.h"
 #include "interp/host.h"
+#include "interp/numbers.h"
 #include "interp/offset_table.h"
 
 namespace tileproof::interp {
@@ -67,25 +67,17 @@ HostTensor broadcast(const TensorType& type, const HostTensor& from) {
   return gather(type, from, 0, strides);
 }
 
+/// A double holds the sum or product of two F16 values exactly, so this rounds once.
 HostTensor add_or_mul(const Op& op, Operands operands) {
   HostTensor result = broadcast(op.type, *operands[0]);
   const HostTensor second = broadcast(op.type, *operands[1]);
-  for (std::size_t at = 0; at < result.bytes.size(); at += 2) {
-    const std::uint16_t a = load16(&result.bytes[at]);
-    const std::uint16_t b = load16(&second.bytes[at]);
-    store16(&result.bytes[at], op.kind == OpKind::Add ? add_f16(a, b) : mul_f16(a, b));
+  const ElementType type = op.type.element;
+  for (Bytes at = 0; at < std::ssize(result.bytes); at += element_bytes(type)) {
+    const double a = decode(type, &result.bytes[at]);
+    const double b = decode(type, &second.bytes[at]);
+    encode(type, op.kind == OpKind::Add ? a + b : a * b, &result.bytes[at]);
   }
   return result;
-}
-
-HostTensor gelu(HostTensor tensor, Arithmetic arithmetic) {
-  if (arithmetic == Arithmetic::Machine) {
-    gelu_f16(tensor.bytes.data(), tensor.bytes.data(), element_count(tensor.type.shape));
-    return tensor;
-  }
-  std::vector<double> values = to_doubles(tensor);
-  std::ranges::transform(values, values.begin(), real_gelu);
-  return from_doubles(tensor.type, values);
 }
 
 }  // namespace
@@ -102,13 +94,16 @@ HostTensor evaluate_move(const Op& op, Operands operands) {
   }
 }
 
-HostTensor evaluate_elementwise(const Op& op, Operands operands, Arithmetic arithmetic) {
-  const HostTensor& first = *operands[0];
+HostTensor convert(HostTensor tensor, ElementType element) {
+  if (tensor.type.element == element) return tensor;
+  return from_doubles({element, tensor.type.shape}, to_doubles(tensor));
+}
+
+HostTensor evaluate_elementwise(const Op& op, Operands operands) {
   switch (op.kind) {
     case OpKind::Add:
     case OpKind::Mul: return add_or_mul(op, operands);
-    case OpKind::Gelu: return gelu(first, arithmetic);
-    case OpKind::Cast: return op.type == first.type ? first : from_doubles(op.type, to_doubles(first));
+    case OpKind::Cast: return convert(*operands[0], op.type.element);
     default: throw InternalError("this operation is not elementwise");
   }
 }

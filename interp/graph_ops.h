@@ -11,14 +11,20 @@ using Operands = std::span<const HostTensor* const>;
 
 enum class Arithmetic {
   Machine,    ///< That of docs/machine.md, in the recorded order.
-  Reference,  ///< Sums in F32 and the real GeLU, rounded once.
+  Reference,  ///< Sums in F32 and the real functions, rounded once. Unlike the machine, it takes F32 operands too.
 };
 
 /// Copy, transpose, reshape, slice, concat and pad.
 HostTensor evaluate_move(const Op& op, Operands operands);
 
-/// Add, mul, gelu and cast.
-HostTensor evaluate_elementwise(const Op& op, Operands operands, Arithmetic arithmetic);
+/// Add, mul and cast.
+HostTensor evaluate_elementwise(const Op& op, Operands operands);
+
+/// Gelu, bias_gelu, layernorm and softmax.
+HostTensor evaluate_rows(const Op& op, Operands operands, Arithmetic arithmetic);
+
+/// Each element, rounded once. A tensor that has the type already keeps its bits.
+HostTensor convert(HostTensor tensor, ElementType element);
 
 HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTensor& right, Arithmetic arithmetic);
 HostTensor evaluate_sum(const Op& op, const HostTensor& operand, Arithmetic arithmetic);

@@ -18,7 +18,7 @@ std::vector<std::uint32_t> seed_of_each_element(const Op& op) {
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const auto seed = static_cast<std::uint32_t>(op.sum_order->seeds[part]);
     for_each_offset(host_offsets(op.type, parts[part].origin, parts[part].extents),
-                    [&](Bytes offset) { seeds[offset / 2] = seed; });
+                    [&](Bytes offset) { seeds[offset / element_bytes(op.type.element)] = seed; });
   }
   return seeds;
 }
@@ -33,14 +33,14 @@ std::uint16_t add_in_order(std::int64_t count, std::int64_t seed, Contributor co
   return sum;
 }
 
-/// An F16 tensor as a matrix of floats, with zeros after its last row and column.
+/// A tensor as a matrix of floats, with zeros after its last row and column.
 std::vector<float> padded_matrix(const HostTensor& tensor, std::int64_t rows, std::int64_t pitch) {
   std::vector<float> matrix(rows * pitch);
   const std::int64_t columns = tensor.type.shape.back();
   const std::int64_t filled_rows = element_count(tensor.type.shape) / columns;
   for (std::int64_t row = 0; row < filled_rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {
-      matrix[row * pitch + column] = f16_to_float(load16(&tensor.bytes[2 * (row * columns + column)]));
+      matrix[row * pitch + column] = element_at(tensor, row * columns + column);
     }
   }
   return matrix;
@@ -58,7 +58,7 @@ HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTenso
   const bool on_machine = arithmetic == Arithmetic::Machine;
   const std::int64_t columns = right.type.shape[1];
   const std::int64_t rows = element_count(op.type.shape) / columns;
-  const std::int64_t depth = round_up(right.type.shape[0], kPanelDepth);
+  const std::int64_t depth = round_up(right.type.shape[0], std::max(kStepDepth, panel_lanes(left.type.element)));
   const std::int64_t block_depth = on_machine && op.sum_order ? op.sum_order->k_block : depth;
   const std::int64_t blocks = ceil_div(depth, block_depth);
   const std::vector<float> a = padded_matrix(left, rows, depth);
@@ -80,12 +80,16 @@ HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTenso
                                   std::min(block_depth, depth - k),
                                   columns,
                                   depth};
-      on_machine ? accumulate_gemm(product) : accumulate_f32(product);
+      on_machine ? accumulate_gemm(product, left.type.element) : accumulate_f32(product);
     }
     for (std::int64_t i = 0; i < band; ++i) {
       const std::int64_t element = row * columns + i;
       const auto partial = [&](std::int64_t block) { return gemm_result(partials[block * band + i]); };
-      store16(&result.bytes[2 * element], on_machine ? add_in_order(blocks, seeds[element], partial) : partial(0));
+      if (on_machine) {
+        store16(&result.bytes[2 * element], add_in_order(blocks, seeds[element], partial));
+      } else {
+        set_element(result, element, partials[i]);
+      }
     }
   }
   return result;
@@ -100,9 +104,9 @@ HostTensor evaluate_sum(const Op& op, const HostTensor& operand, Arithmetic arit
     if (arithmetic == Arithmetic::Machine) {
       store16(&result.bytes[2 * element], add_in_order(terms.count, seeds[element], term));
     } else {
-      float sum = f16_to_float(term(0));
-      for (std::int64_t i = 1; i < terms.count; ++i) sum += f16_to_float(term(i));
-      store16(&result.bytes[2 * element], round_to_f16(sum));
+      float sum = element_at(operand, terms.first);
+      for (std::int64_t i = 1; i < terms.count; ++i) sum += element_at(operand, terms.first + i * terms.stride);
+      set_element(result, element, sum);
     }
   }
   return result;

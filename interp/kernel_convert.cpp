@@ -1,4 +1,4 @@
-// cast changes the element type, and pack the element order and padding.
+// The linear cast changes the element type, and pack the element order and padding.
 #include "interp/kernels.h"
 #include "interp/numbers.h"
 #include "interp/offset_table.h"
@@ -11,16 +11,14 @@ std::optional<Refusal> refuse_cast(const TileProgram& program, const Call& call)
   const BufferId operand = call.operands[0];
   const Storage& y = program[call.result].storage;
   const Storage& x = program[operand].storage;
-  if (!(x.element == kF16 && y.element == kF32) && !(x.element == kF32 && y.element == kF16)) {
-    return Refusal{operand, "one side must be f16 and the other f32"};
-  }
-  if (y.order.kind != OrderKind::Linear) return Refusal{call.result, "its result must be linear"};
+  if (x.element == y.element) return Refusal{operand, "its operand and its result must differ in type"};
+  if (y.order.kind != OrderKind::Linear) return Refusal{call.result, "its result must be linear, unless it is f8"};
   if (x.order.kind != OrderKind::Linear) return Refusal{operand, "its operand must be linear"};
   if (x.physical != y.physical) return Refusal{operand, "its operand must have the physical extents of its result"};
   return std::nullopt;
 }
 
-void run_cast(const Frame& frame) {
+std::int64_t run_cast(const Frame& frame) {
   const Operand y = frame.result;
   const Operand x = frame.operands[0];
   const Bytes to_size = element_bytes(y.storage->element);
@@ -31,6 +29,12 @@ void run_cast(const Frame& frame) {
     const std::uint8_t* junk = x.junk + i * from_size;
     std::fill_n(y.junk + i * to_size, to_size, *std::max_element(junk, junk + from_size));
   }
+  if (y.storage->element.format != Format::F8) return 0;
+  std::int64_t saturated = 0;
+  for_each_offset(storage_offsets(*x.storage, y.storage->logical), [&](Bytes offset) {
+    saturated += saturates(y.storage->element, decode(x.storage->element, x.bytes + offset)) ? 1 : 0;
+  });
+  return saturated;
 }
 
 std::optional<OperandByte> blame_cast(const Frame& frame, Bytes byte) {
@@ -42,14 +46,13 @@ std::optional<Refusal> refuse_pack(const TileProgram& program, const Call& call)
   const BufferId operand = call.operands[0];
   const Storage& y = program[call.result].storage;
   const Storage& x = program[operand].storage;
-  if (y.element != kF16 && y.element != kF32) return Refusal{call.result, "it works on f16 and f32 only"};
   if (x.element != y.element) return Refusal{operand, "its operand must have the element type of its result"};
   if (x.logical != y.logical) return Refusal{operand, "its operand must have the logical extents of its result"};
   return std::nullopt;
 }
 
 /// A pack computes nothing: like a copy it keeps bits, and moves junk byte by byte.
-void run_pack(const Frame& frame) {
+std::int64_t run_pack(const Frame& frame) {
   const Operand y = frame.result;
   const Operand x = frame.operands[0];
   const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
@@ -58,6 +61,7 @@ void run_pack(const Frame& frame) {
   std::fill_n(y.junk, physical_bytes(*y.storage), 0);
   copy_elements(y.storage->element, y.bytes, to, x.bytes, from);
   copy_elements(y.storage->element, y.junk, to, x.junk, from);
+  return 0;
 }
 
 std::optional<OperandByte> blame_pack(const Frame& frame, Bytes byte) {

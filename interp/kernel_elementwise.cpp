@@ -29,7 +29,7 @@ std::optional<Refusal> refuse_reduce(const TileProgram& program, const Call& cal
   return std::nullopt;
 }
 
-void run_reduce(const Frame& frame) {
+std::int64_t run_reduce(const Frame& frame) {
   const Operand y = frame.result;
   const Operand seed = frame.operands[0];
   const Operand stack = frame.operands[1];
@@ -42,6 +42,7 @@ void run_reduce(const Frame& frame) {
       store16(y.junk + at, f16_shadow((load16(sum.junk + at) | load16(stack.junk + layer + at)) != 0));
     }
   }
+  return 0;
 }
 
 std::optional<OperandByte> blame_reduce(const Frame& frame, Bytes byte) {
@@ -67,7 +68,7 @@ std::optional<Refusal> refuse_binary(const TileProgram& program, const Call& cal
 }
 
 template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t)>
-void run_binary(const Frame& frame) {
+std::int64_t run_binary(const Frame& frame) {
   const Operand y = frame.result;
   const Operand a = frame.operands[0];
   const Operand b = frame.operands[1];
@@ -79,6 +80,7 @@ void run_binary(const Frame& frame) {
       store16(y.junk + start + at, f16_shadow((load16(a.junk + start + at) | load16(b.junk + at)) != 0));
     }
   }
+  return 0;
 }
 
 std::optional<Refusal> refuse_gelu(const TileProgram& program, const Call& call) {
@@ -91,12 +93,13 @@ std::optional<Refusal> refuse_gelu(const TileProgram& program, const Call& call)
   return std::nullopt;
 }
 
-void run_gelu(const Frame& frame) {
+std::int64_t run_gelu(const Frame& frame) {
   const Operand y = frame.result;
   const Operand x = frame.operands[0];
   const Bytes size = physical_bytes(*y.storage);
   gelu_f16(x.bytes, y.bytes, size / 2);
   for (Bytes at = 0; at < size; at += 2) store16(y.junk + at, f16_shadow(load16(x.junk + at) != 0));
+  return 0;
 }
 
 /// For kernels whose element i reads element i of each operand, a shorter operand repeating.

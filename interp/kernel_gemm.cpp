@@ -10,12 +10,14 @@ namespace {
 std::int64_t folded_rows(const Storage& storage) { return element_count(storage.physical) / storage.physical.back(); }
 
 std::optional<Refusal> refuse(const TileProgram& program, const Call& call) {
-  if (auto refusal = refuse_all_but_f16(program, call)) return refusal;
   const BufferId left = call.operands[0];
   const BufferId right = call.operands[1];
   const Storage& y = program[call.result].storage;
   const Storage& a = program[left].storage;
   const Storage& w = program[right].storage;
+  if (y.element != kF16) return Refusal{call.result, "its output must be f16"};
+  if (a.element.format == Format::F32) return Refusal{left, "its left operand must be f16 or f8"};
+  if (w.element.format != a.element.format) return Refusal{right, "its operands must be both f16 or both f8"};
   if (y.order.kind != OrderKind::AmpLeft) return Refusal{call.result, "its output must be amp_left"};
   if (a.order.kind != OrderKind::AmpLeft) return Refusal{left, "its left operand must be amp_left"};
   if (w.order.kind != OrderKind::AmpRight || w.physical.size() != 2) {
@@ -37,14 +39,13 @@ OffsetTable physical_offsets(const Operand& operand) {
 
 std::vector<float> gather(const Operand& operand, const OffsetTable& offsets) {
   std::vector<float> values(offsets.rows.size() * offsets.columns.size());
+  const ElementType type = operand.storage->element;
   float* next = values.data();
-  for_each_offset(offsets, [&](Bytes offset) { *next++ = f16_to_float(load16(operand.bytes + offset)); });
+  for_each_offset(offsets, [&](Bytes offset) { *next++ = decode_float(type, operand.bytes + offset); });
   return values;
 }
 
-bool is_junk(const Operand& operand, Bytes offset) { return load16(operand.junk + offset) != 0; }
-
-/// Whether a product with this element is free of junk whatever the other factor is.
+/// Whether a product with this element is free of junk whatever the other factor is. Finite scratch is all F16.
 bool cancels_junk(const Frame& frame, const Operand& operand, Bytes offset) {
   return frame.finite_scratch && !is_junk(operand, offset) && is_zero_f16(load16(operand.bytes + offset));
 }
@@ -83,7 +84,7 @@ class Lines {
   std::vector<Word> bits_;
 };
 
-void run(const Frame& frame) {
+std::int64_t run(const Frame& frame) {
   const Operand& y = frame.result;
   const Operand& a = frame.operands[0];
   const Operand& w = frame.operands[1];
@@ -97,14 +98,14 @@ void run(const Frame& frame) {
   const std::vector<float> left = gather(a, a_offsets);
   const std::vector<float> right = gather(w, w_offsets);
   std::vector<float> sums = frame.accumulate ? gather(y, y_offsets) : std::vector<float>(rows * columns);
-  accumulate_gemm({left.data(), right.data(), sums.data(), rows, depth, columns, depth});
+  accumulate_gemm({left.data(), right.data(), sums.data(), rows, depth, columns, depth}, a.storage->element);
   const float* sum = sums.data();
   for_each_offset(y_offsets, [&](Bytes offset) {
     store16(y.bytes + offset, gemm_result(*sum++));
     store16(y.junk + offset, f16_shadow(frame.accumulate && is_junk(y, offset)));
   });
 
-  if (!holds_junk(a) && !holds_junk(w)) return;
+  if (!holds_junk(a) && !holds_junk(w)) return 0;
   const Lines a_rows(frame, a, a_offsets.rows, a_offsets.columns);
   const Lines w_columns(frame, w, w_offsets.columns, w_offsets.rows);
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -113,6 +114,7 @@ void run(const Frame& frame) {
       store16(y.junk + y_offsets.rows[row] + y_offsets.columns[column], f16_shadow(true));
     }
   }
+  return 0;
 }
 
 std::optional<OperandByte> blame(const Frame& frame, Bytes byte) {

@@ -8,15 +8,20 @@ bool holds_junk(const Operand& operand) {
   return std::memchr(operand.junk, 1, physical_bytes(*operand.storage)) != nullptr;
 }
 
-const KernelModel& kernel_model(Kernel kernel) {
-  switch (kernel) {
+const KernelModel& kernel_model(const TileProgram& program, const Call& call) {
+  const Storage& result = program[call.result].storage;
+  const bool to_f8 = result.element.format == Format::F8;
+  switch (call.kernel) {
     case Kernel::Gemm: return kGemmModel;
     case Kernel::Reduce: return kReduceModel;
     case Kernel::Add: return kAddModel;
     case Kernel::Mul: return kMulModel;
-    case Kernel::Gelu: return kGeluModel;
-    case Kernel::Cast: return kCastModel;
+    case Kernel::Gelu: return to_f8 ? kGeluToF8Model : kGeluModel;
+    case Kernel::Cast: return to_f8 && result.order.kind != OrderKind::Linear ? kPanelCastModel : kCastModel;
     case Kernel::Pack: return kPackModel;
+    case Kernel::BiasGelu: return kBiasGeluModel;
+    case Kernel::LayerNorm: return kLayerNormModel;
+    case Kernel::Softmax: return kSoftmaxModel;
   }
   throw InternalError("a kernel has no model in the interpreter");
 }

@@ -1,6 +1,8 @@
-// What each kernel of docs/tile-programs.md accepts and computes. A kernel is one KernelModel, and one case of
-// `kernel_model`.
+// What each kernel of docs/tile-programs.md accepts and computes. Each form of a kernel is one
+// KernelModel, which `kernel_model` picks.
 #pragma once
+
+#include <algorithm>
 
 #include "compiler/ir/tile_program.h"
 
@@ -43,14 +45,19 @@ struct KernelModel {
   /// How many operands, from the first, may be exactly the bytes of the result.
   std::size_t in_place_operands;
 
-  /// Writes every physical byte of the result, and whether it is junk.
-  void (*run)(const Frame& frame);
+  /// Writes every physical byte of the result, and whether it is junk. Returns how many of its logical elements
+  /// saturated.
+  std::int64_t (*run)(const Frame& frame);
 
   /// Given the frame as it is before the call: a junk byte that makes this byte of the result junk, if any does.
   std::optional<OperandByte> (*blame)(const Frame& frame, Bytes byte);
+
+  /// Whether an operand that is the bytes of the result must have its storage too.
+  bool in_place_only_if_stored_alike = false;
 };
 
-const KernelModel& kernel_model(Kernel kernel);
+/// The type and order of the result decide the form.
+const KernelModel& kernel_model(const TileProgram& program, const Call& call);
 
 extern const KernelModel kGemmModel;
 extern const KernelModel kReduceModel;
@@ -59,12 +66,23 @@ extern const KernelModel kMulModel;
 extern const KernelModel kGeluModel;
 extern const KernelModel kCastModel;
 extern const KernelModel kPackModel;
+extern const KernelModel kPanelCastModel;
+extern const KernelModel kGeluToF8Model;
+extern const KernelModel kBiasGeluModel;
+extern const KernelModel kLayerNormModel;
+extern const KernelModel kSoftmaxModel;
 
 /// Refuses the first buffer of the call, the result included, that is not F16.
 std::optional<Refusal> refuse_all_but_f16(const TileProgram& program, const Call& call);
 
 /// The first junk byte of the element that begins at `offset`.
 std::optional<OperandByte> junk_in_element(const Frame& frame, std::optional<std::size_t> operand, Bytes offset);
+
+/// Whether any byte of the element that begins at `offset` is junk.
+inline bool is_junk(const Operand& operand, Bytes offset) {
+  const std::uint8_t* junk = operand.junk + offset;
+  return std::any_of(junk, junk + element_bytes(operand.storage->element), [](std::uint8_t byte) { return byte != 0; });
+}
 
 /// The shadow of an F16 element that is junk throughout, or not at all.
 constexpr std::uint16_t f16_shadow(bool junk) { return junk ? 0x0101 : 0; }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <span>
 
 #include "compiler/ir/tensor.h"
@@ -19,6 +20,17 @@ constexpr std::uint16_t kF16Nan = 0x7E00;
 
 /// Halfway from the largest F16 to the next power of two: the least magnitude that rounds to infinity.
 constexpr double kF16Overflow = 65520;
+
+// F143: a sign, 4 exponent bits with bias 8, and 3 mantissa bits. The code of negative zero is the only NaN.
+constexpr std::uint8_t kF8Sign = 0x80;
+constexpr std::uint8_t kF8Nan = 0x80;
+constexpr double kF8Largest = 240;
+constexpr double kF8Overflow = 248;  ///< Halfway from the largest to the next power of two.
+
+/// For the exponents of normal doubles.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+}
 
 constexpr bool is_finite_f16(std::uint16_t code) { return (code & kF16Infinity) != kF16Infinity; }
 constexpr bool is_zero_f16(std::uint16_t code) { return (code & ~kF16Sign) == 0; }
@@ -46,7 +58,7 @@ inline float f16_to_float(std::uint16_t code) {
 inline int nearest_code(double magnitude, int mantissa_bits, int least_exponent) {
   const int binade = static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023;
   const int exponent = std::max(binade, least_exponent);
-  const auto units_in_one = std::bit_cast<double>(static_cast<std::uint64_t>(1023 + mantissa_bits - exponent) << 52);
+  const double units_in_one = power_of_two(mantissa_bits - exponent);
   const double units = (magnitude * units_in_one + 0x1p52) - 0x1p52;  // Doubles from 2^52 up have no fraction.
   return ((exponent - least_exponent) << mantissa_bits) + static_cast<int>(units);
 }
@@ -72,11 +84,55 @@ inline float nearest_f16(float value) {
   return std::bit_cast<float>(std::max(rounded, least) | (bits ^ magnitude));
 }
 
-/// The value of the element at `bytes`, exactly.
-double decode(ElementType type, const std::uint8_t* bytes);
+/// The value of an FP8 code other than NaN, as a number of 2^(scale - 10).
+constexpr int f8_units(std::uint8_t code) {
+  const int exponent = (code >> 3) & 15;
+  const int mantissa = code & 7;
+  const int magnitude = exponent == 0 ? mantissa : (8 + mantissa) << (exponent - 1);
+  return magnitude * (1 - 2 * (code >> 7));
+}
+
+/// Exact.
+inline float f8_to_float(std::uint8_t code, int scale) {
+  if (code == kF8Nan) return std::numeric_limits<float>::quiet_NaN();
+  return static_cast<float>(f8_units(code) * power_of_two(scale - 10));
+}
+
+/// To nearest, ties to even, but no further than the largest value.
+inline std::uint8_t round_to_f8(double value, int scale) {
+  if (std::isnan(value)) return kF8Nan;
+  const int code = nearest_code(std::min(std::fabs(value) * power_of_two(-scale), kF8Largest), 3, -7);
+  return static_cast<std::uint8_t>(value < 0 && code != 0 ? code | kF8Sign : code);
+}
+
+/// Whether converting `value` to `type` clips it, where rounding alone would have passed the largest value. Only FP8
+/// does. An infinity saturates, and NaN does not.
+inline bool saturates(ElementType type, double value) {
+  return type.format == Format::F8 && std::fabs(value) >= kF8Overflow * power_of_two(type.scale);
+}
+
+/// The value of the element at `bytes`, exactly: a float holds every value of every type.
+inline float decode_float(ElementType type, const std::uint8_t* bytes) {
+  if (type.format == Format::F16) return f16_to_float(load16(bytes));
+  if (type.format == Format::F8) return f8_to_float(*bytes, type.scale);
+  float value = 0;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+inline double decode(ElementType type, const std::uint8_t* bytes) { return decode_float(type, bytes); }
 
 /// Rounds once, to nearest even, and writes the format's one NaN. FP8 saturates, and has no negative zero.
 void encode(ElementType type, double value, std::uint8_t* bytes);
+
+/// By flat index.
+inline float element_at(const HostTensor& tensor, std::int64_t element) {
+  return decode_float(tensor.type.element, &tensor.bytes[element * element_bytes(tensor.type.element)]);
+}
+
+inline void set_element(HostTensor& tensor, std::int64_t element, double value) {
+  encode(tensor.type.element, value, &tensor.bytes[element * element_bytes(tensor.type.element)]);
+}
 
 std::vector<double> to_doubles(const HostTensor& tensor);
 

@@ -90,7 +90,7 @@ void Run::move(const Span& to, const Span& from, std::int64_t trip) {
 
 void Run::call(const Call& call, std::int64_t trip) {
   const Frame& frame = bind(call, trip);
-  kernel_model(call.kernel).run(frame);
+  saturated_ += kernel_model(program_, call).run(frame);
   const std::uint8_t* result = frame.result.bytes;
   if (frame.finite_scratch && !all_finite_f16({result, result + physical_bytes(*frame.result.storage)})) {
     broke_assumption_ = true;
@@ -98,8 +98,9 @@ void Run::call(const Call& call, std::int64_t trip) {
 }
 
 Bytes run_host_bytes(const TileProgram& program, const AddressMap& map) {
-  // A step holds two offset tables, or three matrices of floats: at most this much for each element of one buffer.
-  constexpr Bytes kWorkingBytesPerElement = 16;
+  // A step holds at most this much for each element of one buffer: two offset tables and a dense copy, or three
+  // matrices of floats.
+  constexpr Bytes kWorkingBytesPerElement = 20;
   std::int64_t largest = 0;
   for (const Buffer& buffer : program.buffers) largest = std::max(largest, element_count(buffer.storage.physical));
   Bytes total = 2 * map.size() + kWorkingBytesPerElement * largest;

@@ -21,6 +21,7 @@ class Run {
   const Frame& bind(const Call& call, std::int64_t trip);
 
   bool broke_assumption() const { return broke_assumption_; }
+  std::int64_t saturated() const { return saturated_; }
 
  private:
   void load(const Port& port, const HostTensor& tensor);
@@ -34,6 +35,7 @@ class Run {
   std::vector<std::uint8_t> junk_;
   Frame frame_;
   bool broke_assumption_ = false;
+  std::int64_t saturated_ = 0;
 };
 
 /// The most host memory that a run needs: each byte and its shadow, the outputs, and the working space of one step.

@@ -60,7 +60,7 @@ class StepChecker {
 
   Verdict operator()(const Call& call) const {
     const std::string_view word = kernel_syntax()[static_cast<std::size_t>(call.kernel)].word;
-    const KernelModel& model = kernel_model(call.kernel);
+    const KernelModel& model = kernel_model(program_, call);
     if (auto found = view_bounds_fault(program_, call.result, trip_)) return found;
     for (const BufferId operand : call.operands) {
       if (auto found = view_bounds_fault(program_, operand, trip_)) return found;
@@ -73,8 +73,11 @@ class StepChecker {
       return fault(Operands, {refusal->buffer}, "{} cannot take {}: {}", word, name(refusal->buffer), refusal->rule);
     }
     for (std::size_t index = 0; index < call.operands.size(); ++index) {
-      if (auto found = alias_fault(word, call.result, call.operands[index], index < model.in_place_operands))
-        return found;
+      const BufferId operand = call.operands[index];
+      const bool may_be_in_place =
+          index < model.in_place_operands &&
+          (!model.in_place_only_if_stored_alike || program_[operand].storage == program_[call.result].storage);
+      if (auto found = alias_fault(word, call.result, operand, may_be_in_place)) return found;
     }
     if (call.kernel != Kernel::Gemm) return std::nullopt;
     if (const auto breach = gemm_breach(program_, call, trip_))

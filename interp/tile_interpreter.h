@@ -41,6 +41,8 @@ struct Execution {
   Tensors outputs{};              ///< Filled in whenever the last step was reached, even with a fault.
   std::vector<std::vector<std::uint8_t>>
       final_bytes{};  ///< On request: each buffer's allocated bytes. Empty for views.
+  /// How many logical elements of their results kernels clipped in converting them to FP8, junk or not.
+  std::int64_t saturated = 0;
 };
 
 /// The first fault that needs no run to be seen: any kind up to Memory. The program must be well formed.

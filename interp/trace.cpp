@@ -114,7 +114,7 @@ class Tracer {
   Place junk_operand(const Call& call, std::size_t time, Bytes byte) {
     while (!snapshots_.empty() && snapshots_.back().time() > time) snapshots_.pop_back();
     if (snapshots_.empty()) run_until(time + 1, true);
-    const auto blamed = kernel_model(call.kernel).blame(snapshots_.back().frame(), byte);
+    const auto blamed = kernel_model(program_, call).blame(snapshots_.back().frame(), byte);
     if (!blamed) throw InternalError("a kernel wrote junk, and read none");
     return {blamed->operand ? call.operands[*blamed->operand] : call.result, blamed->byte};
   }

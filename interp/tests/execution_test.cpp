@@ -11,13 +11,6 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<double> output_y(const std::string& body, const Tensors& inputs) {
-  const TileProgram program = program_of(body + "\noutput y");
-  const Execution execution = interpret(program, inputs, kNanJunk);
-  EXPECT_EQ(verdict(program, execution), "safe");
-  return to_doubles(execution.outputs.at("y"));
-}
-
 /// A GEMM with a K tail on each side. `ports` says what the host writes.
 std::string k_tail(const std::string& ports) {
   return "buffer a tile=0 f16[2,12] pad=[3,16] order=amp_left\nbuffer w tile=0 f16[12,16] pad=[16,16] order=amp_right\n"
@@ -26,23 +19,6 @@ std::string k_tail(const std::string& ports) {
 }
 
 std::string finite(const std::string& body) { return "assume finite_scratch\n" + body; }
-
-/// The hops, then the origin and source, then a mark for each junk element of the source.
-std::string story(const std::string& body, Bytes byte) {
-  const TileProgram program = program_of(body);
-  const Place place{program.outputs[0].shards[0].buffer, byte};
-  const History history = trace(program, varied_inputs(program), kNanJunk, place);
-  std::string text;
-  for (const Hop& hop : history.hops) {
-    text += fmt::format("{}:{}{} ", hop.step, describe(program, hop.wrote),
-                        hop.read ? "<-" + describe(program, *hop.read) : "");
-  }
-  text += fmt::format("{} {} ", std::array{"nothing", "host", "step"}.at(static_cast<int>(history.origin)),
-                      describe(program, history.source));
-  for (std::size_t at = 0; at < std::min<std::size_t>(history.junk.size(), 32); at += 2)
-    text += history.junk[at] ? '#' : '.';
-  return text;
-}
 
 TEST(Gemm, FollowsTheScalarDefinitionBitForBit) {
   constexpr std::size_t kRows = 6;

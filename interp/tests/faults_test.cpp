@@ -6,18 +6,6 @@
 namespace tileproof::interp {
 namespace {
 
-/// `text` holds one `<<unsafe|safe>>`, the only difference between the twins.
-void expect_twins(const std::string& text, const std::string& fault) {
-  const std::size_t open = text.find("<<");
-  const std::size_t bar = text.find('|', open);
-  const std::size_t close = text.find(">>", bar);
-  const auto with = [&](std::size_t begin, std::size_t end) {
-    return text.substr(0, open) + text.substr(begin, end - begin) + text.substr(close + 2);
-  };
-  EXPECT_EQ(verdict(with(open + 2, bar)), fault) << text;
-  EXPECT_EQ(verdict(with(bar + 1, close)), "safe") << text;
-}
-
 std::string abc(const std::string& steps) {
   return "buffer a tile=1 f16[31]\nbuffer b tile=1 f16[32]\nbuffer c tile=2 f16[32]\n" + steps;
 }
@@ -124,7 +112,7 @@ TEST(Kernels, TakeOnlyTheirOwnOperands) {
   expect_twins(call("cast y <- a", "f16[4]", "<<f16|f32>>[4]"), a);
   expect_twins(call("cast y <- a", "f16[4]", "f32[4] <<pad=[6]|>>"), a);
   expect_twins(call("cast y <- a", "f16[2,16] <<order=amp_left|>>", "f32[2,16]"), y);
-  expect_twins(call("pack y <- a", "<<f8|f32>>[4]", "f32[4]"), y);
+  expect_twins(call("pack y <- a", "f8[4] scale=1", "f8[4] scale=<<2|1>>"), a);
   expect_twins(call("pack y <- a", "f16[4]", "<<f32|f16>>[4]"), a);
   expect_twins(call("pack y <- a", left, "f16[2,<<15|16>>] pad=[3,16]"), a);
   expect_twins(abc("gelu b <- <<c|b>>"), "operands step=0 tile=2 c[0]");

@@ -11,16 +11,6 @@ namespace {
 
 using testing::ElementsAre;
 
-Graph graph_of(const Tensors& inputs, const std::string& body) {
-  std::string text = "graph g\n";
-  for (const auto& [name, tensor] : inputs) text += fmt::format("input {} {}\n", name, to_text(tensor.type));
-  return parse_graph(text + body + "\noutput y");
-}
-
-HostTensor tensor_y(const Tensors& inputs, const std::string& body) {
-  return evaluate(graph_of(inputs, body), inputs).at("y");
-}
-
 std::vector<double> y_of(const std::string& body, const HostTensor& x = f16_tensor({2, 3}, {1, 2, 3, 4, 5, 6})) {
   return to_doubles(tensor_y({{"x", x}}, body));
 }
@@ -111,6 +101,32 @@ TEST(Reference, RoundsOnlyTheResultOfEachOperation) {
               ElementsAre(testing::FloatNear(-7.0246e-5F, 6e-8F)));
 }
 
+TEST(Reference, ComputesTheRealFunctionsOfRows) {
+  const Tensors inputs{{"x", f16_tensor({2, 2}, {1, 3, 2048, 2048})}, {"p", f16_tensor({2}, {-2, 0.5})}};
+  const auto reference = [&](const std::string& body) {
+    return evaluate_reference(graph_of(inputs, body), inputs).at("y");
+  };
+  const auto h = [](double value) { return f16_to_float(round_to_f16(value)); };
+  EXPECT_THAT(reference("y = bias_gelu x, p"), ElementsAre(h(-0.158808), h(3.499384), 2046, 2048));
+  EXPECT_THAT(reference("y = layernorm x, p, p"), ElementsAre(h(-1e-6), 1, -2, 0.5));
+  EXPECT_THAT(reference("y = softmax x"), ElementsAre(h(0.119203), h(0.880797), 0.5, 0.5));
+}
+
+TEST(Unrounded, NeitherRoundsNorSaturates) {
+  const Tensors inputs{{"x", f16_tensor({1, 4}, {2048, 1, 300, 17})},
+                       {"w", from_doubles({kF8, {4, 1}}, std::vector{64.0, 1.0, 1.0, 0.0})}};
+  const auto unrounded = [&](const std::string& body) {
+    return evaluate_unrounded(graph_of(inputs, body), inputs).at("y");
+  };
+  EXPECT_THAT(unrounded("a = cast x to=f8\ny = matmul a, w grid=1x1x1 kblock=32 parts=[1,1] seeds=[0]"),
+              ElementsAre(131373));
+  EXPECT_THAT(unrounded("s = mul x, x\nt = add s, x\ny = sum t axis=1"), ElementsAre(4286960));
+  EXPECT_THAT(unrounded("y = bias_gelu x, x to=f8"), ElementsAre(4096, testing::FloatEq(1.9545977F), 600, 34));
+  EXPECT_THAT(unrounded("repeat 1 {\ny = carry x\nr = each x\nt = add y, r\nnext y <- t\n}"),
+              ElementsAre(4096, 2, 600, 34));
+  EXPECT_THROW(evaluate_unrounded(graph_of(inputs, "y = copy x"), {}), InputError);
+}
+
 /// How many elements of the graph's last value the bound rejects, and for how many it makes a claim.
 std::pair<int, int> rejected_and_bounded(const Tensors& inputs, const std::string& body) {
   std::pair<int, int> counts;
@@ -142,6 +158,30 @@ TEST(ErrorBound, AcceptsEveryOrderAtEveryMagnitude) {
       EXPECT_EQ(rejected_and_bounded(inputs, "y = sum a axis=0 parts=[60] seeds=[3]"), std::pair(0, 60));
     }
   }
+}
+
+TEST(ErrorBound, AcceptsF8MatmulsOfAnyScalesAndRejectsADroppedPanel) {
+  std::mt19937 random(1);
+  const auto draw = [&](int scale, const Shape& shape) {
+    HostTensor tensor = varied_tensor({{Format::F8, scale}, shape});
+    for (std::uint8_t& code : tensor.bytes)
+      code = static_cast<std::uint8_t>(random() % 0x7F + 1 + random() % 2 * kF8Sign);
+    return tensor;
+  };
+  for (int left = -32; left <= 31; ++left) {
+    for (const int right : {-32, -9, 0, 31}) {
+      const Tensors inputs{{"a", draw(left, {2, 70})}, {"w", draw(right, {70, 2})}};
+      const auto [rejected, bounded] =
+          rejected_and_bounded(inputs, "y = matmul a, w grid=1x1x2 kblock=64 parts=[2,2] seeds=[1]");
+      EXPECT_EQ(rejected, 0);
+      EXPECT_TRUE(left + right > -7 || bounded == 4) << left << " " << right;
+      EXPECT_TRUE(left + right < 8 || bounded == 0) << left << " " << right;
+    }
+  }
+  const HostTensor a = from_doubles({{Format::F8, -32}, {1, 96}}, std::vector(96, 0x1p-32));
+  const HostTensor w = from_doubles({{Format::F8, 31}, {96, 1}}, std::vector(96, 0x1p32));
+  EXPECT_FALSE(check_sum_error({.kind = OpKind::Matmul}, std::array{&a, &w}, f16_tensor({1, 1}, {96}), 0));
+  EXPECT_TRUE(check_sum_error({.kind = OpKind::Matmul}, std::array{&a, &w}, f16_tensor({1, 1}, {64}), 0));
 }
 
 TEST(ErrorBound, RejectsADroppedTermAndANan) {

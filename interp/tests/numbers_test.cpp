@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "interp/arithmetic.h"
+#include "interp/row_arithmetic.h"
 
 namespace tileproof::interp {
 namespace {
@@ -27,14 +28,16 @@ Exact f16_midpoint_above(int code) { return (f16_value(code) + f16_value(code + 
 int tanh_of(int code) { return tanh_f16(f16_to_float(code)); }
 
 /// Looks the code up in one long call, so that every position in a block is covered.
-std::uint16_t gelu_of(int code) {
-  static const std::vector<std::uint8_t> results = [] {
+std::uint16_t gelu_of(int code, GeluForm form = GeluForm::Plain) {
+  const auto tabulate = [](GeluForm of) {
     std::vector<std::uint8_t> bytes(0x20000);
     for (std::size_t x = 0; x < 0x10000; ++x) store16(&bytes[2 * x], x);
-    gelu_f16(bytes.data(), bytes.data(), 0x10000);
+    gelu_f16(bytes.data(), bytes.data(), 0x10000, of);
     return bytes;
-  }();
-  return load16(&results[std::size_t{2} * code]);
+  };
+  static const std::vector<std::uint8_t> plain = tabulate(GeluForm::Plain);
+  static const std::vector<std::uint8_t> mix = tabulate(GeluForm::Mix);
+  return load16(&(form == GeluForm::Mix ? mix : plain)[std::size_t{2} * code]);
 }
 
 int to_f8(double value, int scale = 0) {
@@ -143,26 +146,74 @@ TEST(Tanh, IsCorrectlyRoundedForEveryCode) {
   EXPECT_EQ(tanh_of(0xFFFF), kF16Nan);
 }
 
+TEST(Exp, IsCorrectlyRoundedForEveryCode) {
+  constexpr int kThirtyTwo = 0x5000;
+  const auto rounds_to = [](const Exact& exact, int code) {
+    return (code == 0 || f16_midpoint_above(code - 1) < exact) &&
+           (code == kF16Infinity || exact < f16_midpoint_above(code));
+  };
+  Exact growth;
+  Exact exact = 1;
+  for (int code = 1; code <= kThirtyTwo; ++code) {
+    if ((code - 1) % 1024 == 0) growth = exp(f16_value(code) - f16_value(code - 1));
+    exact *= growth;
+    ASSERT_TRUE(rounds_to(exact, exp_f16(f16_to_float(code)))) << code;
+    ASSERT_TRUE(rounds_to(1 / exact, exp_f16(-f16_to_float(code)))) << code;
+  }
+  for (int code = kThirtyTwo; code <= kF16Infinity; ++code) {
+    ASSERT_EQ(exp_f16(f16_to_float(code)), kF16Infinity);
+    ASSERT_EQ(exp_f16(-f16_to_float(code)), 0);
+  }
+  EXPECT_EQ(exp_f16(0), round_to_f16(1));
+}
+
+// Four times x gives exactly half the result, so the floats from 1 to 4 stand for all.
+TEST(InverseSqrt, IsCorrectlyRoundedForEveryMantissa) {
+  using Wide = __uint128_t;
+  constexpr Wide kOne = Wide{1} << (23 + 2 * 25);
+  for (std::int64_t x = 1 << 23; x < 1 << 25; x += x < 1 << 24 ? 1 : 2) {  // In units of 2^-23.
+    const auto r = static_cast<std::int64_t>(inverse_sqrt(static_cast<float>(x) * 0x1p-23F) * 0x1p25F);
+    const std::int64_t below = (r - 1) * (r - 1);  // The squares of the midpoints beside r.
+    const std::int64_t above = (r + 1) * (r + 1);
+    if (Wide(below) * x >= kOne || Wide(above) * x <= kOne) FAIL() << x;
+  }
+}
+
 TEST(Gelu, RoundsEachStepOnceForEveryCode) {
   const std::uint16_t alpha = 0x3A62;
   const std::uint16_t beta = 0x29B9;
+  const std::uint16_t gamma = 0x2891;
   for (int x = 0; x < 0x10000; ++x) {
     const std::uint16_t c = round_to_f16(std::clamp(f16_to_float(x), -8.0F, 8.0F));
     const std::uint16_t t = mul_f16(alpha, add_f16(c, mul_f16(beta, mul_f16(mul_f16(c, c), c))));
     ASSERT_EQ(gelu_of(x), mul_f16(x, mul_f16(round_to_f16(0.5), add_f16(round_to_f16(1), tanh_of(t))))) << x;
+    const double u = f16_to_float(mul_f16(mul_f16(c, c), c));
+    const double sum = f16_to_float(gamma) * u + static_cast<double>(f16_to_float(alpha)) * f16_to_float(c);
+    const std::uint16_t mixed = round_to_f16(static_cast<float>(sum));
+    ASSERT_EQ(gelu_of(x, GeluForm::Mix),
+              mul_f16(x, mul_f16(round_to_f16(0.5), add_f16(round_to_f16(1), tanh_of(mixed)))))
+        << x;
   }
 }
 
-TEST(Gelu, HasThePublishedWorstError) {
-  double worst = 0;
-  for (int code = 0; code < 0x10000; ++code) {
-    if (!is_finite_f16(code)) continue;
-    worst = std::max(worst, std::fabs(f16_to_float(gelu_of(code)) - real_gelu(f16_to_float(code))));
+TEST(Gelu, HasThePublishedWorstErrorInBothForms) {
+  for (const GeluForm form : {GeluForm::Plain, GeluForm::Mix}) {
+    double worst = 0;
+    for (int code = 0; code < 0x10000; ++code) {
+      if (!is_finite_f16(code)) continue;
+      worst = std::max(worst, std::fabs(f16_to_float(gelu_of(code, form)) - real_gelu(f16_to_float(code))));
+    }
+    EXPECT_NEAR(worst, 0.00201314, 5e-9);
+    EXPECT_EQ(gelu_of(0x7C00, form), 0x7C00);
+    EXPECT_EQ(gelu_of(0xFC00, form), kF16Nan);
+    EXPECT_EQ(gelu_of(0xFFFF, form), kF16Nan);
   }
-  EXPECT_NEAR(worst, 0.00201314, 5e-9);
-  EXPECT_EQ(gelu_of(0x7C00), 0x7C00);
-  EXPECT_EQ(gelu_of(0xFC00), kF16Nan);
-  EXPECT_EQ(gelu_of(0xFFFF), kF16Nan);
+}
+
+TEST(Gelu, FormsDifferOn616Inputs) {
+  int differing = 0;
+  for (int code = 0; code < 0x10000; ++code) differing += gelu_of(code) != gelu_of(code, GeluForm::Mix) ? 1 : 0;
+  EXPECT_EQ(differing, 616);
 }
 
 }  // namespace

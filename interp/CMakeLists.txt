@@ -6,7 +6,7 @@ tileproof_library(interp SOURCES
   kernels.cpp kernel_convert.cpp kernel_elementwise.cpp kernel_gemm.cpp kernel_rows.cpp
   run.cpp tile_interpreter.cpp trace.cpp
   graph_evaluator.cpp graph_ops.cpp graph_rows.cpp graph_sums.cpp
-  exact.cpp
+  exact.cpp exact_gelu.cpp
   PUBLIC tileproof_ir PRIVATE tileproof_target Boost::headers)
 
 # At -O2, g++ does not vectorise a loop whose length it does not know.
@@ -14,5 +14,5 @@ set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 tileproof_tests(interp
   SOURCES tests/numbers_test.cpp tests/geometry_test.cpp tests/faults_test.cpp tests/execution_test.cpp
-    tests/graph_test.cpp tests/f8_test.cpp tests/rows_test.cpp
+    tests/graph_test.cpp tests/f8_test.cpp tests/rows_test.cpp tests/gelu_bound_test.cpp
   LIBRARIES tileproof_interp Boost::headers)

@@ -1,4 +1,4 @@
-// The exact value of a sum, and how far rounding can take the machine from it.
+// The exact value of a sum or a GeLU, and how far rounding can take the machine from it.
 #pragma once
 
 #include <span>
@@ -20,5 +20,11 @@ std::optional<ExactSum> exact_sum(const Op& op, std::span<const HostTensor* cons
 /// A sentence, if that element of `result` is further from the exact value than the bound allows.
 std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTensor* const> operands,
                                            const HostTensor& result, std::int64_t element);
+
+/// A sentence, if that element of an F16 gelu or bias_gelu is further from the real tanh-GeLU of the exact `x + bias`
+/// than the machine's steps can take it, with either polynomial. None for any other operation, for an FP8 result,
+/// and where no bound holds: an operand is Inf or NaN, or `x + bias` overflows.
+std::optional<std::string> check_gelu_error(const Op& op, std::span<const HostTensor* const> operands,
+                                            const HostTensor& result, std::int64_t element);
 
 }  // namespace tileproof::interp

@@ -10,8 +10,11 @@
 #include "compiler/passes/coalesce_copies.h"
 #include "compiler/passes/compose_copies.h"
 #include "compiler/passes/drop_clears.h"
+#include "compiler/passes/fuse_add_gelu.h"
+#include "compiler/passes/fuse_output.h"
 #include "compiler/passes/merge_fills.h"
 #include "compiler/passes/place.h"
+#include "compiler/passes/reduction_copies.h"
 
 namespace tileproof {
 namespace {
@@ -28,6 +31,10 @@ auto on_graph(Result (*pass)(const Graph&)) {
   return [pass](const Program& program, const PassContext&) -> Program { return pass(std::get<Graph>(program)); };
 }
 
+Graph fuse_output_on_timeline(Graph graph, const PassContext& context) {
+  return fuse_output(std::move(graph), price_graph, context);
+}
+
 bool is_listed(const std::vector<std::string>& names, const Pass& pass) {
   return std::ranges::count(names, pass.name) > 0;
 }
@@ -38,9 +45,19 @@ const Pipeline& builtin_passes() {
   static const Pipeline table{
       {"plan", "choose layouts, grids and the order of each sum", Stage::Plan, 0, true, on_graph(plan)},
       {"compose-copies", "make one move of two", Stage::Graph, 1, false, on_form(compose_copies)},
+      {"fuse-add-gelu", "make BiasGeLU of an add and a GeLU", Stage::Graph, 1, true, on_form(fuse_add_gelu)},
+      {"fuse-output",
+       "fold an FP8 cast into its producer, where that is faster",
+       Stage::Graph,
+       1,
+       false,
+       on_form(fuse_output_on_timeline),
+       {kAtProducer, kAtConsumer}},
       {"lower", "turn the graph into buffers and steps", Stage::Lower, 0, false, on_graph(lower)},
       {"coalesce-copies", "join copies and sends that continue each other", Stage::Tile, 1, false,
        on_form(coalesce_copies)},
+      {"seed-in-place", "read a reduction's seed where it lies", Stage::Tile, 1, false, on_form(seed_in_place)},
+      {"bypass-output", "let a reduction write its output itself", Stage::Tile, 1, false, on_form(bypass_output)},
       {"drop-clears", "drop clears that no reader needs", Stage::Tile, 1, false, on_form(drop_clears)},
       {"merge-fills", "join evenly spaced clears into strided fills", Stage::Tile, 1, false, on_form(merge_fills)},
       {"place", "give buffers addresses, reusing SRAM by lifetime", Stage::Place, 0, false, on_form(place)},

@@ -19,6 +19,7 @@ struct Pass {
   int level = 0;           ///< The lowest `-O` that runs it.
   bool may_round = false;  ///< If not, it keeps every bit.
   std::function<Program(Program, const PassContext&)> run{};
+  std::vector<std::string_view> variants{};  ///< The ways to rewrite that it tells apart.
 };
 
 using Pipeline = std::vector<Pass>;

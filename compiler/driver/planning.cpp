@@ -4,6 +4,9 @@
 
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pipeline.h"
+#include "compiler/lower/lower.h"
+#include "compiler/passes/compose_copies.h"
+#include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/plan/plan.h"
 
 namespace tileproof {
@@ -39,15 +42,9 @@ MatmulChoices favourites(const Finalists& finalists) {
   return choices;
 }
 
-/// Nothing if the plan does not fit.
+/// Without `fuse-output`, which would compile the graph several times more for each trial.
 std::optional<Cycles> try_plan(const Graph& graph, const MatmulChoices& choices) {
-  Pipeline rest = choose_pipeline({.level = 1}, true);
-  rest.erase(rest.begin());
-  try {
-    return model_cycles(std::get<TileProgram>(run_pipeline(apply_plan(graph, choices), rest, {})));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  return price_graph(fuse_add_gelu(compose_copies(apply_plan(graph, choices))));
 }
 
 std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalists) {
@@ -76,6 +73,14 @@ Bytes working_bytes(const Graph& graph) {
 }
 
 }  // namespace
+
+std::optional<Cycles> price_graph(const Graph& planned) {
+  try {
+    return model_cycles(compile(lower(planned), {.level = 1}));
+  } catch (const DoesNotFit&) {
+    return std::nullopt;
+  }
+}
 
 Graph plan(const Graph& graph) {
   constexpr int kAttempts = 4;

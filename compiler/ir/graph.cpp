@@ -36,6 +36,16 @@ const std::vector<OpSyntax>& op_syntax() {
 
 std::string_view op_word(OpKind kind) { return op_syntax()[static_cast<std::size_t>(kind)].word; }
 
+FreshNames::FreshNames(const Graph& graph) {
+  for (const Op& op : graph.ops) taken_.insert(op.name);
+}
+
+std::string FreshNames::like(const std::string& hint) {
+  std::string name = hint;
+  for (int number = 2; !taken_.insert(name).second; ++number) name = hint + std::to_string(number);
+  return name;
+}
+
 ValueId add_op(Graph& graph, Op op) {
   op.type = infer_type(graph, op);
   graph.ops.push_back(std::move(op));

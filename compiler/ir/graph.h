@@ -1,6 +1,7 @@
 // A graph: operations on whole tensors, in the order that they run. docs/graphs.md gives its meaning.
 #pragma once
 
+#include <set>
 #include <string_view>
 
 #include "compiler/ir/errors.h"
@@ -113,6 +114,18 @@ struct Graph {
 /// slice or pad, the element type of a cast or an FP8 producer), `op.type` holds it and is checked. Throws InputError
 /// with the cause.
 TensorType infer_type(const Graph& graph, const Op& op);
+
+/// Makes names that no value of a graph has.
+class FreshNames {
+ public:
+  explicit FreshNames(const Graph& graph);
+
+  /// `hint`, with a number if that is taken.
+  std::string like(const std::string& hint);
+
+ private:
+  std::set<std::string> taken_;
+};
 
 /// Infers the type of `op` and appends it.
 ValueId add_op(Graph& graph, Op op);

@@ -32,6 +32,26 @@ Sharded Emitter::allocate(const std::string& hint, ElementType element, const La
   return tensor;
 }
 
+std::pair<BufferId, Call> Emitter::widened_target(BufferId target) {
+  const Buffer narrow = program_[target];
+  const Bytes size = physical_bytes(narrow.storage);
+  const BufferId bytes = buffer(narrow.name + "_bytes", narrow.tile, dense_storage(narrow.storage.element, {size, 1}));
+  program_[bytes].view = ViewOf{target};
+  const BufferId wide = buffer(narrow.name + "_wide", narrow.tile, {narrow.storage.element, {size, 1}, {size, 2}});
+  return {wide, {Kernel::Pack, bytes, {wide}}};
+}
+
+BufferId Emitter::widened(BufferId source) {
+  const auto [known, fresh] = widened_.try_emplace(source);
+  if (fresh) {
+    const auto [wide, narrowing] = widened_target(source);
+    known->second = wide;
+    // The source is complete before this phase, whose own steps are still to be appended.
+    program_.steps.emplace_back(Call{Kernel::Pack, wide, {narrowing.result}});
+  }
+  return known->second;
+}
+
 void Emitter::send(Send send) {
   const Span& from = send.from;
   const auto [known, fresh] = send_of_source_.try_emplace({from.buffer, from.offset, from.width, from.rows, from.pitch},
@@ -58,6 +78,7 @@ void Emitter::end_phase() {
   std::move(clears_.begin(), clears_.end(), std::back_inserter(steps));
   if (!exchange_.sends.empty()) steps.emplace_back(std::move(exchange_));
   std::move(local_.begin(), local_.end(), std::back_inserter(steps));
+  widened_.clear();
   clears_.clear();
   exchange_ = {};
   send_of_source_.clear();

@@ -34,6 +34,13 @@ class Emitter {
   BufferId buffer(const std::string& hint, Tile tile, Storage storage);
   Sharded allocate(const std::string& hint, ElementType element, const Layout& layout);
 
+  /// No copy moves a single byte. So FP8 elements that lie at odd places travel *widened*: the buffer's bytes, each
+  /// followed by a zero, where every offset is twice what it was. This gives `source` so, from before the exchange.
+  BufferId widened(BufferId source);
+
+  /// A widened buffer for `target`, and the call that packs it back.
+  std::pair<BufferId, Call> widened_target(BufferId target);
+
   void clear(const Span& span) { clears_.emplace_back(Fill{span}); }
   void send(Send send);
   void after_exchange(Step step) { local_.push_back(std::move(step)); }
@@ -53,6 +60,7 @@ class Emitter {
   std::unordered_set<std::string> names_;
   std::map<std::string, int> next_number_;
   std::size_t phase_ = 1;
+  std::map<BufferId, BufferId> widened_;
   std::vector<Step> clears_;
   Exchange exchange_;
   std::map<std::tuple<BufferId, Bytes, Bytes, std::int64_t, Bytes>, std::size_t> send_of_source_;

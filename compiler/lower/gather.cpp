@@ -80,20 +80,33 @@ Span alternate_rows(const Span& span, std::int64_t first) {
   return {span.buffer, span.offset + first * span.pitch, span.width, rows, rows == 1 ? span.width : 2 * span.pitch};
 }
 
+/// What one part of a source gives.
+struct Delivery {
+  std::vector<BufferId> holders{};
+  std::vector<Copy> copies{};
+};
+
+bool splits_a_half_word(const Delivery& delivery) {
+  return !std::ranges::all_of(delivery.copies, [](const Copy& copy) {
+    return is_aligned(copy.to, kCopyWordBytes) && is_aligned(copy.from, kCopyWordBytes);
+  });
+}
+
+void widen(Emitter& emitter, Delivery& delivery) {
+  delivery.holders = {emitter.widened(delivery.holders[0])};
+  for (Copy& copy : delivery.copies) {
+    for (Span* span : {&copy.to, &copy.from})
+      *span = {span->buffer, 2 * span->offset, 2 * span->width, span->rows, 2 * span->pitch};
+  }
+}
+
 class Gatherer {
  public:
   Gatherer(Emitter& emitter, std::span<const BufferId> targets) : emitter_(emitter), targets_(targets) {}
 
-  void fetch(const Storage& geometry, const Piece& piece) {
-    for_each_source_part(piece, [&](std::size_t part, const Mapping& mapping) {
-      const std::span<const BufferId> holders = piece.source->replicas(part);
-      std::vector<Copy> copies = strided_copies(geometry, program()[holders[0]].storage, mapping);
-      for (Copy& copy : copies) {
-        copy.to.offset += piece.base;
-        written_.push_back(copy.to);
-      }
-      route(copies, holders);
-    });
+  void fetch(const Delivery& delivery) {
+    for (const Copy& copy : delivery.copies) written_.push_back(copy.to);
+    route(delivery.copies, delivery.holders);
   }
 
   /// The holes are the complement of all that was written, widened to fill words and joined across short gaps.
@@ -231,9 +244,26 @@ std::optional<BufferId> local_twin(const TileProgram& program, BufferId target, 
 
 void gather(Emitter& emitter, std::span<const BufferId> targets, const Storage& geometry,
             std::span<const Piece> pieces) {
-  Gatherer gatherer(emitter, targets);
-  for (const Piece& piece : pieces) gatherer.fetch(geometry, piece);
+  std::vector<Delivery> deliveries;
+  for (const Piece& piece : pieces) {
+    for_each_source_part(piece, [&](std::size_t part, const Mapping& mapping) {
+      const std::span<const BufferId> holders = piece.source->replicas(part);
+      deliveries.push_back(
+          {{holders.begin(), holders.end()}, strided_copies(geometry, emitter.program()[holders[0]].storage, mapping)});
+      for (Copy& copy : deliveries.back().copies) copy.to.offset += piece.base;
+    });
+  }
+  std::vector<BufferId> receivers(targets.begin(), targets.end());
+  std::vector<Call> narrowings;
+  if (std::ranges::any_of(deliveries, splits_a_half_word)) {
+    for (Delivery& delivery : deliveries) widen(emitter, delivery);
+    for (BufferId& receiver : receivers)
+      std::tie(receiver, narrowings.emplace_back()) = emitter.widened_target(receiver);
+  }
+  Gatherer gatherer(emitter, receivers);
+  for (const Delivery& delivery : deliveries) gatherer.fetch(delivery);
   gatherer.clear_holes();
+  for (Call& narrowing : narrowings) emitter.after_exchange(std::move(narrowing));
 }
 
 void gather_or_pack(Emitter& emitter, std::span<const BufferId> targets, std::span<const Piece> pieces) {

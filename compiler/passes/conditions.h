@@ -13,6 +13,9 @@ class Conditions {
  public:
   virtual ~Conditions() = default;
   virtual bool holds(std::string_view /*name*/, bool value) const { return value; }
+
+  /// A pass that has several ways to rewrite says which it took.
+  virtual void chose(std::string_view /*variant*/) const {}
 };
 
 inline const Conditions kAsStated;
@@ -20,6 +23,11 @@ inline const Conditions kAsStated;
 struct PassContext {
   Assumptions allowed{};  ///< What the command line lets a pass assume.
   const Conditions* conditions = &kAsStated;
+  std::function<void(const std::string&)> listener{};  ///< Hears the reasons for decisions, a line at a time.
+
+  void explain(const std::string& line) const {
+    if (listener) listener(line);
+  }
 
   bool holds(std::string_view name, bool value) const { return conditions->holds(name, value); }
 };

@@ -52,6 +52,14 @@ Layout default_layout(const TensorType& type, const Machine& machine, Bytes work
   return layout;
 }
 
+Layout whole_rows_layout(const TensorType& type, const Machine& machine) {
+  Shape ways(type.shape.size(), 1);
+  std::int64_t tiles = machine.tiles;
+  for (std::size_t axis = 0; axis + 1 < ways.size(); tiles /= ways[axis++])
+    ways[axis] = std::min(tiles, type.shape[axis]);
+  return even_layout(type, {}, ways, machine.tiles);
+}
+
 Layout stored_once(const Layout& layout, ElementType element) {
   if (layout.replicas == 1) return layout;
   const std::size_t last = layout.parts.size() - 1;

@@ -18,6 +18,9 @@ std::int64_t run_holding(const Shape& runs, std::int64_t index);
 /// Linear, with the leading axes split first, over as many tiles as make a share of `work` bytes worth a kernel call.
 Layout default_layout(const TensorType& type, const Machine& machine, Bytes work);
 
+/// Linear, with the last axis whole, and the rows dealt to as many tiles as there are.
+Layout whole_rows_layout(const TensorType& type, const Machine& machine);
+
 /// Each element once: every part is shared out evenly among the tiles that held its replicas.
 Layout stored_once(const Layout& layout, ElementType element);
 

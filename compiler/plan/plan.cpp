@@ -1,24 +1,16 @@
 #include "compiler/plan/plan.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/matmul_layouts.h"
+#include "compiler/plan/shardwise.h"
 
 namespace tileproof {
 namespace {
 
 Bytes logical_bytes(const TensorType& type) { return element_count(type.shape) * element_bytes(type.element); }
-
-/// The layout nearest to `wanted` that the operation's kernel can work in.
-Layout workable(const Op& op, const Layout& wanted) {
-  if (op.kind == OpKind::Gelu) return with_size_granule(wanted, 2);
-  return op.kind == OpKind::Cast ? as_linear(wanted) : wanted;
-}
-
-bool is_elementwise(OpKind kind) { return kind >= OpKind::Gelu && kind <= OpKind::Cast; }
 
 class Planner {
  public:
@@ -27,9 +19,8 @@ class Planner {
         choices_(choices),
         uses_(count_uses(source)),
         planned_{source.name, source.machine},
-        renamed_(source.ops.size()) {
-    for (const Op& op : source.ops) names_.insert(op.name);
-  }
+        renamed_(source.ops.size()),
+        names_(source) {}
 
   Graph run() && {
     for (std::size_t index = 0; index < source_.ops.size(); ++index) renamed_[index] = plan_op(index);
@@ -45,11 +36,7 @@ class Planner {
     return value_id(planned_.ops.size() - 1);
   }
 
-  std::string fresh_name(const std::string& base) {
-    std::string name = base + "_moved";
-    for (int number = 2; !names_.insert(name).second; ++number) name = base + "_moved" + std::to_string(number);
-    return name;
-  }
+  std::string fresh_name(const std::string& base) { return names_.like(base + "_moved"); }
 
   Layout usual_layout(const TensorType& type) const {
     return default_layout(type, source_.machine, logical_bytes(type));
@@ -98,7 +85,7 @@ class Planner {
   ValueId plan_op(std::size_t index) {
     Op op = source_.ops[index];
     for (ValueId& operand : op.operands) operand = renamed_[index_of(operand)];
-    if (is_elementwise(op.kind)) return plan_elementwise(std::move(op));
+    if (is_shardwise(op.kind)) return plan_shardwise(std::move(op));
     if (op.kind == OpKind::Matmul) return plan_matmul(std::move(op), choices_.at(value_id(index)));
     if (op.kind == OpKind::Each) return plan_each(std::move(op), index);
     if (op.kind == OpKind::Repeat) prepare_entries(index);
@@ -110,23 +97,24 @@ class Planner {
   }
 
   /// Work stays where the first full-sized operand already lies. A broadcast needs linear rows to repeat along.
-  ValueId plan_elementwise(Op op) {
-    const auto is_full = [&](ValueId operand) { return planned_[operand].type.shape == op.type.shape; };
-    std::optional<Layout> layout = op.layout;
-    for (const ValueId operand : op.operands) {
-      if (!layout && is_full(operand)) layout = planned_[operand].layout;
+  ValueId plan_shardwise(Op op) {
+    std::vector<std::size_t> full;
+    std::optional<Layout> wanted = op.layout;
+    for (std::size_t position = 0; position < op.operands.size(); ++position) {
+      if (!is_full_operand(planned_, op, position)) continue;
+      full.push_back(position);
+      if (!wanted) wanted = planned_[op.operands[position]].layout;
     }
-    if (!layout) layout = usual_layout(op.type);
-    if (!op.layout && !std::ranges::all_of(op.operands, is_full)) layout = as_linear(*layout);
-    layout = workable(op, *layout);
-    for (ValueId& operand : op.operands) {
-      if (is_full(operand)) {
-        operand = demand(operand, *layout);
-      } else {
-        settle(operand);
-      }
+    if (!wanted) wanted = usual_layout(op.type);
+    if (!op.layout && full.size() < op.operands.size()) wanted = as_linear(*wanted);
+    const Layout layout = working_layout(planned_, op, *wanted);
+    for (const std::size_t position : full) {
+      ValueId& operand = op.operands[position];
+      const std::optional<Layout>& has = planned_[operand].layout;
+      if (!has || !can_read(op, *has, layout)) operand = demand(operand, operand_layout(planned_, op, layout));
     }
-    return append_in(std::move(op), *layout);
+    for (const ValueId operand : op.operands) settle(operand);
+    return append_in(std::move(op), layout);
   }
 
   ValueId plan_matmul(Op op, const MatmulChoice& choice) {
@@ -212,7 +200,7 @@ class Planner {
   Graph planned_;
   std::vector<ValueId> renamed_;
   std::map<std::size_t, ValueId> entries_;
-  std::set<std::string> names_;
+  FreshNames names_;
 };
 
 bool suits_its_operands(const Graph& graph, const Op& op) {
@@ -224,10 +212,11 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
             (has_zero_padding(graph, op.operands[0]) && has_zero_padding(graph, op.operands[1])));
   }
   if (op.kind == OpKind::Each) return entry_layout(layout_of(0), op.type.element, graph.machine) == op.layout;
-  if (!is_elementwise(op.kind)) return true;
-  return workable(op, *op.layout) == op.layout && std::ranges::all_of(op.operands, [&](ValueId operand) {
-           return graph[operand].type.shape != op.type.shape || graph[operand].layout == op.layout;
-         });
+  if (!is_shardwise(op.kind)) return true;
+  for (std::size_t position = 0; position < op.operands.size(); ++position) {
+    if (is_full_operand(graph, op, position) && !can_read(op, layout_of(position), *op.layout)) return false;
+  }
+  return !result_refusal(graph, op, *op.layout);
 }
 
 }  // namespace
@@ -238,6 +227,7 @@ bool has_zero_padding(const Graph& graph, ValueId value) {
   const Op& op = graph[value];
   if (op.kind == OpKind::Each) return has_zero_padding(graph, op.operands[0]);
   if (is_source(op.kind) || is_move(op.kind) || op.kind == OpKind::Carry) return true;
+  if (is_shardwise(op.kind) && writes_own_padding(op, *op.layout)) return true;
   for (std::size_t axis = 0; axis < op.type.shape.size(); ++axis) {
     const auto is_padded = [&](std::int64_t run) { return run % op.layout->align[axis] != 0; };
     if (std::ranges::any_of(op.layout->parts[axis], is_padded)) return false;

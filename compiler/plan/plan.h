@@ -14,8 +14,8 @@ Graph apply_plan(const Graph& graph, const MatmulChoices& choices);
 /// Whether the last K block of a planned matmul ends in padding, which the GEMM reads.
 bool has_k_tail(const Graph& graph, const Op& matmul);
 
-/// Whether the value's padding can be relied on to be zero: it has none, or the host or a move writes it. Arithmetic
-/// runs over padding too, and may leave anything there, NaN included.
+/// Whether the value's padding can be relied on to be zero: it has none, or the host, a move or its kernel writes it.
+/// Other arithmetic runs over padding too, and may leave anything there, NaN included.
 bool has_zero_padding(const Graph& graph, ValueId value);
 
 /// Why the graph cannot be lowered as it stands, if it cannot.

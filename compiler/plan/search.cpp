@@ -77,7 +77,7 @@ class Estimator {
       choice.tile_bytes = std::max(choice.tile_bytes, partial + (depth + 2) * slice_bytes);
     }
     for (const OpKind reader : readers_) {
-      if (reader == OpKind::Gelu) choice.estimate += gelu_cycles(slice);
+      if (reader == OpKind::Gelu || reader == OpKind::BiasGelu) choice.estimate += gelu_cycles(slice);
       if (reader == OpKind::Add || reader == OpKind::Mul) choice.estimate += add_cycles(1, slice);
     }
     return choice;

@@ -1,0 +1,30 @@
+// The operations whose kernel runs on each shard of the result, beside the same shard of each full-sized operand.
+#pragma once
+
+#include "compiler/ir/program.h"
+
+namespace tileproof {
+
+constexpr bool is_shardwise(OpKind kind) { return kind >= OpKind::Gelu && kind <= OpKind::Cast; }
+
+Kernel kernel_of(OpKind kind);
+
+/// If not, the operand is broadcast, and the lowering brings it from wherever it lies.
+bool is_full_operand(const Graph& graph, const Op& op, std::size_t position);
+
+/// Why the kernel cannot write its result in `layout`, if it cannot.
+std::optional<std::string_view> result_refusal(const Graph& graph, const Op& op, const Layout& layout);
+
+/// The layout nearest to `wanted`, which may be one of another element type, that the kernel can write.
+Layout working_layout(const Graph& graph, const Op& op, Layout wanted);
+
+/// A layout in which the kernel can read its full operands when it writes `result`.
+Layout operand_layout(const Graph& graph, const Op& op, const Layout& result);
+
+/// Whether the kernel can read a full operand in `operand` when it writes `result`.
+bool can_read(const Op& op, const Layout& operand, const Layout& result);
+
+/// Whether the kernel touches only logical elements, and zeroes the padding of its result.
+bool writes_own_padding(const Op& op, const Layout& result);
+
+}  // namespace tileproof

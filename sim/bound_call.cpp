@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
+#include <cmath>
 
 #include "compiler/ir/text.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/target/memory_rules.h"
-#include "sim/kernels/gelu.h"
+#include "sim/kernels/tables.h"
 
 namespace tileproof::sim {
 namespace {
@@ -16,10 +17,9 @@ namespace {
   throw InternalError(fmt::format("the simulator cannot bind '{}': {}", to_text(program, step), cause));
 }
 
-VectorKernels::Unary* VectorKernels::* cast_kernel(ElementType to, ElementType from) {
-  if (to == kF32 && from == kF16) return &VectorKernels::f16_to_f32;
-  if (to == kF16 && from == kF32) return &VectorKernels::f32_to_f16;
-  throw InternalError(fmt::format("the simulator has no cast from {} to {}", to_text(from), to_text(to)));
+/// The part of scratch that holds the rows. The kernel, and then the scatter, use what follows.
+Bytes dense_bytes(const BoundRows::Stages& stages) {
+  return round_up(stages.rows * stages.width * element_bytes(kF16), kCacheLineBytes);
 }
 
 void execute(const BoundFill& call, const Context& context) { fill(call.first.at(context.trip), call.call); }
@@ -30,7 +30,8 @@ void execute(const BoundCopy& call, const Context& context) {
 
 void execute(const BoundGemm& call, const Context& context) {
   const std::int64_t trip = context.trip;
-  context.kernels.gemm_f16(call.y.at(trip), call.a.at(trip), call.w.at(trip), call.shape, context.scratch);
+  (context.kernels.*call.kernel)(call.y.at(trip), call.a.at(trip), call.w.at(trip), call.shape,
+                                 reinterpret_cast<float*>(context.scratch));
 }
 
 void execute(const BoundReduce& call, const Context& context) {
@@ -51,12 +52,32 @@ void execute(const BoundGelu& call, const Context& context) {
 }
 
 void execute(const BoundCast& call, const Context& context) {
-  (context.kernels.*call.kernel)(call.y.at(context.trip), call.x.at(context.trip), call.count);
+  std::uint8_t* const y = call.y.at(context.trip);
+  const std::uint8_t* const x = call.x.at(context.trip);
+  if (call.logical) context.saturated += call.logical->apply(context.kernels, y, x, context.scratch);
+  const std::int64_t saturated = context.kernels.cast(call.to, y, call.from, x, call.count);
+  if (!call.logical) context.saturated += saturated;
 }
 
 void execute(const BoundPack& call, const Context& context) {
-  std::memset(call.y.at(context.trip), 0, call.cleared);
-  call.elements->apply(call.y.at(context.trip), call.x.at(context.trip));
+  context.saturated +=
+      call.packing->apply(context.kernels, call.y.at(context.trip), call.x.at(context.trip), context.scratch);
+}
+
+void execute(const BoundRows& call, const Context& context) {
+  const BoundRows::Stages& stages = *call.stages;
+  const std::int64_t trip = context.trip;
+  std::uint8_t* const dense = context.scratch;
+  std::uint8_t* const rest = dense + dense_bytes(stages);
+  stages.gather.apply(context.kernels, dense, call.x.at(trip), rest);
+  Row row{dense,
+          stages.width,
+          {stages.parameters[0].at(trip), stages.parameters[1].at(trip)},
+          reinterpret_cast<float*>(rest)};
+  for (std::int64_t done = 0; done < stages.rows; ++done, row.values += row.width * element_bytes(kF16)) {
+    stages.kernel(context.kernels, row);
+  }
+  context.saturated += stages.scatter.apply(context.kernels, call.y.at(trip), dense, rest);
 }
 
 }  // namespace
@@ -87,29 +108,61 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
   const Storage& first = operand_storage(program, call, 0);
   const Location y = sram.locate(call.result, trips);
   const std::int64_t count = element_count(result.physical);
+  const auto by_rows = [&](RowKernel* kernel) {
+    const Storage dense = dense_storage(kF16, result.logical);
+    const std::int64_t width = dense.logical.back();
+    BoundRows::Stages stages{{dense, first}, kernel, {result, dense}, element_count(dense.logical) / width, width, {}};
+    for (std::size_t index = 1; index < call.operands.size(); ++index) stages.parameters[index - 1] = operand(index);
+    return BoundRows{y, operand(0), std::make_unique<BoundRows::Stages>(std::move(stages))};
+  };
   switch (call.kernel) {
-    case Kernel::Gemm:
-      if (first.element != kF16) break;
-      return BoundGemm{y, operand(0), operand(1),
-                       GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate}};
+    case Kernel::Gemm: {
+      const auto kernel = first.element == kF16 ? &VectorKernels::gemm_f16 : &VectorKernels::gemm_f8;
+      const float factor = std::ldexp(1.0F, first.element.scale + operand_storage(program, call, 1).element.scale);
+      return BoundGemm{
+          kernel, y, operand(0), operand(1),
+          GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor}};
+    }
     case Kernel::Reduce: return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
     case Kernel::Add:
     case Kernel::Mul: {
       const auto kernel = call.kernel == Kernel::Add ? &VectorKernels::add : &VectorKernels::mul;
       return BoundBinary{kernel, y, operand(0), operand(1), count / elements(1), elements(1)};
     }
-    case Kernel::Gelu: return BoundGelu{y, operand(0), count};
-    case Kernel::Cast: return BoundCast{cast_kernel(result.element, first.element), y, operand(0), count};
-    case Kernel::Pack:
-      return BoundPack{y, operand(0), result.logical == result.physical ? 0 : physical_bytes(result),
-                       std::make_unique<Rearrangement>(result, Shape{}, first, Shape{}, result.logical)};
+    case Kernel::Gelu:
+      if (result.element == kF16) return BoundGelu{y, operand(0), count};
+      return by_rows(gelu_row);
+    case Kernel::BiasGelu: return by_rows(bias_gelu_row);
+    case Kernel::LayerNorm: return by_rows(layernorm_row);
+    case Kernel::Softmax: return by_rows(softmax_row);
+    case Kernel::Cast:
+      if (result.order.kind == OrderKind::Linear) {
+        const bool padded_f8 = result.element.format == Format::F8 && result.logical != result.physical;
+        return BoundCast{y,
+                         operand(0),
+                         result.element,
+                         first.element,
+                         count,
+                         padded_f8 ? std::make_unique<Packing>(result, first) : nullptr};
+      }
+      [[fallthrough]];
+    case Kernel::Pack: return BoundPack{y, operand(0), std::make_unique<Packing>(result, first)};
   }
   refuse(program, call, "it has no such kernel");
 }
 
 Bytes scratch_bytes(const BoundCall& call) {
-  const auto* gemm = std::get_if<BoundGemm>(&call);
-  return gemm == nullptr ? 0 : round_up(gemm_scratch_floats(gemm->shape) * Bytes{sizeof(float)}, kCacheLineBytes);
+  constexpr Bytes kFloatBytes = sizeof(float);
+  const Overloaded needed{[](const BoundGemm& gemm) { return gemm_scratch_floats(gemm.shape) * kFloatBytes; },
+                          [](const BoundCast& cast) { return cast.logical ? cast.logical->scratch_bytes() : 0; },
+                          [](const BoundPack& pack) { return pack.packing->scratch_bytes(); },
+                          [](const BoundRows& rows) {
+                            const BoundRows::Stages& stages = *rows.stages;
+                            return dense_bytes(stages) +
+                                   std::max(stages.width * kFloatBytes, stages.scatter.scratch_bytes());
+                          },
+                          [](const auto&) { return Bytes{0}; }};
+  return round_up(std::visit(needed, call), kCacheLineBytes);
 }
 
 void run_call(const BoundCall& call, const Context& context) {

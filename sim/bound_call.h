@@ -1,11 +1,11 @@
 // Kernel calls with every address and extent worked out, so that running one needs no look at the program.
 //
 // A new kernel takes a struct here (or, if it has the shape of one, a row of VectorKernels), a case in `bind_call` and
-// an `execute`.
+// an `execute`. One that reads logical rows takes only a function in kernels/rows.h and a case in `bind_call`.
 #pragma once
 
-#include "sim/kernels/moves.h"
-#include "sim/kernels/vector_kernels.h"
+#include "sim/kernels/packing.h"
+#include "sim/kernels/rows.h"
 #include "sim/sram.h"
 
 namespace tileproof::sim {
@@ -22,6 +22,7 @@ struct BoundCopy {
 };
 
 struct BoundGemm {
+  VectorKernels::Gemm* VectorKernels::* kernel;
   Location y, a, w;
   GemmShape shape;
 };
@@ -43,20 +44,37 @@ struct BoundGelu {
   std::int64_t count;
 };
 
+/// The linear form, which converts padding too.
 struct BoundCast {
-  VectorKernels::Unary* VectorKernels::* kernel;
   Location y, x;
+  ElementType to, from;
   std::int64_t count;
+  /// Set if padding is converted to FP8. It converts the logical elements alone, since only they count as saturated.
+  std::unique_ptr<const Packing> logical;
 };
 
+/// A pack, or a cast into panels.
 struct BoundPack {
   Location y, x;
-  Bytes cleared;  ///< All of `y` if it has padding, and otherwise nothing.
-  std::unique_ptr<const Rearrangement> elements;
+  std::unique_ptr<const Packing> packing;
+};
+
+/// The logical elements of `x` go to scratch as dense F16 rows, are changed there, and go on to `y`. A kernel thus
+/// knows nothing of orders, padding, FP8 or working in place.
+struct BoundRows {
+  struct Stages {
+    Packing gather;
+    RowKernel* kernel;
+    Packing scatter;
+    std::int64_t rows, width;
+    std::array<Location, 2> parameters;
+  };
+  Location y, x;
+  std::unique_ptr<const Stages> stages;
 };
 
 using BoundCall =
-    std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast, BoundPack>;
+    std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast, BoundPack, BoundRows>;
 
 /// Each binds a step that runs on `trips` trips of the outermost loop, or throws InternalError. No span may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fill, std::int64_t trips);
@@ -70,7 +88,8 @@ Bytes scratch_bytes(const BoundCall& call);
 struct Context {
   const VectorKernels& kernels;
   std::int64_t trip;
-  float* scratch;  ///< The running thread's own.
+  std::uint8_t* scratch;    ///< The running thread's own. It starts on a cache line.
+  std::int64_t& saturated;  ///< Grows by one for each logical element that saturates on its way to FP8.
 };
 
 void run_call(const BoundCall& call, const Context& context);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "compiler/ir/text.h"
@@ -57,9 +58,11 @@ struct Simulator::State {
 
   void run_superstep(const Superstep& superstep, std::int64_t trip, const VectorKernels& kernels) {
     const auto run_strand = [&](std::size_t item, int thread) {
-      const Context context{kernels, trip, reinterpret_cast<float*>(scratch.data() + thread * schedule.scratch_bytes)};
+      std::int64_t saturated_here = 0;
+      const Context context{kernels, trip, scratch.data() + thread * schedule.scratch_bytes, saturated_here};
       const Slice strand = schedule.strands[superstep.strands.begin + item];
       for (std::size_t at = strand.begin; at < strand.end; ++at) run_call(schedule.calls[at], context);
+      if (saturated_here != 0) saturated += saturated_here;
     };
     const std::size_t count = superstep.strands.end - superstep.strands.begin;
     if (pool && count > 1) return pool->for_each(count, run_strand);
@@ -70,6 +73,7 @@ struct Simulator::State {
   Sram sram;
   Schedule schedule;
   HostMemory scratch;
+  std::atomic<std::int64_t> saturated = 0;
   std::optional<ThreadPool> pool;
 };
 
@@ -98,7 +102,12 @@ void Simulator::load(const Tensors& tensors) {
   }
 }
 
-void Simulator::run() { state_->run_stages({0, state_->schedule.stages.size()}, std::nullopt, vector_kernels()); }
+void Simulator::run() {
+  state_->saturated = 0;
+  state_->run_stages({0, state_->schedule.stages.size()}, std::nullopt, vector_kernels());
+}
+
+std::int64_t Simulator::saturated() const { return state_->saturated; }
 
 Tensors Simulator::outputs() const {
   const TileProgram& program = state_->program;

@@ -34,6 +34,10 @@ class Simulator {
 
   Tensors outputs() const;
 
+  /// How many logical elements the kernels of the last run converted to FP8 from a magnitude of 248 * 2^scale or more.
+  /// An infinity counts, and a NaN does not.
+  std::int64_t saturated() const;
+
   /// The allocated bytes of a buffer, or of a view at trip 0. They stay in place for as long as the simulator lives.
   std::span<const std::uint8_t> bytes(BufferId buffer) const;
 

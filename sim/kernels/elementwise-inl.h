@@ -10,6 +10,7 @@
 #endif
 
 #include <cstring>
+#include <type_traits>
 
 #include "sim/kernels/formats-inl.h"
 
@@ -75,9 +76,16 @@ inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t
   }
 }
 
+/// The product is exact unless it leaves F32's normal range, and there FP8 vanishes or saturates either way.
 template <typename To, typename From>
-void cast(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) {
-  for_each_vector(count, [=](auto lanes) HWY_ATTR { lanes.store(To{}, lanes.load(From{}, x), y); });
+std::int64_t cast(std::uint8_t* y, const std::uint8_t* x, std::int64_t count, float factor) {
+  std::int64_t saturated = 0;
+  for_each_vector(count, [=, &saturated](auto lanes) HWY_ATTR {
+    const Vector value = hn::Mul(lanes.load(From{}, x), hn::Set(kFloats, factor));
+    if constexpr (std::is_same_v<To, F8>) saturated += F8::count_saturated(value);
+    lanes.store(To{}, value, y);
+  });
+  return saturated;
 }
 
 }  // namespace tileproof::sim::HWY_NAMESPACE

@@ -100,6 +100,44 @@ struct F16 {
   }
 };
 
+/// F143 at scale 0. Any other scale is a multiplication by a power of two, which is left to the kernel.
+struct F8 {
+  static constexpr std::int64_t kBytes = 1;
+  static constexpr hn::Rebind<std::int16_t, Floats> kShorts{};
+
+  /// With a zero after the sign, a code is the top of an F16 that is 128 times smaller, subnormals included.
+  static HWY_INLINE Vector load(const std::uint8_t* from) {
+    const hn::Rebind<std::int8_t, Floats> bytes;
+    const auto code = hn::PromoteTo(kShorts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(from)));
+    const auto finite = hn::AndNot(hn::Set(kShorts, 0x4000), hn::ShiftLeft<7>(code));
+    const auto half = hn::IfThenElse(hn::Eq(code, hn::Set(kShorts, -0x80)), hn::Set(kShorts, 0x7E00), finite);
+    return hn::Mul(F16::widen(hn::BitCast(kCodes, half)), hn::Set(kFloats, 128.0F));
+  }
+
+  /// Adding a power of two 20 binades up rounds to the bits that FP8 has, and leaves them lowest in the sum. A
+  /// significand that rounds up to 16 carries into the exponent by itself.
+  static HWY_INLINE void store(Vector value, std::uint8_t* to) {
+    const auto smallest_normal = hn::Set(kInts, (127 - 7) << 23);
+    const auto magnitude = hn::Min(bits_of(hn::Abs(value)), bits_of(hn::Set(kFloats, 240.0F)));
+    const auto binade = hn::Max(hn::And(magnitude, hn::Set(kInts, 0x7F800000)), smallest_normal);
+    const auto lift = hn::Add(binade, hn::Set(kInts, 20 << 23));
+    const auto significand = hn::Sub(bits_of(hn::Add(from_bits(magnitude), from_bits(lift))), lift);
+    const auto code = hn::Add(hn::ShiftRight<20>(hn::Sub(binade, smallest_normal)), significand);
+    // The code of -0 is the NaN.
+    const auto top = hn::Set(kInts, 0x80);
+    const auto sign = hn::IfThenZeroElse(hn::Eq(code, hn::Zero(kInts)), hn::ShiftRight<24>(bits_of(value)));
+    const auto result =
+        hn::IfThenElse(hn::RebindMask(kInts, hn::Eq(value, value)), hn::Or(code, hn::And(sign, top)), top);
+    const hn::Rebind<std::uint8_t, Floats> bytes;
+    hn::StoreU(hn::DemoteTo(bytes, result), bytes, to);
+  }
+
+  /// How many lanes would round to more than 240, if there were a code for that.
+  static HWY_INLINE std::int64_t count_saturated(Vector value) {
+    return static_cast<std::int64_t>(hn::CountTrue(kFloats, hn::Ge(hn::Abs(value), hn::Set(kFloats, 248.0F))));
+  }
+};
+
 }  // namespace tileproof::sim::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

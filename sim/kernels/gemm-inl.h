@@ -34,19 +34,22 @@ static_assert(kBlockRows <= kMaxBlockRows && kBlockPanels * kPanelColumns <= kMa
 template <typename Format>
 constexpr std::int64_t kDepth = kPanelRowBytes / Format::kBytes;
 
-/// Widens a panel of weights from [column][k] to [k][column], with rows `pitch` floats apart.
+/// Widens a panel of weights from [column][k] to [k][column], with rows `pitch` floats apart. The weights
+/// carry the scales of both operands, since they are widened least often.
 template <typename Format>
-HWY_INLINE void widen_weights(const std::uint8_t* panel, float* to, std::int64_t pitch) {
+HWY_INLINE void widen_weights(const std::uint8_t* panel, float* to, std::int64_t pitch, float factor) {
+  const auto load = [=](std::int64_t at) HWY_ATTR {
+    return hn::Mul(Format::load(panel + at * Format::kBytes), hn::Set(kFloats, factor));
+  };
 #if HWY_TARGET == HWY_SCALAR
   for (std::int64_t at = 0; at < kPanelColumns * kDepth<Format>; ++at) {
-    const Vector value = Format::load(panel + at * Format::kBytes);
-    hn::Store(value, kFloats, to + at % kDepth<Format> * pitch + at / kDepth<Format>);
+    hn::Store(load(at), kFloats, to + at % kDepth<Format> * pitch + at / kDepth<Format>);
   }
 #else
   constexpr std::int64_t kCount = kPanelVectors * kDepth<Format>;
   Vector values[kCount];
 #pragma GCC unroll 16
-  for (std::int64_t at = 0; at < kCount; ++at) values[at] = Format::load(panel + at * kLanes * Format::kBytes);
+  for (std::int64_t at = 0; at < kCount; ++at) values[at] = load(at * kLanes);
   // Putting the even elements before the odd ones moves the lowest bit of every index to the top. Once that has
   // happened to each bit of k, the panel is transposed.
 #pragma GCC unroll 5
@@ -131,7 +134,8 @@ void multiply_panels(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t*
     for (std::int64_t column = 0; column < kColumns; column += kPanelColumns) {
       const std::uint8_t* const strip = w + (panel * kPanelColumns + column) * shape.k * Format::kBytes;
       for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>) {
-        widen_weights<Format>(strip + k * kPanelColumns * Format::kBytes, weights + k * kColumns + column, kColumns);
+        widen_weights<Format>(strip + k * kPanelColumns * Format::kBytes, weights + k * kColumns + column, kColumns,
+                              shape.factor);
       }
     }
     for (std::int64_t row = 0; row < shape.rows; row += kBlockRows) {

@@ -1,5 +1,6 @@
 #include "sim/kernels/moves.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
@@ -11,6 +12,7 @@ namespace {
 /// Single elements and panel rows are common, and too short to repay a library call.
 inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) {
   switch (bytes) {
+    case 1: *to = *from; break;
     case 2: std::memcpy(to, from, 2); break;
     case 4: std::memcpy(to, from, 4); break;
     case kPanelRowBytes: std::memcpy(to, from, kPanelRowBytes); break;
@@ -40,14 +42,18 @@ void copy_rows(std::uint8_t* to, const std::uint8_t* from, const Rows& rows) {
 Rearrangement::Rearrangement(const Storage& to, const Shape& to_origin, const Storage& from, const Shape& from_origin,
                              const Shape& extents)
     : rank_(extents.size()) {
-  const Bytes element = element_bytes(to.element);
+  const Bytes element = element_bytes(from.element);
+  const Bytes stretch = element / element_bytes(to.element);
   const bool whole_rows = to.order.kind == OrderKind::Linear && from.order.kind == OrderKind::Linear;
+  // The innermost axis is the one along which both sides are contiguous, if there is one.
+  const std::size_t inner = std::max(inner_axis(to.order, rank_), inner_axis(from.order, rank_));
   terms_.reserve(std::accumulate(extents.begin(), extents.end() - 1, whole_rows ? 1 : extents.back()));
-  for (std::size_t axis = 0; axis < rank_; ++axis) {
-    const bool last = axis + 1 == rank_;
+  for (std::size_t level = 0; level < rank_; ++level) {
+    const bool last = level + 1 == rank_;
+    const std::size_t axis = last ? inner : (level < inner ? level : level + 1);
     const std::int64_t stride = last && whole_rows ? extents[axis] : 1;
     for (std::int64_t index = 0; index < extents[axis]; index += stride) {
-      const Term term{axis_offset(to, axis, index + (to_origin.empty() ? 0 : to_origin[axis])),
+      const Term term{stretch * axis_offset(to, axis, index + (to_origin.empty() ? 0 : to_origin[axis])),
                       axis_offset(from, axis, index + (from_origin.empty() ? 0 : from_origin[axis])), stride * element};
       Term* const run = last && index > 0 ? &terms_.back() : nullptr;
       if (run != nullptr && run->to + run->bytes == term.to && run->from + run->bytes == term.from) {
@@ -56,17 +62,17 @@ Rearrangement::Rearrangement(const Storage& to, const Shape& to_origin, const St
         terms_.push_back(term);
       }
     }
-    first_term_[axis + 1] = terms_.size();
+    first_term_[level + 1] = terms_.size();
   }
 }
 
-void Rearrangement::apply(std::size_t axis, std::uint8_t* to, const std::uint8_t* from) const {
-  const Term* term = terms_.data() + first_term_[axis];
-  const Term* const end = terms_.data() + first_term_[axis + 1];
-  if (axis + 1 == rank_) {
+void Rearrangement::apply(std::size_t level, std::uint8_t* to, const std::uint8_t* from) const {
+  const Term* term = terms_.data() + first_term_[level];
+  const Term* const end = terms_.data() + first_term_[level + 1];
+  if (level + 1 == rank_) {
     for (; term != end; ++term) move_bytes(to + term->to, from + term->from, term->bytes);
   } else {
-    for (; term != end; ++term) apply(axis + 1, to + term->to, from + term->from);
+    for (; term != end; ++term) apply(level + 1, to + term->to, from + term->from);
   }
 }
 

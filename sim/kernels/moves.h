@@ -19,7 +19,8 @@ struct Rows {
 
 void copy_rows(std::uint8_t* to, const std::uint8_t* from, const Rows& rows);
 
-/// Moves a box of elements between two element orders: a pack, or the host's side of a shard.
+/// Moves a box of elements between two element orders: a pack, or the host's side of a shard. Elements keep
+/// the size that they have in `from`, so if those of `to` are narrower, the result is `to` stretched, ready for a cast.
 class Rearrangement {
  public:
   /// The box has `extents`, and starts at the given coordinates of each storage. An empty origin is all zeros.
@@ -29,19 +30,19 @@ class Rearrangement {
   void apply(std::uint8_t* to, const std::uint8_t* from) const { apply(0, to, from); }
 
  private:
-  /// What one index of an axis adds to each side's offset. On the last axis, neighbours that lie side by side in both
-  /// orders share one term of more bytes.
+  /// What one index of an axis adds to each side's offset. On the innermost axis, neighbours that lie side by side in
+  /// both orders share one term of more bytes.
   struct Term {
     Bytes to;
     Bytes from;
     Bytes bytes;
   };
 
-  void apply(std::size_t axis, std::uint8_t* to, const std::uint8_t* from) const;
+  void apply(std::size_t level, std::uint8_t* to, const std::uint8_t* from) const;
 
   std::size_t rank_;
   std::vector<Term> terms_;
-  std::array<std::size_t, kMaxRank + 1> first_term_{};  ///< Of each axis, and one past the last.
+  std::array<std::size_t, kMaxRank + 1> first_term_{};  ///< Of each axis, outermost first, and one past the last.
 };
 
 }  // namespace tileproof::sim

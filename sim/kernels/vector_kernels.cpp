@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "sim/simulator.h"
 
@@ -24,7 +25,15 @@ HWY_BEFORE_NAMESPACE();
 namespace tileproof::sim::HWY_NAMESPACE {
 
 VectorKernels target_kernels() {
-  return {hwy::TargetName(HWY_TARGET), gemm<F16>, reduce, add, mul, cast<F32, F16>, cast<F16, F32>};
+  return {hwy::TargetName(HWY_TARGET),
+          gemm<F16>,
+          gemm<F8>,
+          reduce,
+          add,
+          mul,
+          {{nullptr, cast<F16, F32>, cast<F16, F8>},
+           {cast<F32, F16>, nullptr, cast<F32, F8>},
+           {cast<F8, F16>, cast<F8, F32>, cast<F8, F8>}}};
 }
 
 }  // namespace tileproof::sim::HWY_NAMESPACE
@@ -53,6 +62,12 @@ const std::vector<VectorKernels>& supported_kernels() {
 std::atomic<std::size_t> chosen_target = 0;
 
 }  // namespace
+
+std::int64_t VectorKernels::cast(ElementType to, std::uint8_t* y, ElementType from, const std::uint8_t* x,
+                                 std::int64_t count) const {
+  Cast* const kernel = casts[static_cast<int>(to.format)][static_cast<int>(from.format)];
+  return kernel(y, x, count, std::ldexp(1.0F, from.scale - to.scale));
+}
 
 const VectorKernels& vector_kernels() { return supported_kernels()[chosen_target]; }
 

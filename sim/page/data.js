@@ -33,8 +33,9 @@
 const COLOURS = {
   gemm: '#3f7fd6', exchange: '#f2b84b', reduce: '#27a58c', gelu: '#9466d3', fill: '#e58fb1', padding: '#e0344b',
   copy: '#7f8fa6', pack: '#a9744f', cast: '#4fbfdc', add: '#84b84c', mul: '#4d8a3c',
+  bias_gelu: '#5e3a9e', layernorm: '#e07f3e', softmax: '#c85fb4',
 };
-const SPARE_COLOURS = ['#c85fb4', '#5b5fc7', '#b0a23a', '#e07f3e', '#2f7f8f'];
+const SPARE_COLOURS = ['#b0a23a', '#2f7f8f', '#5b5fc7'];
 
 /**
  * Each call gives the next number: base64 digits, lowest five bits first, whose sixth bit says that more follow.

@@ -1,5 +1,5 @@
 // A function of one F16 value has only 65,536 cases, so each is worked out once and then looked up.
-#include "sim/kernels/gelu.h"
+#include "sim/kernels/tables.h"
 
 #include <algorithm>
 #include <atomic>
@@ -39,17 +39,25 @@ std::uint16_t encode(double value) {
 
 double h(double value) { return decode(encode(value)); }
 
-/// Sums and products of two F16 values are exact in a double. Its tanh is 42 bits finer than F16, and no argument comes
-/// that close to a tie, so rounding it gives the correctly rounded result.
-std::uint16_t plain_gelu(std::uint16_t code) {
-  constexpr double kAlpha = 0.7978515625;
-  constexpr double kBeta = 0.044708251953125;
+constexpr double kAlpha = 0.7978515625;
+constexpr double kBeta = 0.044708251953125;
+constexpr double kGamma = 0.035675048828125;
+
+// Sums and products of two F16 values are exact in a double. Its tanh and exp are 42 bits finer than F16, and no
+// argument comes that close to a tie, so rounding them gives the correctly rounded result.
+
+double plain_polynomial(double c, double u) { return h(kAlpha * h(c + h(kBeta * u))); }
+double mix_polynomial(double c, double u) { return h(static_cast<float>(kGamma * u) + static_cast<float>(kAlpha * c)); }
+
+template <double (*kPolynomial)(double, double)>
+std::uint16_t gelu_of(std::uint16_t code) {
   const double x = decode(code);
   const double c = std::clamp(x, -8.0, 8.0);
-  const double u = h(h(c * c) * c);
-  const double t = h(kAlpha * h(c + h(kBeta * u)));
+  const double t = kPolynomial(c, h(h(c * c) * c));
   return encode(x * h(0.5 * h(1 + h(std::tanh(t)))));
 }
+
+std::uint16_t exponential_of(std::uint16_t code) { return encode(std::exp(decode(code))); }
 
 /// Entries are filled on first use, so a short-lived process pays only for the values that it meets. Threads that race
 /// for an entry store the same value. Entries are kept inverted: zero then stands for a NaN that no arithmetic writes.
@@ -71,6 +79,14 @@ void look_up(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) {
 
 }  // namespace
 
-void gelu(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) { look_up<plain_gelu>(y, x, count); }
+void gelu(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) {
+  look_up<gelu_of<plain_polynomial>>(y, x, count);
+}
+
+void mix_gelu(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) {
+  look_up<gelu_of<mix_polynomial>>(y, x, count);
+}
+
+void exponential(std::uint8_t* y, const std::uint8_t* x, std::int64_t count) { look_up<exponential_of>(y, x, count); }
 
 }  // namespace tileproof::sim

@@ -16,7 +16,9 @@ tileproof_embed(tileproof_sim HEADER sim/page/files.h NAMESPACE tileproof::sim::
   kControlScript page/controls.js
   kPageScript page/page.js)
 
-tileproof_tests(sim SOURCES tests/agreement_test.cpp tests/profile_test.cpp tests/simulator_test.cpp
+tileproof_tests(sim
+  SOURCES tests/agreement.cpp tests/agreement_test.cpp tests/elementwise_test.cpp tests/fp8_test.cpp
+    tests/profile_test.cpp tests/simulator_test.cpp
   LIBRARIES tileproof_sim tileproof_interp)
 
 find_package(PkgConfig QUIET)

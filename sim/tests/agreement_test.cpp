@@ -1,104 +1,18 @@
 // The simulator against the interpreter, on every byte of every buffer.
+#include "sim/tests/agreement.h"
+
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <numeric>
 #include <random>
 
 #include "compiler/driver/pipeline.h"
 #include "compiler/ir/text.h"
-#include "interp/tile_interpreter.h"
-#include "sim/simulator.h"
 
 namespace tileproof::sim {
 namespace {
-
-/// As F16, from address 0: a NaN with a payload, -0, a subnormal and 1.
-constexpr std::uint64_t kMixedJunk = 0x3C00'0123'8000'FD55;
-
-/// Packs each tile's buffers as tightly as the GEMM's alignment allows, so that a kernel that overruns hits another.
-TileProgram placed(const std::string& text) {
-  TileProgram program = parse_tile_program("program test\nmachine sram=0:0x1000000 gemm_align=8 banks=none\n" + text);
-  std::map<Tile, Bytes> ends;
-  for (Buffer& buffer : program.buffers) {
-    if (buffer.view || buffer.address) continue;
-    buffer.address = 8 + ends[buffer.tile];
-    ends[buffer.tile] += allocated_bytes(buffer.storage);
-  }
-  return program;
-}
-
-enum class Values {
-  Moderate,  ///< Sums stay finite, so that every rounding shows.
-  Tiny,      ///< Products are subnormal or vanish, with either sign.
-  Spiked,    ///< Moderate, but with a few zeros, infinities, NaNs and extremes.
-  AnyBits,
-};
-
-std::uint16_t draw_half(std::mt19937_64& random, Values values) {
-  constexpr std::uint16_t kSpikes[] = {0, 1, 0x3FF, 0x400, 0x7BFF, 0x7C00, 0x7C01, 0x7E00, 0x7FFF};
-  const std::uint64_t bits = random();
-  if (values == Values::AnyBits) return bits;
-  if (values == Values::Spiked && (bits >> 16) % 24 == 0) return (bits & 0x8000) | kSpikes[(bits >> 32) % 9];
-  return (bits & 0x83FF) | ((values == Values::Tiny ? (bits >> 16) % 4 : 11 + (bits >> 16) % 6) << 10);
-}
-
-Tensors draw_inputs(const TileProgram& program, Values values) {
-  std::mt19937_64 random(program.buffers.size() + physical_bytes(program.buffers.front().storage));
-  Tensors tensors;
-  for (const Port& port : program.inputs) {
-    std::vector<std::uint8_t> bytes(element_count(port.type.shape) * element_bytes(port.type.element));
-    for (std::size_t at = 0; at < bytes.size(); at += 2) {
-      const std::uint16_t half = draw_half(random, values);
-      std::memcpy(&bytes[at], &half, 2);
-    }
-    tensors[port.name] = {port.type, bytes};
-  }
-  return tensors;
-}
-
-template <typename Code>
-HostTensor tensor_of(ElementType element, const std::vector<Code>& codes) {
-  const auto* first = reinterpret_cast<const std::uint8_t*>(codes.data());
-  return {{element, {std::ssize(codes)}}, {first, first + codes.size() * sizeof(Code)}};
-}
-
-void expect_agreement(const TileProgram& program, const Tensors& inputs, std::uint64_t junk = kMixedJunk) {
-  const auto fault = interp::find_static_fault(program);
-  ASSERT_FALSE(fault) << fault->message << "\n" << to_text(program);
-  const interp::Execution expected = interp::interpret(program, inputs, junk, true);
-  ASSERT_EQ(expected.final_bytes.size(), program.buffers.size());
-  for (const std::string& target : simd_targets()) {
-    use_simd_target(target);
-    for (const int threads : {1, 2, 5}) {
-      Simulator simulator(program, {threads, junk});
-      simulator.load(inputs);
-      simulator.run();
-      for (std::size_t index = 0; index < program.buffers.size(); ++index) {
-        if (program.buffers[index].view) continue;
-        const std::span<const std::uint8_t> got = simulator.bytes(buffer_id(index));
-        const std::vector<std::uint8_t>& want = expected.final_bytes[index];
-        ASSERT_EQ(got.size(), want.size());
-        if (std::memcmp(got.data(), want.data(), want.size()) == 0) continue;
-        const std::size_t at = std::ranges::mismatch(got, want).in1 - got.begin();
-        FAIL() << fmt::format("{}, {} threads: byte {} of {} is {:#x}, and {:#x} in the interpreter\n{}", target,
-                              threads, at, program.buffers[index].name, got[at], want[at], to_text(program));
-      }
-      ASSERT_TRUE(simulator.outputs() == expected.outputs) << to_text(program);
-    }
-  }
-  use_simd_target("");
-}
-
-void expect_agreement(const std::string& text) {
-  const TileProgram program = placed(text);
-  for (const Values values : {Values::Moderate, Values::Tiny, Values::Spiked, Values::AnyBits}) {
-    if (!testing::Test::HasFailure()) expect_agreement(program, draw_inputs(program, values));
-  }
-}
 
 TEST(Agreement, GemmAtEveryEdgeOfARegisterBlock) {
   for (const int rows : {1, 2, 5, 6, 7, 8, 9, 17}) {
@@ -179,8 +93,6 @@ TEST(Agreement, ElementwiseKernelsWithEveryLengthOfTail) {
 }
 
 TEST(Agreement, GeluAndWideningOnEveryF16Code) {
-  std::vector<std::uint16_t> codes(1 << 16);
-  std::iota(codes.begin(), codes.end(), 0);
   expect_agreement(placed(R"(
     buffer x tile=0 f16[65536]
     buffer y tile=0 f16[65536]
@@ -191,7 +103,7 @@ TEST(Agreement, GeluAndWideningOnEveryF16Code) {
     cast wide <- x
     cast back <- wide
     output y)"),
-                   {{"x", tensor_of(kF16, codes)}});
+                   {{"x", every_code<std::uint16_t>(kF16)}});
 }
 
 TEST(Agreement, NarrowingAtAndBesideEveryTie) {

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "compiler/ir/text.h"
+#include "sim/page/files.h"
 #include "sim/page/sram_use.h"
 
 namespace tileproof::sim {
@@ -57,6 +58,12 @@ std::string document_in_browser(const std::string& page) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
   return result;
+}
+
+TEST(ProfilePage, EveryKernelHasAColourOfItsOwn) {
+  for (const KernelSyntax& kernel : kernel_syntax()) {
+    EXPECT_THAT(std::string(page::kDataScript), HasSubstr(fmt::format(" {}: '#", kernel.word)));
+  }
 }
 
 TEST(ProfilePage, DrawsZoomsExplainsAndKeepsAHostileTitleAsText) {

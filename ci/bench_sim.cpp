@@ -15,6 +15,7 @@
 
 #include "compiler/driver/pipeline.h"
 #include "compiler/ir/text.h"
+#include "compiler/plan/quantize.h"
 #include "sim/simulator.h"
 
 namespace tileproof {
@@ -64,22 +65,32 @@ std::vector<HostGemm> host_gemms(const Graph& graph) {
   return gemms;
 }
 
-/// Each 16 bits are an F16 of either sign between 2^-6 and 2^-2, so that sums stay finite.
+/// An F16 has either sign and lies between 2^-6 and 2^-2, and an FP8 is as small at scale 0, so that sums stay finite.
 Tensors draw_inputs(const TileProgram& program) {
   std::mt19937_64 random(1);
   Tensors tensors;
   for (const Port& port : program.inputs) {
     std::vector<std::uint8_t> bytes(element_count(port.type.shape) * element_bytes(port.type.element));
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-      const auto code = static_cast<std::uint16_t>((random() & 0x8FFF) + 0x2400);
-      std::memcpy(&bytes[at], &code, sizeof code);
+    if (port.type.element.format == Format::F8) {
+      for (std::uint8_t& code : bytes) code = static_cast<std::uint8_t>((random() & 0x9F) + 0x10);
+    } else {
+      for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+        const auto code = static_cast<std::uint16_t>((random() & 0x8FFF) + 0x2400);
+        std::memcpy(&bytes[at], &code, sizeof code);
+      }
     }
     tensors[port.name] = {port.type, std::move(bytes)};
   }
   return tensors;
 }
 
-void bench(const std::string& path, int threads) {
+std::optional<int> parse_integer(std::string_view text) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+void bench(const std::string& path, int threads, std::optional<int> fp8_scale) {
   const std::ifstream file(path);
   if (!file) throw InputError(fmt::format("cannot read {}", path));
   const Graph graph = parse_graph((std::ostringstream() << file.rdbuf()).str(), path);
@@ -88,7 +99,7 @@ void bench(const std::string& path, int threads) {
   openblas_set_num_threads(threads);
 
   TileProgram program;
-  const double compiling = seconds([&] { program = compile(graph); });
+  const double compiling = seconds([&] { program = compile(fp8_scale ? quantize(graph, *fp8_scale) : graph); });
   sim::Simulator simulator(program, {.threads = threads});
   const Tensors inputs = draw_inputs(program);
 
@@ -106,6 +117,7 @@ void bench(const std::string& path, int threads) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   fmt::print("model      {}, {} thread{}, best of {}\n", graph.name, threads, threads == 1 ? "" : "s", kRounds);
+  if (fp8_scale) fmt::print("operands   FP8, scale {}\n", *fp8_scale);
   fmt::print("compile    {:.3f} s\n", compiling);
   fmt::print("simulator  {:.4f} s  ({})\n", simulating, sim::simd_targets().front());
   fmt::print("openblas   {:.4f} s  ({}, {} F32 GEMMs)\n", multiplying, openblas_get_corename(), gemms.size());
@@ -117,13 +129,13 @@ void bench(const std::string& path, int threads) {
 }  // namespace tileproof
 
 int main(int argc, char** argv) try {
-  int threads = 0;
-  const std::string_view count = argc == 3 ? argv[2] : "";
-  if (std::from_chars(count.begin(), count.end(), threads).ptr != count.end() || threads < 1) {
-    std::fputs("usage: bench_sim MODEL.graph THREADS\n", stderr);
+  const std::optional<int> threads = tileproof::parse_integer(argc == 3 || argc == 4 ? argv[2] : "");
+  const std::optional<int> fp8_scale = tileproof::parse_integer(argc == 4 ? argv[3] : "");
+  if (threads.value_or(0) < 1 || (argc == 4 && !fp8_scale)) {
+    std::fputs("usage: bench_sim MODEL.graph THREADS [FP8_SCALE]\n", stderr);
     return 2;
   }
-  tileproof::bench(argv[1], threads);
+  tileproof::bench(argv[1], *threads, fp8_scale);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_sim: %s\n", error.what());

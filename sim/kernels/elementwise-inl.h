@@ -80,8 +80,8 @@ inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t
 template <typename To, typename From>
 std::int64_t cast(std::uint8_t* y, const std::uint8_t* x, std::int64_t count, float factor) {
   std::int64_t saturated = 0;
-  for_each_vector(count, [=, &saturated](auto lanes) HWY_ATTR {
-    const Vector value = hn::Mul(lanes.load(From{}, x), hn::Set(kFloats, factor));
+  for_each_vector(count, [&](auto lanes) HWY_ATTR {
+    const Vector value = hn::Mul(lanes.load(From{}, x), hn::Set(kFloats, factor * From::kLoadUnit));
     if constexpr (std::is_same_v<To, F8>) saturated += F8::count_saturated(value);
     lanes.store(To{}, value, y);
   });

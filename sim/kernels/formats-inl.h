@@ -1,4 +1,5 @@
-// Number formats in vectors. All arithmetic is done in F32 lanes; a format says how to get there and back.
+// Number formats in vectors. All arithmetic is done in F32 lanes; a format says how to get there and back. What it
+// loads is in units of its kLoadUnit, a power of two that the kernel folds into a multiplication of its own.
 //
 // Highway includes this file once for each target, so its guard toggles.
 #if defined(TILEPROOF_SIM_FORMATS_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -10,7 +11,7 @@
 
 #include <hwy/highway.h>
 
-#include <cstdint>
+#include "compiler/ir/tensor.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tileproof::sim::HWY_NAMESPACE {
@@ -35,6 +36,7 @@ HWY_INLINE Vector one_nan(Vector value) {
 
 struct F32 {
   static constexpr std::int64_t kBytes = 4;
+  static constexpr float kLoadUnit = 1;
 
   static HWY_INLINE Vector load(const std::uint8_t* from) {
     return hn::LoadU(kFloats, reinterpret_cast<const float*>(from));
@@ -46,6 +48,7 @@ struct F32 {
 
 struct F16 {
   static constexpr std::int64_t kBytes = 2;
+  static constexpr float kLoadUnit = 1;
   using Codes = hn::Vec<decltype(kCodes)>;
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -95,6 +98,11 @@ struct F16 {
   static HWY_INLINE Vector load(const std::uint8_t* from) {
     return widen(hn::LoadU(kCodes, reinterpret_cast<const std::uint16_t*>(from)));
   }
+  static HWY_INLINE void load_panel_row(const std::uint8_t* from, float* to) {
+#pragma GCC unroll 4
+    for (std::int64_t at = 0; at < kPanelRowBytes / kBytes; at += kLanes)
+      hn::Store(load(from + at * kBytes), kFloats, to + at);
+  }
   static HWY_INLINE void store(Vector value, std::uint8_t* to) {
     hn::StoreU(narrow(one_nan(value)), kCodes, reinterpret_cast<std::uint16_t*>(to));
   }
@@ -103,15 +111,32 @@ struct F16 {
 /// F143 at scale 0. Any other scale is a multiplication by a power of two, which is left to the kernel.
 struct F8 {
   static constexpr std::int64_t kBytes = 1;
-  static constexpr hn::Rebind<std::int16_t, Floats> kShorts{};
+  static constexpr float kLoadUnit = 128;
 
   /// With a zero after the sign, a code is the top of an F16 that is 128 times smaller, subnormals included.
-  static HWY_INLINE Vector load(const std::uint8_t* from) {
-    const hn::Rebind<std::int8_t, Floats> bytes;
-    const auto code = hn::PromoteTo(kShorts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(from)));
-    const auto finite = hn::AndNot(hn::Set(kShorts, 0x4000), hn::ShiftLeft<7>(code));
-    const auto half = hn::IfThenElse(hn::Eq(code, hn::Set(kShorts, -0x80)), hn::Set(kShorts, 0x7E00), finite);
-    return hn::Mul(F16::widen(hn::BitCast(kCodes, half)), hn::Set(kFloats, 128.0F));
+  template <typename Halves>
+  static HWY_INLINE hn::Vec<Halves> load_halves(Halves halves, const std::uint8_t* from) {
+    const hn::RebindToSigned<Halves> shorts;
+    const hn::Rebind<std::int8_t, Halves> bytes;
+    const auto code = hn::PromoteTo(shorts, hn::LoadU(bytes, reinterpret_cast<const std::int8_t*>(from)));
+    const auto finite = hn::AndNot(hn::Set(shorts, 0x4000), hn::ShiftLeft<7>(code));
+    return hn::BitCast(halves, hn::IfThenElse(hn::Eq(code, hn::Set(shorts, -0x80)), hn::Set(shorts, 0x7E00), finite));
+  }
+
+  static HWY_INLINE Vector load(const std::uint8_t* from) { return F16::widen(load_halves(kCodes, from)); }
+
+  /// A whole vector of halves makes two of floats, for half the work on the codes.
+  static HWY_INLINE void load_panel_row(const std::uint8_t* from, float* to) {
+#if HWY_TARGET == HWY_SCALAR
+    for (std::int64_t at = 0; at < kPanelRowBytes; ++at) hn::Store(load(from + at), kFloats, to + at);
+#else
+#pragma GCC unroll 4
+    for (std::int64_t at = 0; at < kPanelRowBytes; at += 2 * kLanes) {
+      const auto halves = load_halves(hn::Repartition<std::uint16_t, Floats>{}, from + at);
+      hn::Store(F16::widen(hn::LowerHalf(kCodes, halves)), kFloats, to + at);
+      hn::Store(F16::widen(hn::UpperHalf(kCodes, halves)), kFloats, to + at + kLanes);
+    }
+#endif
   }
 
   /// Adding a power of two 20 binades up rounds to the bits that FP8 has, and leaves them lowest in the sum. A

@@ -30,30 +30,34 @@ constexpr std::int64_t kBlockPanels = kLanes == 16 ? 3 : 1;
 constexpr std::int64_t kPanelVectors = kPanelColumns / kLanes;
 static_assert(kBlockRows <= kMaxBlockRows && kBlockPanels * kPanelColumns <= kMaxBlockColumns);
 
+constexpr std::int64_t kSquare = kPanelColumns;
+
 /// K values in one panel.
 template <typename Format>
 constexpr std::int64_t kDepth = kPanelRowBytes / Format::kBytes;
 
-/// Widens a panel of weights from [column][k] to [k][column], with rows `pitch` floats apart. The weights
-/// carry the scales of both operands, since they are widened least often.
+/// Widens a square of weights, 16 K values of a panel, from [column][k] to [k][column], with rows `pitch` floats apart.
+/// All of an FP8 panel would not fit in the registers. The weights carry the factor for both operands, since they are
+/// widened least often.
 template <typename Format>
-HWY_INLINE void widen_weights(const std::uint8_t* panel, float* to, std::int64_t pitch, float factor) {
+HWY_INLINE void widen_weights(const std::uint8_t* square, float* to, std::int64_t pitch, float factor) {
   const auto load = [=](std::int64_t at) HWY_ATTR {
-    return hn::Mul(Format::load(panel + at * Format::kBytes), hn::Set(kFloats, factor));
+    const std::uint8_t* const from = square + at / kSquare * kPanelRowBytes + at % kSquare * Format::kBytes;
+    return hn::Mul(Format::load(from), hn::Set(kFloats, factor));
   };
 #if HWY_TARGET == HWY_SCALAR
-  for (std::int64_t at = 0; at < kPanelColumns * kDepth<Format>; ++at) {
-    hn::Store(load(at), kFloats, to + at % kDepth<Format> * pitch + at / kDepth<Format>);
+  for (std::int64_t at = 0; at < kSquare * kSquare; ++at) {
+    hn::Store(load(at), kFloats, to + at % kSquare * pitch + at / kSquare);
   }
 #else
-  constexpr std::int64_t kCount = kPanelVectors * kDepth<Format>;
+  constexpr std::int64_t kCount = kPanelVectors * kSquare;
   Vector values[kCount];
 #pragma GCC unroll 16
   for (std::int64_t at = 0; at < kCount; ++at) values[at] = load(at * kLanes);
   // Putting the even elements before the odd ones moves the lowest bit of every index to the top. Once that has
-  // happened to each bit of k, the panel is transposed.
-#pragma GCC unroll 5
-  for (std::int64_t bit = 1; bit < kDepth<Format>; bit *= 2) {
+  // happened to each bit of k, the square is transposed.
+#pragma GCC unroll 4
+  for (std::int64_t bit = 1; bit < kSquare; bit *= 2) {
     Vector dealt[kCount];
 #pragma GCC unroll 8
     for (std::int64_t at = 0; at < kCount / 2; ++at) {
@@ -73,11 +77,14 @@ HWY_INLINE void widen_weights(const std::uint8_t* panel, float* to, std::int64_t
 /// Widens `rows` rows of the left operand to [panel][row][k]. The block's other rows become zero.
 template <typename Format>
 HWY_INLINE void widen_rows(const std::uint8_t* a, std::int64_t rows, const GemmShape& shape, float* to) {
-  const std::int64_t present = rows * kDepth<Format>;
   for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>, a += shape.rows * kPanelRowBytes) {
 #pragma GCC unroll 8
-    for (std::int64_t at = 0; at < kBlockRows * kDepth<Format>; at += kLanes, to += kLanes) {
-      hn::Store(at < present ? Format::load(a + at * Format::kBytes) : hn::Zero(kFloats), kFloats, to);
+    for (std::int64_t row = 0; row < kBlockRows; ++row, to += kDepth<Format>) {
+      if (row < rows) {
+        Format::load_panel_row(a + row * kPanelRowBytes, to);
+      } else {
+        std::fill_n(to, kDepth<Format>, 0.0F);
+      }
     }
   }
 }
@@ -128,14 +135,16 @@ template <typename Format, std::int64_t kPanels>
 void multiply_panels(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape,
                      float* scratch, std::int64_t panel) {
   constexpr std::int64_t kColumns = kPanels * kPanelColumns;
+  const float factor = shape.factor * Format::kLoadUnit * Format::kLoadUnit;
   float* const weights = scratch;
   float* const left = scratch + shape.k * kColumns;
   for (; (panel + kPanels) * kPanelColumns <= shape.columns; panel += kPanels) {
     for (std::int64_t column = 0; column < kColumns; column += kPanelColumns) {
       const std::uint8_t* const strip = w + (panel * kPanelColumns + column) * shape.k * Format::kBytes;
-      for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>) {
-        widen_weights<Format>(strip + k * kPanelColumns * Format::kBytes, weights + k * kColumns + column, kColumns,
-                              shape.factor);
+      for (std::int64_t k = 0; k < shape.k; k += kSquare) {
+        const std::int64_t lane = k % kDepth<Format>;
+        widen_weights<Format>(strip + ((k - lane) * kPanelColumns + lane) * Format::kBytes,
+                              weights + k * kColumns + column, kColumns, factor);
       }
     }
     for (std::int64_t row = 0; row < shape.rows; row += kBlockRows) {

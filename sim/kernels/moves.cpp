@@ -9,12 +9,13 @@
 namespace tileproof::sim {
 namespace {
 
-/// Single elements and panel rows are common, and too short to repay a library call.
+/// Single elements, panel rows and the halves of FP8 ones are common, and too short to repay a library call.
 inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) {
   switch (bytes) {
     case 1: *to = *from; break;
     case 2: std::memcpy(to, from, 2); break;
     case 4: std::memcpy(to, from, 4); break;
+    case kPanelRowBytes / 2: std::memcpy(to, from, kPanelRowBytes / 2); break;
     case kPanelRowBytes: std::memcpy(to, from, kPanelRowBytes); break;
     default: std::memmove(to, from, bytes);
   }

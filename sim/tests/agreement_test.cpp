@@ -1,4 +1,5 @@
 // The simulator against the interpreter, on every byte of every buffer.
+#include "compiler/plan/quantize.h"
 #include "sim/tests/agreement.h"
 
 #include <fmt/format.h>
@@ -234,7 +235,7 @@ TEST(Agreement, ExchangesAmongLocalStepsThatOverwriteTheirSources) {
   }
 }
 
-TEST(Agreement, ACompiledMlpOnAHundredTiles) {
+TEST(Agreement, ACompiledMlpOnAHundredTilesInF16AndFp8) {
   const Graph graph = parse_graph(R"(graph mlp
     input x f16[37,70]
     param w0 f16[70,100]
@@ -244,8 +245,10 @@ TEST(Agreement, ACompiledMlpOnAHundredTiles) {
     y = matmul g, w1 grid=2x3x4
     output y)");
   for (const int level : {0, 2}) {
-    const TileProgram program = compile(graph, {.level = level});
-    expect_agreement(program, draw_inputs(program, Values::Moderate));
+    for (const Graph& source : {graph, quantize(graph, -2)}) {
+      const TileProgram program = compile(source, {.level = level});
+      expect_agreement(program, draw_inputs(program, Values::Moderate));
+    }
   }
 }
 

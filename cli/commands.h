@@ -26,6 +26,8 @@ struct Arguments {
   std::optional<std::string> passes{};
   std::string without{};
   std::string print_after{};
+  std::optional<int> fp8_scale{};
+  bool explain = false;
   bool finite_scratch = false;
   std::string pass_timeout{};
   std::vector<std::string> rules{};

@@ -101,6 +101,11 @@ class CommandLine {
     to->add_option("--print-after", arguments_.print_after,
                    "Print the program after this pass, or 'all', on standard error")
         ->type_name("PASS");
+    to->add_option("--fp8-scale", arguments_.fp8_scale, "Run every matmul in FP8, with values scaled by 2^N")
+        ->check(CLI::Range(-16, 15).description(""))
+        ->type_name("N");
+    to->add_flag("--explain", arguments_.explain,
+                 "Print each candidate for fusion, its prices and the decision, on standard error");
     to->add_flag("--finite-scratch", arguments_.finite_scratch,
                  "Let passes assume that junk is finite and no Inf or NaN is stored");
   }

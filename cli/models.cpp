@@ -6,6 +6,7 @@
 
 #include "cli/options.h"
 #include "compiler/io/files.h"
+#include "compiler/plan/quantize.h"
 #include "interp/tile_interpreter.h"
 #include "props/oracles/explain.h"
 #include "props/oracles/listing.h"
@@ -55,17 +56,34 @@ void add_printing(Pipeline& passes, const Arguments& arguments) {
   }
 }
 
+/// Makes each pass say why it decides as it does.
+void add_explaining(Pipeline& passes) {
+  for (Pass& pass : passes) {
+    pass.run = [run = pass.run, title = pass.name](Program program, PassContext context) {
+      context.listener = [&](const std::string& line) { fmt::print(stderr, "{}: {}\n", title, line); };
+      return run(std::move(program), context);
+    };
+  }
+}
+
 }  // namespace
 
 CaseFile load_model(const std::string& path, const Arguments& arguments) {
   CaseFile file = read_case(path);
-  if (!arguments.tiles) return file;
   Program& program = file.content.program;
-  std::visit([&](auto& form) { form.machine.tiles = *arguments.tiles; }, program);
-  if (const auto defect = find_defect(program)) {
-    const bool in_file = defect->site != Defect::Site::Machine;
-    throw InputError(
-        fmt::format("{}: {}", in_file ? file.map.locate(defect->site, defect->index) : "--tiles", defect->cause));
+  if (arguments.tiles) {
+    std::visit([&](auto& form) { form.machine.tiles = *arguments.tiles; }, program);
+    if (const auto defect = find_defect(program)) {
+      const bool in_file = defect->site != Defect::Site::Machine;
+      throw InputError(
+          fmt::format("{}: {}", in_file ? file.map.locate(defect->site, defect->index) : "--tiles", defect->cause));
+    }
+  }
+  if (!arguments.fp8_scale) return file;
+  if (const auto* graph = std::get_if<Graph>(&program)) {
+    program = quantize(*graph, *arguments.fp8_scale);
+  } else if (path == arguments.file) {
+    throw InputError("--fp8-scale takes a graph; a tile program's types are fixed");
   }
   return file;
 }
@@ -105,6 +123,7 @@ Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds defau
     verifier.passes.push_back(pass);
   }
   add_printing(verifier.passes, arguments);
+  if (arguments.explain) add_explaining(verifier.passes);
   return verifier;
 }
 

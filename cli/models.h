@@ -8,7 +8,7 @@
 
 namespace tileproof::cli {
 
-/// With `--tiles` applied.
+/// With `--tiles` and `--fp8-scale` applied.
 CaseFile load_model(const std::string& path, const Arguments& arguments);
 
 Rule read_rule(const std::string& path);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "cli/models.h"
@@ -35,6 +36,7 @@ struct Run {
   Tensors outputs{};
   double load_seconds = 0;
   double execute_seconds = 0;
+  std::int64_t saturated = 0;
   std::optional<Finding> finding{};  ///< Only the interpreter can tell of these two.
   bool broke_assumption = false;
 };
@@ -47,13 +49,15 @@ Run simulate(const TileProgram& program, const TrialData& data, int threads) {
   simulator.run();
   run.execute_seconds = watch.lap();
   run.outputs = simulator.outputs();
+  run.saturated = simulator.saturated();
   return run;
 }
 
 Run interpret(const TileProgram& program, const TrialData& data) {
   Stopwatch watch;
   interp::Execution execution = interp::interpret(program, data.inputs, data.junk);
-  Run run{.execute_seconds = watch.lap(), .broke_assumption = execution.broke_assumption};
+  Run run{
+      .execute_seconds = watch.lap(), .saturated = execution.saturated, .broke_assumption = execution.broke_assumption};
   if (execution.fault) {
     run.finding = explain_fault(program, data, execution, nullptr, {});
     run.finding->pass = kBlameSource;
@@ -97,6 +101,23 @@ void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view aga
                                          {"not_finite", accuracy.not_finite}});
 }
 
+/// The reference rounds its operands as the device does. This one shows what that rounding itself costs.
+void add_plain_accuracy(Report& report, const Accuracy& accuracy) {
+  report.text += fmt::format("      against plain F32, with nothing rounded: largest error {:.6f}, cosine {:.6f}\n",
+                             accuracy.max_abs_error, accuracy.cosine);
+  report.json.emplace_back("unrounded",
+                           Json::Object{{"max_abs_error", accuracy.max_abs_error}, {"cosine", accuracy.cosine}});
+}
+
+void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device) {
+  report.json.emplace_back("saturated", on_host + on_device);
+  if (on_host + on_device == 0) return;
+  fmt::print(stderr,
+             "warning: {} values saturated in FP8, {} of inputs and parameters and {} in kernels; a larger scale would "
+             "hold them\n",
+             grouped(on_host + on_device), grouped(on_host), grouped(on_device));
+}
+
 }  // namespace
 
 Exit run_command(const Arguments& arguments) {
@@ -106,7 +127,9 @@ Exit run_command(const Arguments& arguments) {
   const TileProgram program = compile_model(model, arguments, TileInput::AsItIs);
   const double compile_seconds = watch.lap();
   const auto files = output_files(program, arguments);
-  const TrialData data{gather_inputs(model, arguments), sim::Options{}.junk};
+  const Program as_written = arguments.fp8_scale ? read_case(arguments.file).content.program : model;
+  Inputs inputs = gather_inputs(model, as_written, arguments);
+  const TrialData data{std::move(inputs.device), sim::Options{}.junk};
 
   const bool on_simulator = arguments.engine == "sim";
   const Run run = on_simulator ? simulate(program, data, job_count(arguments)) : interpret(program, data);
@@ -128,6 +151,7 @@ Exit run_command(const Arguments& arguments) {
        {"assumptions", assumed},
        {"seconds",
         Json::Object{{"compile", compile_seconds}, {"load", run.load_seconds}, {"execute", run.execute_seconds}}}}};
+  add_saturation(report, inputs.saturated, run.saturated);
   if (judged.broke_assumption) {
     report.verdict = Verdict::Unknown;
     report.text += "the run stored an Inf or NaN, which finite_scratch assumes away\n";
@@ -135,6 +159,11 @@ Exit run_command(const Arguments& arguments) {
   if (arguments.check && graph != nullptr) {
     add_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_reference(*graph, data.inputs)),
                  "the F32 reference");
+    const auto is_f8 = [](const Op& op) { return op.type.element.format == Format::F8; };
+    if (std::ranges::any_of(graph->ops, is_f8)) {
+      add_plain_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_unrounded(std::get<Graph>(as_written),
+                                                                                          inputs.as_written)));
+    }
   } else if (arguments.check) {
     const Run simulated = on_simulator ? run : simulate(program, data, job_count(arguments));
     if (!judged.broke_assumption && simulated.outputs != judged.outputs) report.verdict = Verdict::Fail;

@@ -37,7 +37,10 @@ std::vector<double> values_of(NpyArray array) {
   return values;
 }
 
-HostTensor read_tensor(const std::filesystem::path& path, const Feed& feed) {
+/// A tensor in its own type, which keeps every bit, or else values that are still to be converted.
+using Given = std::variant<HostTensor, std::vector<double>>;
+
+Given read_tensor(const std::filesystem::path& path, const Feed& feed) {
   NpyArray array = parse_npy(read_file(path), path.string());
   if (array.shape != feed.type.shape) {
     throw InputError(fmt::format("{}: the shape is [{}], and {} is {}", path.string(), fmt::join(array.shape, ","),
@@ -46,40 +49,64 @@ HostTensor read_tensor(const std::filesystem::path& path, const Feed& feed) {
   const Format format = feed.type.element.format;
   const auto own_kind =
       format == Format::F16 ? NpyArray::Kind::F16 : (format == Format::F32 ? NpyArray::Kind::F32 : NpyArray::Kind::U8);
-  if (array.kind == own_kind) return {feed.type, std::move(array.bytes)};
-  if (array.kind == NpyArray::Kind::U8)
+  if (array.kind == own_kind) return HostTensor{feed.type, std::move(array.bytes)};
+  if (array.kind == NpyArray::Kind::U8) {
     throw InputError(
         fmt::format("{}: uint8 holds FP8 codes, and {} is {}", path.string(), feed.name, to_text(feed.type)));
-  const std::vector<double> values = values_of(std::move(array));
+  }
+  return values_of(std::move(array));
+}
+
+/// Values for FP8 are drawn in F16, as they would be without `--fp8-scale`, or in F32.
+Given draw_tensor(const Feed& feed, Feed as_written, std::uint64_t seed) {
+  if (feed.type.element.format != Format::F8) return draw_gaussian(feed, seed);
+  if (as_written.type == feed.type) as_written.type.element = kF32;
+  return interp::to_doubles(draw_gaussian(as_written, seed));
+}
+
+HostTensor converted(const std::vector<double>& values, const Feed& feed, std::int64_t& saturated) {
+  const ElementType element = feed.type.element;
   HostTensor tensor = interp::from_doubles(feed.type, values);
-  const std::vector<double> stored = interp::to_doubles(tensor);
   std::int64_t overflowed = 0;
-  for (std::size_t index = 0; index < values.size(); ++index)
-    overflowed += std::isfinite(values[index]) && std::isinf(stored[index]) ? 1 : 0;
-  if (overflowed > 0)
-    fmt::print(stderr, "warning: {}: {} values are too large for {}, and became infinite\n", path.string(), overflowed,
-               to_text(feed.type.element));
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (element.format == Format::F8) {
+      saturated += interp::saturates(element, values[index]) ? 1 : 0;
+    } else if (std::isfinite(values[index]) &&
+               std::isinf(interp::decode(element, &tensor.bytes[index * element_bytes(element)]))) {
+      ++overflowed;
+    }
+  }
+  if (overflowed > 0) {
+    fmt::print(stderr, "warning: {} values of {} are too large for {}, and became infinite\n", overflowed, feed.name,
+               to_text(element));
+  }
   return tensor;
 }
 
 }  // namespace
 
-Tensors gather_inputs(const Program& model, const Arguments& arguments) {
+Inputs gather_inputs(const Program& model, const Program& as_written, const Arguments& arguments) {
   const std::vector<Feed> feeds = feeds_of(model);
+  const std::vector<Feed> written = feeds_of(as_written);
   std::vector<std::string_view> names;
   names.reserve(feeds.size());
   for (const Feed& feed : feeds) names.push_back(feed.name);
   const auto files = files_by_name(arguments.inputs, names, "--input");
-  Tensors inputs;
-  for (const Feed& feed : feeds) {
-    if (const auto file = files.find(feed.name); file != files.end()) {
-      inputs[feed.name] = read_tensor(file->second, feed);
-    } else if (!feed.source.data.empty()) {
-      inputs[feed.name] =
-          read_tensor(path_inside(std::filesystem::path(arguments.file).parent_path(), feed.source.data), feed);
-    } else {
-      inputs[feed.name] = draw_gaussian(feed, arguments.seed.value_or(0));
-    }
+  const std::filesystem::path folder = std::filesystem::path(arguments.file).parent_path();
+  Inputs inputs;
+  for (std::size_t index = 0; index < feeds.size(); ++index) {
+    const Feed& feed = feeds[index];
+    const auto file = files.find(feed.name);
+    const Given given = file != files.end()         ? read_tensor(file->second, feed)
+                        : !feed.source.data.empty() ? read_tensor(path_inside(folder, feed.source.data), feed)
+                                                    : draw_tensor(feed, written[index], arguments.seed.value_or(0));
+    const auto* values = std::get_if<std::vector<double>>(&given);
+    const HostTensor& device = inputs.device[feed.name] =
+        values != nullptr ? converted(*values, feed, inputs.saturated) : std::get<HostTensor>(given);
+    const TensorType& type = written[index].type;
+    inputs.as_written[feed.name] =
+        type == feed.type ? device
+                          : interp::from_doubles(type, values != nullptr ? *values : interp::to_doubles(device));
   }
   return inputs;
 }

@@ -155,7 +155,10 @@ class Crew {
   Tally tally() const {
     Tally tally{board_->cases,   board_->did_not_fit, board_->broke_assumption,
                 board_->unknown, board_->validated,   board_->assumed};
-    for (const Pass& pass : verifier_.passes) tally.fired[pass.name] = 0;
+    for (const Pass& pass : verifier_.passes) {
+      tally.fired[pass.name] = 0;
+      for (const std::string_view variant : pass.variants) tally.fired[pass.name + '/' + std::string(variant)] = 0;
+    }
     board_->obligations.add_to(tally.obligations);
     board_->fired.add_to(tally.fired);
     board_->families.add_to(tally.families);

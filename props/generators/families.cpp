@@ -30,9 +30,13 @@ void zero_ranges(const Machine& machine, Generated& out) {
 }
 
 constexpr std::array kFamilies{
-    Family{"copy-chains", always_safe<draw_copy_chain>},     Family{"zero-ranges", zero_ranges},
-    Family{"reductions", always_safe<draw_reduction>},       Family{"graphs", always_safe<draw_mixed_graph>},
+    Family{"copy-chains", always_safe<draw_copy_chain>},
+    Family{"zero-ranges", zero_ranges},
+    Family{"reductions", always_safe<draw_reduction>},
+    Family{"graphs", always_safe<draw_mixed_graph>},
     Family{"tile-programs", always_safe<draw_tile_program>},
+    Family{"epilogues", always_safe<draw_epilogue>},
+    Family{"fp8", always_safe<draw_fp8_graph>},
 };
 
 /// Mostly a few tiles. Small memory elements and a low region boundary make the memory rules bite on small programs.

@@ -44,6 +44,10 @@ std::int64_t draw_extent(std::int64_t most) {
   return edge <= most && draw::percent(70) ? edge : draw::between(1, std::clamp<std::int64_t>(most, 1, 40));
 }
 
+ElementType draw_f8() {
+  return {Format::F8, static_cast<int>(draw::percent(92) ? draw::between(-7, 1) : draw::between(-32, 31))};
+}
+
 Shape draw_shape(std::size_t rank, std::int64_t most) {
   if (rank > 1 && draw::percent(15)) {
     Shape equal(rank, draw::between(2, rank == 2 ? 8 : 4));
@@ -207,6 +211,35 @@ ValueId GraphBuilder::elementwise(ValueId from) {
   return append({.kind = kind, .operands = operands}, draw::percent(40));
 }
 
+ValueId GraphBuilder::copy(ValueId from, const Layout& layout) {
+  return append({.kind = OpKind::Copy, .operands = {from}, .layout = layout}, false);
+}
+
+ValueId GraphBuilder::row_operation(ValueId from, bool to_f8) {
+  from = as_f16(from);
+  const Shape shape = type(from).shape;
+  const auto row = [&] {
+    return operand_of_type(
+        {kF16, shape.size() > 1 && draw::percent(20) ? Shape{1, shape.back()} : Shape{shape.back()}});
+  };
+  Op op{.kind = draw::one_of({OpKind::Gelu, OpKind::Gelu, OpKind::Gelu, OpKind::BiasGelu, OpKind::LayerNorm,
+                              OpKind::LayerNorm, OpKind::Softmax}),
+        .operands = {from}};
+  if (op.kind == OpKind::BiasGelu && shape.back() % 2 != 0) op.kind = OpKind::Gelu;
+  if (op.kind == OpKind::Gelu && draw::percent(60)) {
+    // Now and then the same number of values, but one for each row; or one for each element.
+    const std::int64_t pick = shape.size() == 2 ? draw::between(0, 99) : 99;
+    std::vector operands{from, pick < 12 ? source({kF16, {shape[0], 1}}) : (pick < 20 ? source({kF16, shape}) : row())};
+    draw::shuffle(operands);
+    op.operands = {
+        append({.kind = draw::percent(90) ? OpKind::Add : OpKind::Mul, .operands = operands}, draw::percent(15))};
+  }
+  if (has_row_parameters(op.kind)) op.operands.push_back(row());
+  if (op.kind == OpKind::LayerNorm) op.operands.push_back(row());
+  if (to_f8 && may_write_f8(op.kind) && shape.back() % 4 == 0) op.type.element = draw_f8();
+  return append(std::move(op), draw::percent(25));
+}
+
 void GraphBuilder::pin_seeds(ValueId value) {
   Op& op = graph_[value];
   if (!op.layout || (op.kind == OpKind::Matmul && !op.grid) || draw::percent(65)) return;
@@ -229,13 +262,14 @@ ValueId GraphBuilder::sum(ValueId from) {
 }
 
 ValueId GraphBuilder::matmul(ValueId from, std::optional<std::int64_t> columns) {
-  from = as_f16(from);
+  const bool in_f8 = type(from).element.format == Format::F8;
+  if (!in_f8) from = as_f16(from);
   if (type(from).shape.size() < 2)
     from = append({.kind = OpKind::Reshape, .type = {kF16, {1, type(from).shape[0]}}, .operands = {from}});
   const std::int64_t k = type(from).shape.back();
   const std::int64_t rows = element_count(type(from).shape) / k;
   if (!columns) columns = draw_extent(std::min(kLarge / rows, 1200 / k));
-  Op op{.kind = OpKind::Matmul, .operands = {from, operand_of_type({kF16, {k, *columns}})}};
+  Op op{.kind = OpKind::Matmul, .operands = {from, operand_of_type({in_f8 ? draw_f8() : kF16, {k, *columns}})}};
   if (draw::percent(92)) {
     const std::int64_t tiles = std::min(graph_.machine.tiles, 8);
     Grid grid{.k = draw::between(1, std::min(tiles, ceil_div(k, 16) + 1))};
@@ -253,10 +287,11 @@ ValueId GraphBuilder::matmul(ValueId from, std::optional<std::int64_t> columns) 
 ValueId GraphBuilder::any(ValueId from) {
   const std::int64_t pick = element_count(type(from).shape) > kLarge ? 0 : draw::between(0, 99);
   if (pick < 25) return move(from);
-  if (pick < 55) return elementwise(from);
+  if (pick < 47) return elementwise(from);
+  if (pick < 55) return row_operation(from, draw::percent(20));
   if (pick < 80 && type(from).shape.back() <= 100) return matmul(from);
   if (pick < 88) return sum(from);
-  return cast(from, draw::percent(60) ? kF32 : kF16);
+  return cast(from, draw::one_of({kF32, kF32, kF16, draw_f8()}));
 }
 
 ValueId GraphBuilder::same_type_step(ValueId from) {

@@ -11,6 +11,9 @@ std::int64_t draw_extent(std::int64_t most);
 /// Any order, uneven parts that need not respect panels, extra padding, replicas, and tiles in no order.
 Layout draw_layout(const TensorType& type, const Machine& machine);
 
+/// FP8, mostly of a scale that suits the drawn values.
+ElementType draw_f8();
+
 /// Of at most `most` elements, sometimes with equal extents.
 Shape draw_shape(std::size_t rank, std::int64_t most);
 
@@ -21,10 +24,18 @@ class GraphBuilder {
 
   const TensorType& type(ValueId value) const { return graph_[value].type; }
 
+  void pin(ValueId value, std::optional<Layout> layout) { graph_[value].layout = std::move(layout); }
+
   ValueId source(const TensorType& type);
   ValueId move(ValueId from);
   ValueId cast(ValueId from, ElementType to);
   ValueId elementwise(ValueId from);
+
+  /// A GeLU, alone or after an add or mul of something like a bias; a BiasGeLU, a LayerNorm or a softmax. `to_f8` lets
+  /// it write FP8 itself.
+  ValueId row_operation(ValueId from, bool to_f8);
+
+  ValueId copy(ValueId from, const Layout& layout);
   ValueId sum(ValueId from);
   ValueId matmul(ValueId from, std::optional<std::int64_t> columns = {});
 

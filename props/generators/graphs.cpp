@@ -1,5 +1,7 @@
 #include "props/generators/graphs.h"
 
+#include <algorithm>
+
 #include "props/generators/draw.h"
 #include "props/generators/graph_builder.h"
 
@@ -25,6 +27,53 @@ Graph draw_reduction(const Machine& machine) {
     last = builder.matmul(builder.source({kF16, {draw::between(1, 6), k}}));
   }
   if (draw::percent(25)) last = builder.any(last);
+  return std::move(builder).finish(last);
+}
+
+Graph draw_epilogue(const Machine& machine) {
+  GraphBuilder builder("epilogue", machine);
+  const std::int64_t columns = draw::one_of<std::int64_t>({2, 4, 4, 5, 6, 8, 12, 28, 32, 36, 64, 96});
+  const std::int64_t rows = columns <= 6 && draw::percent(40) ? columns : draw::one_of<std::int64_t>({1, 1, 2, 3, 4});
+  const Shape shape{rows, columns};
+  // Fusion pays where it spreads rows out or saves an exchange, so layouts by rows get their share.
+  const auto any_layout = [&](ElementType element) {
+    if (draw::percent(35)) return draw_layout({element, shape}, machine);
+    Layout layout =
+        even_layout({element, shape}, {draw::percent(70) ? OrderKind::Linear : OrderKind::AmpLeft},
+                    {draw::one_of<std::int64_t>({1, 1, 2, rows}), draw::percent(20) ? 2 : 1}, machine.tiles);
+    if (draw::percent(50))
+      std::ranges::transform(layout.tiles, layout.tiles.begin(), [&](Tile tile) { return (tile + 1) % machine.tiles; });
+    return layout;
+  };
+  const ValueId input = builder.source({kF16, shape});
+  builder.pin(input, any_layout(kF16));
+  ValueId last = builder.row_operation(input, draw::percent(10));
+  for (std::int64_t copies = draw::one_of({0, 1, 1, 2}); copies > 0; --copies) {
+    last = draw::percent(12) ? builder.move(last) : builder.copy(last, draw_layout(builder.type(last), machine));
+    if (builder.type(last).shape == shape) builder.pin(last, any_layout(builder.type(last).element));
+  }
+  if (draw::percent(6)) builder.loop(input);
+  last = builder.cast(last, draw_f8());
+  if (builder.type(last).shape == shape)
+    builder.pin(last, draw::percent(75) ? std::optional(any_layout(kF8)) : std::nullopt);
+  if (draw::percent(30)) last = builder.matmul(last);
+  return std::move(builder).finish(last);
+}
+
+Graph draw_fp8_graph(const Machine& machine) {
+  GraphBuilder builder("fp8", machine);
+  const Shape shape =
+      draw::percent(50) ? Shape{draw::between(1, 4), 32 * draw::between(1, 3) - draw::one_of({0, 0, 1, 4, 16, 17, 28})}
+                        : draw_shape(draw::one_of({1, 2, 2, 3}), 200);
+  ValueId last = builder.source({draw::one_of({kF16, kF16, kF32, draw_f8()}), shape});
+  if (builder.type(last).element.format != Format::F8) last = builder.cast(last, draw_f8());
+  for (std::int64_t steps = draw::between(0, 2); steps > 0; --steps) {
+    const bool can_multiply = builder.type(last).shape.back() <= 100 && element_count(builder.type(last).shape) <= 400;
+    const std::int64_t pick = draw::between(0, 99);
+    last = pick < 45 && can_multiply
+               ? builder.matmul(last)
+               : (pick < 75 ? builder.move(last) : builder.cast(last, draw::one_of({kF16, kF32, draw_f8()})));
+  }
   return std::move(builder).finish(last);
 }
 

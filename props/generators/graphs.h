@@ -11,6 +11,12 @@ Graph draw_copy_chain(const Machine& machine);
 /// A sum or a matmul split over K, in any staging, with local, remote and fragmented seeds.
 Graph draw_reduction(const Machine& machine);
 
+/// A producer, copies and an FP8 cast, at each limit of the output capabilities and with each reason to refuse fusion.
+Graph draw_epilogue(const Machine& machine);
+
+/// Casts, moves at odd extents, and matmuls in FP8.
+Graph draw_fp8_graph(const Machine& machine);
+
 /// Every operation, loops included.
 Graph draw_mixed_graph(const Machine& machine);
 

@@ -118,6 +118,70 @@ Motif draw_gemm(TileBuilder& builder) {
   return motif;
 }
 
+Motif draw_row_kernel(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const Kernel kernel =
+      draw::one_of({Kernel::Gelu, Kernel::BiasGelu, Kernel::LayerNorm, Kernel::Softmax, Kernel::Cast});
+  const bool to_f8 =
+      kernel == Kernel::Gelu || kernel == Kernel::Cast || (kernel != Kernel::Softmax && draw::percent(50));
+  const std::int64_t granule = to_f8 ? 4 : (kernel == Kernel::BiasGelu ? 2 : 1);
+  const Shape shape{draw::one_of({1, 3}), round_up(draw_extent(36), granule)};
+  const auto padded = [&](ElementType element, bool panels) {
+    const std::int64_t columns = round_up(shape[1], panels ? panel_lanes(element) : draw::one_of({1, 4, 16}));
+    return Storage{element,
+                   shape,
+                   {shape[0] + draw::one_of({0, 0, 1}), columns},
+                   {panels ? OrderKind::AmpLeft : OrderKind::Linear}};
+  };
+  const bool from_panels = (kernel == Kernel::Softmax || kernel == Kernel::Cast) && draw::percent(50);
+  const Storage from = padded(kF16, from_panels);
+  Motif motif;
+  Call call{.kernel = kernel, .operands = {operand(builder, motif, tile, from)}};
+  while (call.operands.size() < kernel_syntax()[static_cast<std::size_t>(kernel)].operands) {
+    call.operands.push_back(
+        operand(builder, motif, tile, {kF16, {shape[1]}, {round_up(shape[1], draw::one_of({1, 8}))}}));
+  }
+  const Storage to = to_f8 ? padded(draw_f8(), kernel == Kernel::Cast || draw::percent(50)) : padded(kF16, from_panels);
+  call.result = !to_f8 && draw::percent(30) ? call.operands[0] : builder.buffer(tile, to, draw::percent(40));
+  motif.emplace_back(std::move(call));
+  return motif;
+}
+
+Motif draw_staged_reduce(TileBuilder& builder) {
+  const TileProgram& program = builder.program;
+  const BufferId partial = draw::one_of(builder.pool);
+  const Tile tile = program[partial].tile;
+  const BufferId other = draw::one_of(builder.pool);
+  const BufferId result = program[other].tile == tile ? other : partial;
+  constexpr Bytes kSize = 16;
+  const Storage array = dense_storage(kF16, {kSize / 2});
+  const BufferId seed = builder.buffer(tile, array, draw::percent(25));
+  const BufferId sum = draw::percent(15) ? seed : builder.buffer(tile, array, draw::percent(25));
+  const auto room = [&](BufferId buffer) { return allocated_bytes(program[buffer].storage); };
+  // Mostly one aligned range. Otherwise a misaligned one, two fragments, or half of the array.
+  const auto copy_with = [&](BufferId own, BufferId pooled) {
+    const std::int64_t pick = draw::between(0, 99);
+    const std::int64_t rows = pick < 12 && room(pooled) >= 24 ? 2 : 1;
+    const Bytes width = rows == 2 || pick < 22 || room(pooled) < kSize ? kSize / 2 : kSize;
+    const Bytes word = draw::percent(85) ? 8 : 2;
+    const Bytes offset = word * draw::between(0, (room(pooled) - (rows == 2 ? 24 : width)) / word);
+    return std::pair(Span{own, 0, width, rows, width}, Span{pooled, offset, width, rows, rows == 2 ? kSize : width});
+  };
+  Motif motif;
+  const BufferId stack =
+      room(result) >= kSize && draw::percent(25) ? builder.view(result, 0, array)
+      : draw::percent(8) && sum != seed
+          ? seed
+          : builder.source(Role::Input, tile, dense_storage(kF16, {draw::between(1, 2), kSize / 2}), false);
+  const auto [staged, from] = copy_with(seed, partial);
+  if (staged.rows * staged.width < kSize) motif.emplace_back(Fill{whole_span(program, seed)});
+  motif.emplace_back(Copy{staged, from});
+  motif.emplace_back(Call{Kernel::Reduce, sum, {seed, stack}});
+  const auto [summed, to] = copy_with(sum, result);
+  motif.emplace_back(Copy{to, summed});
+  return motif;
+}
+
 Motif draw_kernel(TileBuilder& builder) {
   const Tile tile = builder.any_tile();
   const Machine& machine = builder.program.machine;

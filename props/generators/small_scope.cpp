@@ -55,7 +55,8 @@ const Scope& graph_scope() {
       "graph small\nmachine tiles=4\ninput v0 f16[3,20] split=[2,1]\nparam w f16[20,20]\nparam b f16[20]\n",
       {"copy @ order=amp_left split=[1,2]", "copy @ order=amp_right tiles=[3]", "copy @ split=[3,1]", "transpose @",
        "slice @ start=[1,1] step=[1,2]", "pad @ before=[0,1]", "reshape @ shape=[5,12]", "concat @, @ axis=0", "gelu @",
-       "add @, b", "matmul @, w grid=1x2x2", "sum @ axis=0", "cast @ to=f32"},
+       "add @, b", "matmul @, w grid=1x2x2", "sum @ axis=0", "cast @ to=f32", "cast @ to=f8 order=amp_left",
+       "layernorm @, b, b"},
       "output @\n"};
   return scope;
 }

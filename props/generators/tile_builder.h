@@ -34,6 +34,12 @@ Motif draw_transfers(TileBuilder& builder);
 /// A kernel other than the GEMM, in place or not, with the steps that feed it.
 Motif draw_kernel(TileBuilder& builder);
 
+/// A kernel that reads only logical elements: a row kernel, an FP8 output or a cast into panels.
+Motif draw_row_kernel(TileBuilder& builder);
+
+/// A reduce whose seed is copied out of a shared buffer, and whose sum is copied into one.
+Motif draw_staged_reduce(TileBuilder& builder);
+
 /// A GEMM whose activation has a cleared K tail, against weights whose tail may or may not be zero.
 Motif draw_gemm(TileBuilder& builder);
 

@@ -30,6 +30,17 @@ Program with_plan(const Program& program) {
   return graph != nullptr && find_plan_gap(*graph) ? plan(*graph) : program;
 }
 
+/// Notes each variant that a pass chooses as `pass/variant`.
+class Choices : public Conditions {
+ public:
+  Choices(const Pass& pass, std::vector<std::string>& fired) : pass_(pass), fired_(fired) {}
+  void chose(std::string_view variant) const override { fired_.push_back(fmt::format("{}/{}", pass_.name, variant)); }
+
+ private:
+  const Pass& pass_;
+  std::vector<std::string>& fired_;
+};
+
 class CaseChecker {
  public:
   CaseChecker(const Case& content, const Verifier& verifier, const Watch& watch)
@@ -122,8 +133,9 @@ class CaseChecker {
 
   bool check_pass(const Pass& pass) {
     Program after;
+    const Choices choices(pass, outcome_.fired);
     try {
-      after = watched({position_}, [&] { return pass.run(current_, {case_.allowed}); });
+      after = watched({position_}, [&] { return pass.run(current_, {case_.allowed, &choices}); });
     } catch (const DoesNotFit& error) {
       return stop(Result::DoesNotFit, error.what());
     } catch (const std::exception& error) {
@@ -138,7 +150,7 @@ class CaseChecker {
     if (const auto cause = form_fault(after))
       return accept(structural("malformed", "the result is malformed", *cause), pass.name);
     std::optional<Finding> finding = stage_fault(pass.stage, after);
-    if (!finding) finding = pass.stage == Stage::Plan ? plan_fault(after) : refinement_fault(after, {});
+    if (!finding) finding = value_fault(pass, after);
     if (!accept(std::move(finding), pass.name, &after)) return false;
     current_ = std::move(after);
     const auto* tiles = std::get_if<TileProgram>(&current_);
@@ -170,8 +182,16 @@ class CaseChecker {
     return validated(trials_.compare(after, sides), &current_, after, sides);
   }
 
+  std::optional<Finding> value_fault(const Pass& pass, const Program& after) {
+    if (pass.stage == Stage::Plan) return plan_fault(after);
+    if (pass.stage != Stage::Graph || !pass.may_round) return refinement_fault(after, {});
+    const Graph& graph = std::get<Graph>(after);
+    if (auto finding = refinement_fault(unfused(std::get<Graph>(current_), graph), {})) return finding;
+    return trials_.bound_rounding(graph);
+  }
+
   std::optional<Finding> plan_fault(const Program& planned) {
-    if (auto finding = trials_.bound_sums(std::get<Graph>(planned))) return finding;
+    if (auto finding = trials_.bound_rounding(std::get<Graph>(planned))) return finding;
     // Here the claim is one about real numbers, so outputs that differ in their bits would reproduce nothing.
     if (case_.validate && validation(&current_, planned).verdict == smt::Verdict::Refuted) {
       throw InternalError("the validator refutes a plan whose erasure is its source");

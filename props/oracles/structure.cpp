@@ -141,6 +141,25 @@ std::optional<std::string> erasure_fault(const Graph& source, const Graph& plann
   return std::nullopt;
 }
 
+Graph unfused(const Graph& before, const Graph& after) {
+  Graph spelled{after.name, after.machine};
+  FreshNames names(after);
+  std::vector<ValueId> renamed;
+  for (Op op : after.ops) {
+    for (ValueId& operand : op.operands) operand = renamed[index_of(operand)];
+    const auto old = op.kind == OpKind::BiasGelu ? std::ranges::find(before.ops, op.name, &Op::name) : before.ops.end();
+    if (old != before.ops.end() && old->kind == OpKind::Gelu) {
+      op.operands = {add_op(spelled, {.kind = OpKind::Add,
+                                      .name = names.like(op.name + "_sum"),
+                                      .operands = op.operands,
+                                      .layout = spelled[op.operands[0]].layout})};
+      op.kind = OpKind::Gelu;
+    }
+    renamed.push_back(add_op(spelled, std::move(op)));
+  }
+  return spelled;
+}
+
 std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered) {
   for (const Op& op : graph.ops) {
     if (op.kind != OpKind::Output || !is_move(graph[op.operands[0]].kind)) continue;

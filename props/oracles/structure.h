@@ -15,6 +15,10 @@ std::optional<std::string> interface_change(const Program& before, const Program
 /// Erasing the layouts, copies and records of the two graphs leaves the same graph, and what `source` pinned stays.
 std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned);
 
+/// `after`, with each BiasGeLU that was a GeLU in `before` spelled out as an add and a GeLU again. The two are the same
+/// real-valued expression, and the pass that fused them may change rounding in no other way.
+Graph unfused(const Graph& before, const Graph& after);
+
 /// Every output that a move writes promises zero padding.
 std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered);
 

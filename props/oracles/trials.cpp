@@ -1,5 +1,7 @@
 #include "props/oracles/trials.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "interp/exact.h"
@@ -31,17 +33,19 @@ std::optional<Finding> Trials::record(const Program& program) {
   return compare(program, {});
 }
 
-std::optional<Finding> Trials::bound_sums(const Graph& planned) {
+std::optional<Finding> Trials::bound_rounding(const Graph& planned) {
   std::optional<Finding> finding;
   std::uint64_t drawn = 0;
   const interp::Observer observe = [&](const Op& op, std::span<const HostTensor* const> operands,
                                        const HostTensor& result) {
-    for (int sample = 0; sample < kElementsBounded && !finding && op.sum_order; ++sample) {
+    for (int sample = 0; sample < kElementsBounded && !finding && (op.sum_order || op.kind == OpKind::BiasGelu);
+         ++sample) {
       const auto element = static_cast<std::int64_t>(random_at(seed_, drawn++) % element_count(op.type.shape));
-      if (const auto cause = interp::check_sum_error(op, operands, result, element)) {
+      const auto check = op.sum_order ? interp::check_sum_error : interp::check_gelu_error;
+      if (const auto cause = check(op, operands, result, element)) {
         finding = Finding{.kind = "rounding",
                           .writer = std::string(op_word(op.kind)),
-                          .headline = "a sum is further from its exact value than rounding allows",
+                          .headline = "a result is further from its exact value than rounding allows",
                           .story = *cause + ".\n"};
       }
     }
@@ -58,6 +62,7 @@ std::optional<Finding> Trials::run(Trial& trial, const Program& program, Sides s
       return explain_fault(*tiles, trial.data, execution, trial.expected ? &*trial.expected : nullptr, sides);
     trial.broke_assumption = execution.broke_assumption;
     if (trial.broke_assumption) return std::nullopt;
+    trial.saturated = execution.saturated;
     trial.final_bytes = std::move(execution.final_bytes);
     outputs = std::move(execution.outputs);
   } else {
@@ -91,6 +96,12 @@ std::optional<Finding> Trials::compare_simulator(const TileProgram& program) {
         return explain_disagreement(program, trial.data, {buffer_id(index), ours - interpreted.begin()}, *ours,
                                     *theirs);
       }
+    }
+    if (simulator.saturated() != trial.saturated) {
+      return Finding{.kind = "saturation",
+                     .headline = "the simulator and the interpreter differ",
+                     .story = fmt::format("The interpreter counts {} saturated values, and the simulator {}.\n",
+                                          trial.saturated, simulator.saturated())};
     }
     if (const auto difference = find_difference(*trial.expected, simulator.outputs())) {
       return explain_difference(program, trial.data, *trial.expected, simulator.outputs(), *difference,

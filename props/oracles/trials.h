@@ -14,8 +14,9 @@ class Trials {
   /// Takes this program's outputs as the expected ones. A finding if it is not safe.
   std::optional<Finding> record(const Program& program);
 
-  /// Records a planned graph, holding elements of each sum to the error bound of exact arithmetic.
-  std::optional<Finding> bound_sums(const Graph& planned);
+  /// Records a planned graph, holding elements of each sum and BiasGeLU, on their own operands, to the error bound of
+  /// exact arithmetic.
+  std::optional<Finding> bound_rounding(const Graph& planned);
 
   /// A finding if the program is not safe, or its outputs are not the expected ones.
   std::optional<Finding> compare(const Program& program, Sides sides);
@@ -31,6 +32,7 @@ class Trials {
     TrialData data{};
     std::optional<Tensors> expected{};
     std::vector<std::vector<std::uint8_t>> final_bytes{};
+    std::int64_t saturated = 0;
     bool broke_assumption = false;
   };
 

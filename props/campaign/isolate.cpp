@@ -76,6 +76,7 @@ Outcome outcome_of_death(const Death& death, const Case& content, const Verifier
        .listing = listing(given),
        .story = death.hung ? fmt::format("It was still running after {} s; --pass-timeout sets the limit.\n", seconds)
                            : fmt::format("Its process {}.\n", death.cause),
+       .before = to_text(given),
        .position = static_cast<std::int64_t>(position),
        .steps = static_cast<std::int64_t>(count_steps(given))}};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/driver/planning.h"
+#include "compiler/ir/text.h"
 #include "compiler/plan/plan.h"
 #include "props/oracles/listing.h"
 #include "props/oracles/structure.h"
@@ -12,6 +13,8 @@
 
 namespace tileproof {
 namespace {
+
+constexpr std::size_t kMostStepsKept = 5000;
 
 Finding structural(std::string kind, std::string headline, std::string cause) {
   cause[0] = static_cast<char>(std::toupper(cause[0]));
@@ -96,6 +99,10 @@ class CaseChecker {
     finding->position = static_cast<std::int64_t>(position_);
     finding->steps = static_cast<std::int64_t>(count_steps(current_));
     finding->listing = after != nullptr ? listing(current_, *after) : listing(current_);
+    if (count_steps(current_) <= kMostStepsKept) {
+      finding->before = to_text(current_);
+      if (after != nullptr) finding->after = to_text(*after);
+    }
     outcome_.finding = std::move(*finding);
     return stop(Result::Fail, "");
   }

@@ -24,6 +24,9 @@ struct Finding {
   std::string listing{};      ///< The program, with what the pass changed marked.
   std::string story{};        ///< What went wrong, a sentence a line.
   std::string focus{};        ///< The buffer in which it showed, if any.
+  std::string before{};       ///< The text of the program that the pass was given, unless it is very large.
+  std::string after{};        ///< The same, of what it made.
+  std::string log{};          ///< What an outside pass wrote to its standard error.
   std::int64_t position = 0;  ///< Of the pass in the case's pipeline.
   std::int64_t steps = 0;     ///< In the program that the pass was given.
 };

@@ -1,5 +1,4 @@
 // The simulator against the interpreter, on every byte of every buffer.
-#include "compiler/plan/quantize.h"
 #include "sim/tests/agreement.h"
 
 #include <fmt/format.h>
@@ -11,6 +10,7 @@
 
 #include "compiler/driver/pipeline.h"
 #include "compiler/ir/text.h"
+#include "compiler/plan/quantize.h"
 
 namespace tileproof::sim {
 namespace {

@@ -64,6 +64,10 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 Scanner::Scanner(std::string_view text, std::string_view file) : file_(file), rest_(text) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) fail({}, "the file is UTF-16; save it as UTF-8");
+  // Such a file is all one line, and a comment at its top would swallow the rest.
+  if (const std::size_t at = rest_.find('\r');
+      at < rest_.find_last_not_of('\r') && rest_.find('\n') == std::string_view::npos)
+    fail({1, static_cast<int>(at) + 1}, "this line ends in a carriage return alone; save the file with LF or CRLF");
 }
 
 bool Scanner::next_statement() {

@@ -19,6 +19,8 @@ using namespace std::string_view_literals;
 constexpr std::string_view kHeaderMark = "#!";
 constexpr std::string_view kTargetMark = "#>";
 constexpr std::int64_t kCaseVersion = 1;
+constexpr std::array kKeys{"passes"sv, "allow"sv,     "seed"sv,  "validate"sv,
+                           "expect"sv, "signature"sv, "known"sv, "note"sv};
 
 /// The lines that begin with `mark`, with it and every other line blanked, so that positions stay as they were.
 std::string marked_lines(std::string_view text, std::string_view mark) {
@@ -28,7 +30,9 @@ std::string marked_lines(std::string_view text, std::string_view mark) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
-    if (line.starts_with(mark)) kept.append(mark.size(), ' ').append(line.substr(mark.size()));
+    const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
+    if (line.substr(indent).starts_with(mark))
+      kept.append(indent + mark.size(), ' ').append(line.substr(indent + mark.size()));
     kept += '\n';
   }
   return kept;
@@ -43,9 +47,19 @@ std::uint64_t parse_seed(Scanner& in) {
   return seed;
 }
 
+/// Passes over other `#!` comments, such as a shebang. A key among them is refused: if it were ignored, the file would
+/// pass without what it asks for being checked.
+bool find_header(Scanner& in) {
+  for (; in.next_statement(); in.rest_of_line()) {
+    const Position where = in.position();
+    if (in.accept_word("case")) return true;
+    if (std::ranges::any_of(kKeys, [&](std::string_view key) { return in.accept_word(key); }))
+      in.fail(where, fmt::format("the header of a case begins with '#! case {}'", kCaseVersion));
+  }
+  return false;
+}
+
 void parse_header(Scanner& in, CaseFile& file) {
-  static constexpr std::array kKeys{"passes"sv, "allow"sv,     "seed"sv,  "validate"sv,
-                                    "expect"sv, "signature"sv, "known"sv, "note"sv};
   const Position where = in.position();
   if (const std::int64_t version = in.integer(); version != kCaseVersion) {
     in.fail(where, fmt::format("this is case format {}, and this tileproof reads format {}", version, kCaseVersion));
@@ -79,11 +93,14 @@ CaseFile parse_case(std::string_view text, std::string_view name) {
   file.content.program = parse_program(text, name, &file.map);
   const std::string header = marked_lines(text, kHeaderMark);
   Scanner in(header, name);
-  if (!in.next_statement() || !in.accept_word("case")) return file;
+  if (!find_header(in)) return file;
   parse_header(in, file);
   if (const std::string target = marked_lines(text, kTargetMark); Scanner(target, name).next_statement()) {
     file.content.target = parse_program(target, name);
   }
+  // A graph is never unsafe, so with neither passes nor a target it would claim nothing.
+  if (std::holds_alternative<Graph>(file.content.program) && file.content.passes.empty() && !file.content.target)
+    file.has_header = false;
   return file;
 }
 

@@ -10,7 +10,8 @@ namespace tileproof {
 
 struct CaseFile {
   Case content{};
-  bool has_header = false;  ///< Without one it is a bare program, and the command line chooses its passes.
+  /// Whether a header says what to check. If not, it is a bare program, and the command line chooses its passes.
+  bool has_header = false;
   bool expect_pass = true;  ///< If not, the program is unsafe, and must go on being rejected with `signature`.
   std::string signature{};  ///< Of the finding that it showed when it was saved.
   std::string known{};      ///< A note, if that fault is known and not fixed yet.
@@ -19,7 +20,7 @@ struct CaseFile {
 };
 
 /// Throws InputError with `file:line:column` and the cause.
-CaseFile parse_case(std::string_view text, std::string_view file);
+CaseFile parse_case(std::string_view text, std::string_view name);
 CaseFile read_case(const std::filesystem::path& path);
 
 std::string to_text(const CaseFile& file);

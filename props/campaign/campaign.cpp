@@ -107,12 +107,16 @@ class Campaign {
     for (FindingGroup& group : report_.findings) group.known = options_.known.contains(signature(group.finding));
     std::ranges::sort(report_.internal_faults, {}, &InternalFault::case_index);
     const Tally& tally = report_.tally;
+    const std::uint64_t unfinished = tally.did_not_fit + tally.broke_assumption + tally.unknown;
     if (!report_.internal_faults.empty()) {
       report_.reason = "tileproof itself failed";
     } else if (!report_.cut_short.empty()) {
       report_.reason = "the campaign was cut short: " + report_.cut_short;
-    } else if (tally.cases == tally.did_not_fit + tally.broke_assumption + tally.unknown) {
+    } else if (unfinished == tally.cases) {
       report_.reason = "no case was checked to the end";
+    } else if (unfinished > tally.cases / 2) {
+      // A placer that refuses every program leaves only the cases that never reach it.
+      report_.reason = "most cases were not checked to the end";
     } else {
       for (const std::string& pass : options_.plan.joining.passes) {
         if (tally.fired.at(pass) == 0)

@@ -37,12 +37,31 @@ Size size_of(const Case& content) {
   return size;
 }
 
-Edit on_case(const TileEdit& edit) {
-  return [edit](Case& content) {
+/// The buffers that nothing mentions. A pass may depend on one all the same, so only an edit of its own removes it.
+std::vector<Shard> idle_buffers(const TileProgram& program) {
+  TileProgram busy = program;
+  remove_unused_buffers(busy);
+  std::vector<Shard> idle;
+  auto next = busy.buffers.begin();
+  for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+    if (next != busy.buffers.end() && next->name == program.buffers[index].name) {
+      ++next;
+    } else {
+      idle.push_back({buffer_id(index)});
+    }
+  }
+  return idle;
+}
+
+/// Makes the edit, and removes the buffers that are then unused and not `spared`.
+Edit on_case(const TileEdit& edit, const std::vector<Shard>& spared) {
+  return [edit, spared](Case& content) {
     auto& program = std::get<TileProgram>(content.program);
     const TileProgram source = content.target ? program : TileProgram{};
     edit(program);
+    program.outputs.push_back({.shards = spared});
     remove_unused_buffers(program);
+    program.outputs.pop_back();
     if (content.target)
       content.target = follow_edit(source, program, std::get<TileProgram>(std::move(*content.target)));
   };
@@ -59,7 +78,11 @@ std::vector<Edit> pipeline_edits(const Case& content, const std::string& /*focus
 std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
   std::vector<Edit> edits;
   if (const auto* program = std::get_if<TileProgram>(&content.program)) {
-    std::ranges::transform(step_edits(*program, focus), std::back_inserter(edits), on_case);
+    const std::vector<Shard> idle = idle_buffers(*program);
+    const TileEdit nothing = [](TileProgram&) {};
+    edits.push_back(on_case(nothing, {}));
+    for (const Shard& needed : idle) edits.push_back(on_case(nothing, {needed}));
+    for (const TileEdit& edit : step_edits(*program, focus)) edits.push_back(on_case(edit, idle));
   } else if (!content.target) {
     for (const GraphEdit& edit : graph_edits(std::get<Graph>(content.program))) {
       edits.emplace_back([edit](Case& edited) { edit(std::get<Graph>(edited.program)); });
@@ -72,7 +95,8 @@ std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
 std::vector<Edit> fine_edits(const Case& content, const std::string& /*focus*/) {
   std::vector<Edit> edits;
   if (const auto* program = std::get_if<TileProgram>(&content.program); program != nullptr && !content.target) {
-    std::ranges::transform(detail_edits(*program), std::back_inserter(edits), on_case);
+    const std::vector<Shard> idle = idle_buffers(*program);
+    for (const TileEdit& edit : detail_edits(*program)) edits.push_back(on_case(edit, idle));
   }
   return edits;
 }
@@ -147,7 +171,7 @@ CaseFile failing_case_file(const Case& content, const Finding& finding) {
           .note = finding.headline};
 }
 
-Shrunk shrink(const Case& content, const Finding& finding, Verifier verifier, const ShrinkBudget& budget) {
+Shrunk shrink(const Case& content, const Finding& finding, const Verifier& verifier, const ShrinkBudget& budget) {
   const auto fails_alike = [&](const Outcome& outcome) {
     if (outcome.result != Result::Fail) return false;
     if (!blames_a_pass(finding)) return signature(outcome.finding) == signature(finding);

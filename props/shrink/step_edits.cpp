@@ -41,13 +41,17 @@ std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>&
   return roots;
 }
 
+/// What the host writes in place of the steps that go. A fault that lets junk through needs junk in the padding.
+enum class Feeding { Nothing, Everything, LogicalElements };
+
 /// Lets the host write these buffers, so that what read them stays free of junk.
-void feed(TileProgram& program, const std::set<BufferId>& roots) {
+void feed(TileProgram& program, const std::set<BufferId>& roots, Feeding feeding = Feeding::Everything) {
   const std::set<BufferId> fed = roots_of(program, program.inputs);
   for (const BufferId root : roots) {
     if (fed.contains(root)) continue;
     program.inputs.push_back(whole_port(program, Role::Input, root));
-    program.inputs.back().zero_padding = program[root].storage.logical != program[root].storage.physical;
+    program.inputs.back().zero_padding =
+        feeding == Feeding::Everything && program[root].storage.logical != program[root].storage.physical;
   }
 }
 
@@ -63,7 +67,7 @@ void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared = {
   std::erase_if(program.inputs, [](const Port& port) { return port.shards.empty(); });
 }
 
-void remove_units(TileProgram& program, std::size_t first, std::size_t end, bool feed_what_they_wrote) {
+void remove_units(TileProgram& program, std::size_t first, std::size_t end, Feeding feeding) {
   const std::vector<Unit> units = units_of(program);
   std::vector<bool> doomed(program.steps.size());
   std::set<BufferId> written;
@@ -78,8 +82,8 @@ void remove_units(TileProgram& program, std::size_t first, std::size_t end, bool
     doomed[unit.step] = exchange == nullptr || exchange->sends.empty();
   }
   remove_steps(program, doomed);
-  if (!feed_what_they_wrote) return;
-  feed(program, written);
+  if (feeding == Feeding::Nothing) return;
+  feed(program, written, feeding);
   drop_idle_inputs(program);
 }
 
@@ -114,8 +118,10 @@ void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
     } else if (!is_marker(step)) {
       const Accesses touched = accesses(program, step);
       int budget = touched.writes.empty() ? -1 : budget_of(touched.writes[0].buffer);
-      if (std::holds_alternative<Call>(step) && budget >= 0 && --budget < 0)
-        cut.insert(resolve(program, touched.writes[0].buffer).root);
+      if (std::holds_alternative<Call>(step)) {
+        if (budget == 0) cut.insert(resolve(program, touched.writes[0].buffer).root);
+        --budget;
+      }
       doomed[index] = budget < 0;
       for (const Span& span : touched.reads) need(span.buffer, budget);
     }
@@ -132,6 +138,43 @@ void observe_only(TileProgram& program, BufferId buffer) {
     if (std::ranges::count(port.shards, buffer, &Shard::buffer) > 0) only.zero_padding = port.zero_padding;
   }
   program.outputs = {only};
+}
+
+/// The fill, copy or send as a copy to its first receiver. A fill is its own source.
+std::optional<Copy> as_copy(const TileProgram& program, const Unit& unit) {
+  const Step& step = program.steps[unit.step];
+  if (const auto* fill = std::get_if<Fill>(&step)) return Copy{fill->span, fill->span};
+  if (const auto* copy = std::get_if<Copy>(&step)) return *copy;
+  if (!unit.send) return std::nullopt;
+  const Send& send = std::get<Exchange>(step).sends[*unit.send];
+  return Copy{send.to[0], send.from};
+}
+
+/// Makes the first row that `chosen` writes the only output. A whole buffer is safe to observe only with all of its
+/// writers, and one row needs few: those from other sources go, unless they write part of it.
+void observe_row(TileProgram& program, const Copy& chosen) {
+  constexpr Bytes kViewAlign = 8;
+  const Span& row = chosen.to;
+  const Buffer& buffer = program[row.buffer];
+  const auto is_sane = [size = allocated_bytes(buffer.storage)](const Span& span) {
+    return span.offset >= 0 && span.width > 0 && span.rows > 0 && span.pitch >= span.width &&
+           std::max({span.offset, span.rows, span.pitch}) <= std::min(size, kMaxElements);
+  };
+  if (!is_sane(row)) return;
+  const Bytes begin = round_down(row.offset, kViewAlign);
+  const BufferId view = add_buffer(program, {buffer.name + "_row",
+                                             buffer.tile,
+                                             dense_storage(kF16, {ceil_div(row.offset + row.width - begin, 2)}),
+                                             {},
+                                             ViewOf{row.buffer, begin}});
+  program.outputs = {whole_port(program, Role::Output, view)};
+  const std::vector<Unit> units = units_of(program);
+  for (std::size_t index = units.size(); index-- > 0;) {
+    const auto other = as_copy(program, units[index]);
+    if (!other || other->to.buffer != row.buffer || other->from.buffer == chosen.from.buffer) continue;
+    if (!is_sane(other->to) || !offsets_overlap(other->to, plain_span({}, begin, row.offset + row.width - begin)))
+      remove_units(program, index, index + 1, Feeding::Nothing);
+  }
 }
 
 void unwrap_loop(TileProgram& program, std::size_t repeat) {
@@ -168,8 +211,8 @@ std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& 
   const std::size_t units = count_steps(program);
   for (std::size_t length = std::bit_ceil(units); length >= 1; length /= 2) {
     for (std::size_t first = 0; first < units; first += length) {
-      for (const bool feed : {false, true}) {
-        edits.emplace_back([=](TileProgram& edited) { remove_units(edited, first, first + length, feed); });
+      for (const Feeding feeding : {Feeding::Nothing, Feeding::Everything, Feeding::LogicalElements}) {
+        edits.emplace_back([=](TileProgram& edited) { remove_units(edited, first, first + length, feeding); });
       }
     }
   }
@@ -180,6 +223,10 @@ std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& 
   for (std::size_t index = 0; index < program.buffers.size() && units <= kFewSteps; ++index) {
     add_slices(edits, buffer_id(index), {kAnyDepth});
     edits.emplace_back([=](TileProgram& edited) { observe_only(edited, buffer_id(index)); });
+  }
+  for (const Unit& unit : units <= kFewSteps ? units_of(program) : std::vector<Unit>{}) {
+    if (const auto copy = as_copy(program, unit))
+      edits.emplace_back([=](TileProgram& edited) { observe_row(edited, *copy); });
   }
   for (std::int64_t index = 0; index < std::ssize(program.outputs) && program.outputs.size() > 1; ++index) {
     edits.emplace_back([=](TileProgram& edited) { edited.outputs.erase(edited.outputs.begin() + index); });

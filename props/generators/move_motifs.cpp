@@ -83,12 +83,39 @@ void try_send(const TileProgram& program, Exchange& exchange, const std::vector<
   }
 }
 
+/// A copy between the span and a buffer of its own.
+Copy touch(TileBuilder& builder, const Span& span, bool writes) {
+  const Tile tile = builder.program[span.buffer].tile;
+  const Storage storage = dense_storage(kF16, {span.width / 2});
+  const Span row = plain_span(span.buffer, span.offset, span.width);
+  if (writes) return {row, plain_span(builder.source(Role::Input, tile, storage, false), 0, span.width)};
+  return {plain_span(builder.buffer(tile, storage, false), 0, span.width), row};
+}
+
+/// Now and then makes the position of a member matter: a step just before it touches its bytes, or a loop repeats it.
+/// Interleaving alone seldom does that.
+void obstruct(TileBuilder& builder, Motif& motif) {
+  if (motif.size() < 2 || is_placed(builder.program) || !draw::percent(30)) return;
+  const auto member = motif.begin() + draw::between(1, std::ssize(motif) - 1);
+  const auto* copy = std::get_if<Copy>(&*member);
+  const Span span = copy == nullptr ? std::get<Fill>(*member).span : (draw::percent(65) ? copy->to : copy->from);
+  if (is_empty(span)) return;
+  if (draw::percent(75)) {
+    motif.insert(member, touch(builder, span, draw::percent(50)));
+  } else {
+    const Copy read = touch(builder, span, false);
+    const Copy write = touch(builder, span, true);
+    motif.insert(motif.insert(member, Repeat{2}) + 2, {read, write, End{}});
+  }
+}
+
 }  // namespace
 
 Motif draw_fills(TileBuilder& builder) {
   Motif motif;
   for (const auto& sides : draw_members(builder.program, {draw::one_of(builder.pool)}, 8))
     motif.emplace_back(Fill{sides[0]});
+  obstruct(builder, motif);
   return motif;
 }
 
@@ -100,6 +127,7 @@ Motif draw_transfers(TileBuilder& builder) {
     for (const auto& sides : draw_members(program, buffers, draw::one_of<Bytes>({2, 4, 8, 8}))) {
       if (!may_overlap(program, sides[0], sides[1])) motif.emplace_back(Copy{sides[1], sides[0]});
     }
+    obstruct(builder, motif);
     return motif;
   }
   if (draw::percent(30)) buffers.push_back(draw::one_of(builder.pool));
@@ -110,6 +138,19 @@ Motif draw_transfers(TileBuilder& builder) {
   }
   motif.emplace_back(std::move(exchange));
   return motif;
+}
+
+Motif draw_relay(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const Storage storage = dense_storage(kF16, {4 * draw::between(1, 8)});
+  const BufferId source = builder.source(Role::Input, tile, storage, false);
+  const BufferId carried = builder.buffer(tile, storage, false);
+  const BufferId result = builder.buffer(tile, storage, false);
+  const BufferId scratch = builder.buffer(tile, storage, false);
+  // Kernels, since what they read is seldom made an output, which would keep it alive anyway.
+  const auto gelu = [](BufferId to, BufferId from) { return Call{Kernel::Gelu, to, {from}}; };
+  return {Repeat{2}, gelu(result, carried), gelu(carried, source), gelu(scratch, source), gelu(scratch, scratch),
+          End{}};
 }
 
 }  // namespace tileproof

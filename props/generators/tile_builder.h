@@ -31,6 +31,9 @@ Motif draw_fills(TileBuilder& builder);
 /// Copies or sends that continue each other, now and then with one out of step.
 Motif draw_transfers(TileBuilder& builder);
 
+/// A loop in which each trip reads what the one before wrote, through a buffer that nothing outside it mentions.
+Motif draw_relay(TileBuilder& builder);
+
 /// A kernel other than the GEMM, in place or not, with the steps that feed it.
 Motif draw_kernel(TileBuilder& builder);
 

@@ -32,3 +32,6 @@ tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPAC
   kCopiesLeftInPlace passes/rules/copies_left_in_place.rule
   kFlattenCopy passes/rules/flatten_copy.rule
   kFlattenCopyInPlace passes/rules/flatten_copy_in_place.rule)
+
+tileproof_tests(compiler SOURCES tests/cost_test.cpp tests/formats_test.cpp tests/passes_test.cpp
+  LIBRARIES tileproof_compiler)

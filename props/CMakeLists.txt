@@ -14,3 +14,5 @@ tileproof_library(props SOURCES
   shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
+
+tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp LIBRARIES tileproof_props)

@@ -1,0 +1,148 @@
+// Generated cases, their files, the corpus, and how a finding lists a program.
+#include <gmock/gmock.h>
+
+#include <array>
+#include <random>
+#include <set>
+#include <utility>
+
+#include "props/campaign/corpus.h"
+#include "props/generators/families.h"
+#include "props/oracles/listing.h"
+
+namespace tileproof {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// Which values each condition has had, by `pass condition`.
+struct Sides : Conditions {
+  std::string pass;
+  mutable std::map<std::string, std::array<bool, 2>> seen;
+
+  bool holds(std::string_view name, bool value) const override {
+    seen[pass + ' ' + std::string(name)][value ? 1 : 0] = true;
+    return value;
+  }
+};
+
+TEST(Generators, ReachBothSidesOfEveryNamedCondition) {
+  Sides sides;
+  for (std::uint64_t index = 0; index < 12000; ++index) {
+    // The rarest conditions need raw steps, which are also the quickest to compile.
+    const Generated generated = index < 2000 ? generate_case(1, index) : generate_case(1, index, {"tile-programs"});
+    if (generated.safety != Safety::Safe) continue;
+    Program program = generated.content.program;
+    for (const std::string& name : generated.content.passes) {
+      sides.pass = name;
+      try {
+        program = find_pass(name).run(program, {generated.content.allowed, &sides});
+      } catch (const DoesNotFit&) {
+        break;
+      }
+    }
+  }
+  // A pass asks about these only where they are false.
+  const std::set<std::string> never_true{"drop-clears unread", "place any-element", "place no-access-tail",
+                                         "place no-gemm-alignment"};
+  EXPECT_GE(sides.seen.size(), 40);
+  for (const auto& [condition, seen] : sides.seen) {
+    EXPECT_TRUE(seen[0]) << condition << " is never false";
+    EXPECT_NE(seen[1], never_true.contains(condition)) << condition;
+  }
+}
+
+TEST(Generators, DependOnTheSeedAndTheIndexAlone) {
+  const Case first = generate_case(7, 3).content;
+  EXPECT_FALSE(generate_case(7, 4).content == first);
+  EXPECT_FALSE(generate_case(8, 3).content == first);
+  EXPECT_TRUE(generate_case(7, 3).content == first);
+}
+
+TEST(CaseFile, RoundTripsEveryFieldAndIsAlsoAProgram) {
+  for (std::uint64_t index = 0; index < 200; ++index) {
+    CaseFile file{generate_case(2, index).content, true,          index % 2 == 0,
+                  "place:junk:none:gemm",          "known # why", "a note"};
+    file.content.seed = ~index;
+    if (index % 3 == 0) {
+      file.content.passes.clear();
+      file.content.target = generate_case(3, index).content.program;
+    }
+    const std::string text = to_text(file);
+    const CaseFile parsed = parse_case(text, "f");
+    ASSERT_TRUE(parsed.content == file.content) << text;
+    ASSERT_EQ(to_text(parsed), text);
+    ASSERT_TRUE(parse_program(text) == file.content.program) << text;
+  }
+}
+
+CaseFile with_header(const std::string& header) {
+  return parse_case(header + "graph g\ninput x f16[4]\noutput x\n", "f");
+}
+
+TEST(CaseFile, LocatesTheFaultOfAMalformedHeader) {
+  for (const auto& file : {std::pair{"#! case 2\n", "f:1:9: this is case format 2"},
+                           {"#! case 1\n#! pases plan\n", "f:2:4: 'pases' is not a key"},
+                           {"#! case 1\n#! seed -1\n", "f:2:9: a seed is"},
+                           {"#! case 1\n#> graph t\n#> output z\n", "f:3:11: no value is named 'z'"}}) {
+    EXPECT_THAT([&] { with_header(file.first); }, ThrowsMessage<InputError>(HasSubstr(file.second)));
+  }
+}
+
+TEST(CaseFile, NeverSkipsWhatAHeaderAsksFor) {
+  EXPECT_THAT(with_header("#!/bin/false\n#! case 1\n  #! passes plan\n").content.passes, testing::ElementsAre("plan"));
+  EXPECT_THAT([] { with_header("#! Case 1\n#! passes plan\n"); }, ThrowsMessage<InputError>(HasSubstr("f:2:4: ")));
+  EXPECT_EQ(case_of(with_header("#! case 1\n")).passes, case_of(with_header("")).passes);
+}
+
+TEST(Corpus, EveryCaseReplaysAsExpected) {
+  const std::vector<CorpusEntry> entries = read_corpus(TILEPROOF_SOURCE_DIR "/corpus");
+  EXPECT_FALSE(entries.empty());
+  for (const CorpusEntry& entry : entries) {
+    const Replayed replayed = replay(entry.file, {});
+    EXPECT_THAT(replayed.status, testing::AnyOf(Replay::AsExpected, Replay::StillKnown))
+        << entry.path << '\n'
+        << replayed.outcome.reason << replayed.outcome.finding.story;
+  }
+}
+
+std::int64_t longest_common(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  std::vector<Shape> best(a.size() + 1, Shape(b.size() + 1));
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    for (std::size_t j = 0; j < b.size(); ++j)
+      best[i + 1][j + 1] = a[i] == b[j] ? best[i][j] + 1 : std::max(best[i][j + 1], best[i + 1][j]);
+  }
+  return best.back().back();
+}
+
+TEST(Listing, KeepsAsManyLinesAsAnyEditCould) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::array<std::vector<std::string>, 2> texts;
+    for (std::vector<std::string>& lines : texts) {
+      lines.resize(random() % 10);
+      for (std::string& line : lines) line = std::to_string(random() % 3);
+    }
+    const Shape match = match_lines(texts[0], texts[1]);
+    std::int64_t kept = 0;
+    std::int64_t last = -1;
+    for (std::size_t line = 0; line < match.size(); ++line) {
+      if (match[line] < 0) continue;
+      ASSERT_GT(match[line], std::exchange(last, match[line])) << round;
+      ASSERT_EQ(texts[0][line], texts[1].at(last)) << round;
+      ++kept;
+    }
+    ASSERT_EQ(kept, longest_common(texts[0], texts[1])) << round;
+  }
+}
+
+TEST(Listing, MarksWhatAPassChangedAndLeavesOutLongStretches) {
+  std::string start = "program p\nbuffer y tile=0 f16[64]\n";
+  for (int line = 0; line < 100; ++line) start += "gelu y <- y\n";
+  EXPECT_EQ(listing(parse_program(start + "fill y[0:8]\noutput y"), parse_program(start + "fill y[0:16]\noutput y")),
+            "  ... 98 lines\n  gelu y <- y\n  gelu y <- y\n  gelu y <- y\n- fill y[0:8]\n+ fill y[0:16]\n  output y\n");
+}
+
+}  // namespace
+}  // namespace tileproof

@@ -1,0 +1,276 @@
+// The real binary, as a script sees it.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
+#include <cstring>
+
+#include "compiler/io/files.h"
+#include "compiler/io/npy.h"
+#include "props/tests/support.h"
+
+namespace tileproof {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+struct Ran {
+  int exit = 0;
+  std::string out{};
+  std::string err{};
+};
+
+/// Each test runs in a folder of its own, with a copy of the examples and a small graph.
+class Cli : public testing::Test {
+ protected:
+  Cli() {
+    fs::copy(TILEPROOF_SOURCE_DIR "/examples", folder_.path());
+    write(
+        "small.graph",
+        "graph small\nmachine tiles=4\ninput x f16[5,19]\nparam w f16[19,7]\nh = matmul x, w\ny = gelu h\noutput y\n");
+  }
+
+  fs::path path(const std::string& name) const { return folder_.path() / name; }
+  void write(const std::string& name, std::string_view text) const { write_file(path(name), text); }
+  std::string read(const std::string& name) const { return read_file(path(name)); }
+
+  Ran run(const std::string& arguments) const {
+    const int status = std::system(
+        fmt::format("cd '{}' && '{}' {} >out 2>err </dev/null", folder_.path().string(), TILEPROOF_BINARY, arguments)
+            .c_str());
+    return {WEXITSTATUS(status), read("out"), read("err")};
+  }
+
+  Ran expect_exit(int exit, const std::string& arguments) const {
+    Ran ran = run(arguments);
+    EXPECT_EQ(ran.exit, exit) << arguments << '\n' << ran.out << ran.err;
+    return ran;
+  }
+
+  json expect_json(int exit, const std::string& arguments, std::initializer_list<const char*> keys = {}) const {
+    json object = json::parse(expect_exit(exit, arguments + " --json").out);
+    for (const char* key : keys) EXPECT_TRUE(object.contains(json::json_pointer(key))) << arguments << ": " << key;
+    return object;
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(Cli, GivesEachExampleTheVerdictThatItsCommentStates) {
+  int examples = 0;
+  for (const auto& entry : fs::directory_iterator(TILEPROOF_SOURCE_DIR "/examples")) {
+    if (entry.path().extension() != ".tile") continue;
+    ++examples;
+    const std::string name = entry.path().filename();
+    const std::string text = read(name);
+    const bool safe = text.starts_with("# Safe");
+    EXPECT_TRUE(safe || text.starts_with("# Not safe")) << name;
+    EXPECT_EQ(expect_json(safe ? 0 : 1, "check " + name)["verdict"], safe ? "pass" : "fail");
+    constexpr std::string_view kClaim = "no refinement of ";
+    if (const std::size_t at = text.find(kClaim); at != std::string::npos) {
+      const std::size_t begin = at + kClaim.size();
+      expect_exit(1, fmt::format("check {} {}", text.substr(begin, text.find(':', begin) - begin), name));
+    }
+  }
+  EXPECT_GE(examples, 5);
+}
+
+TEST_F(Cli, CheckExplainsAFaultInItsProgram) {
+  EXPECT_THAT(expect_exit(1, "check k_tail.tile k_tail_uncleared.tile").out,
+              AllOf(StartsWith("FAIL  junk reaches an output"), HasSubstr("- fill a[24:32"), HasSubstr("y[0,0]")));
+}
+
+TEST_F(Cli, CheckRefusesToCompareWithAnUnsafeSource) {
+  EXPECT_THAT(expect_exit(2, "check k_tail_uncleared.tile k_tail.tile").err, HasSubstr("not safe itself"));
+}
+
+TEST_F(Cli, CheckGivesNoVerdictWithoutOutputs) {
+  write("mute.tile", "program p\nbuffer x tile=0 f16[4]\nfill x[0:8]\n");
+  EXPECT_EQ(expect_json(3, "check mute.tile")["verdict"], "unknown");
+}
+
+TEST_F(Cli, ACompiledGraphIsSafeAndRefinesItsSource) {
+  expect_exit(0, "check small.graph");
+  expect_exit(0, "compile small.graph -o small.tile");
+  EXPECT_THAT(read("small.tile"), AllOf(HasSubstr(" at=0x"), testing::Eq(run("compile small.graph").out)));
+  expect_exit(0, "check small.tile");
+  expect_exit(0, "check small.graph small.tile");
+  EXPECT_THAT(expect_exit(0, "compile small.graph --print-after plan").err, StartsWith("# after plan\ngraph small"));
+}
+
+TEST_F(Cli, AnAssumptionIsOffByDefaultAndPrintedWithTheVerdict) {
+  EXPECT_THAT(expect_exit(0, "compile k_tail.tile").out, HasSubstr("fill"));
+  expect_exit(0, "compile k_tail.tile --finite-scratch -o lean.tile");
+  EXPECT_THAT(read("lean.tile"), AllOf(HasSubstr("assume finite_scratch"), Not(HasSubstr("fill"))));
+  expect_exit(1, "check k_tail.tile lean.tile");
+  EXPECT_THAT(expect_exit(0, "check k_tail.tile lean.tile --finite-scratch").out, HasSubstr("assuming finite_scratch"));
+}
+
+TEST_F(Cli, EveryCommandTellsMalformedFromUnsafe) {
+  write("typo.tile", "program p\nbuffer x tile=0 f16[4]\nfil x[0:8]\n");
+  write("wild.tile", "program p\nbuffer x tile=0 f16[4]\nfill x[0:8, rows=5, pitch=0x4000000000000000]\noutput x\n");
+  for (const std::string command : {"check", "compile", "run", "cost", "shrink", "corpus add"}) {
+    EXPECT_THAT(expect_exit(2, command + " typo.tile").err, HasSubstr("typo.tile:3:1: 'fil' is not a statement"));
+    EXPECT_THAT(expect_exit(2, command + " absent.tile").err, HasSubstr("absent.tile"));
+  }
+  for (const std::string command : {"check", "compile", "run", "cost"}) expect_exit(1, command + " wild.tile");
+}
+
+TEST_F(Cli, SaysWhichTileAModelDoesNotFit) {
+  write("large.graph", "graph g\ninput x f16[600,600]\ny = gelu x\noutput y\n");
+  for (const std::string command : {"check", "compile", "run", "cost"})
+    EXPECT_THAT(expect_exit(2, command + " large.graph --tiles 1").err, HasSubstr("does not fit: tile 0 needs"));
+}
+
+TEST_F(Cli, BadUsageNamesItsCause) {
+  for (const auto& [arguments, cause] : {std::pair{"", "no command"},
+                                         {"verfy", "did you mean 'verify'"},
+                                         {"verify --frobnicate", "--frobnicate"},
+                                         {"verify --cases -1", "--cases"},
+                                         {"verify --time soon", "--time"},
+                                         {"verify --shard 3/3", "--shard"},
+                                         {"verify --family graph", "the families are"},
+                                         {"verify -j 0", "--jobs"},
+                                         {"verify --out small.graph", "is a file"},
+                                         {"compile small.graph -O3", "-O"},
+                                         {"compile small.graph --tiles 0", "--tiles"},
+                                         {"compile small.graph --passes merge-fill", "did you mean 'merge-fills'"},
+                                         {"compile small.graph --without lower", "without 'lower'"},
+                                         {"compile small.graph -o absent/small.tile", "absent/small.tile"},
+                                         {"check k_tail.tile k_tail.tile -O1", "no passes"},
+                                         {"run small.graph --engine gpu", "--engine"},
+                                         {"run small.graph --input z=z.npy", "no 'z'"},
+                                         {"cost", "MODEL or --audit"},
+                                         {"corpus run --corpus absent", "absent"}}) {
+    const Ran ran = expect_exit(2, arguments);
+    EXPECT_THAT(ran.err, HasSubstr(cause));
+    EXPECT_EQ(ran.out, "");
+  }
+  expect_json(2, "verify --frobnicate", {"/error"});
+  expect_exit(0, "verify --help");
+}
+
+TEST_F(Cli, VerifyCountsHowOftenEachPassFired) {
+  json report = expect_json(0, "verify --seed 1 --cases 100 -j 2", {"/seconds"});
+  EXPECT_EQ(report["verdict"], "pass");
+  EXPECT_EQ(report["cases"], 100);
+  EXPECT_EQ(report["findings"], json::array());
+  const json table = expect_json(0, "passes", {"/passes/0/name"});
+  for (const json& pass : table["passes"])
+    EXPECT_TRUE(report["passes"][pass["name"].get<std::string>()].contains("fired"));
+  EXPECT_FALSE(fs::exists(path("findings")));
+  EXPECT_EQ(expect_json(0, "verify --seed 1 --cases 10 --shard 1/3 --family reductions")["families"],
+            json({{"reductions", 3}}));
+}
+
+TEST_F(Cli, VerifyPrintsAFreshSeedAndGivesNoVerdictOnNoCases) {
+  EXPECT_THAT(expect_exit(3, "verify --cases 0").err, StartsWith("seed "));
+  EXPECT_EQ(expect_json(3, "verify --time 0s")["verdict"], "unknown");
+}
+
+TEST_F(Cli, ShrinkKeepsTheFaultInFewerSteps) {
+  const json kind = expect_json(1, "check reused_padding.tile")["findings"][0]["kind"];
+  json shrunk = expect_json(0, "shrink reused_padding.tile -o small.tile");
+  EXPECT_LT(shrunk["steps"], shrunk["steps_before"]);
+  EXPECT_EQ(expect_json(1, "check small.tile")["findings"][0]["kind"], kind);
+  EXPECT_THAT(expect_exit(2, "shrink k_tail.tile").err, HasSubstr("nothing to shrink"));
+}
+
+TEST_F(Cli, ShrinkMakesOneCaseOfAPair) {
+  EXPECT_LE(expect_json(0, "shrink k_tail.tile k_tail_uncleared.tile -o pair.tile")["steps"], 2);
+  EXPECT_EQ(expect_json(1, "check pair.tile")["findings"][0]["pass"], "target");
+}
+
+TEST_F(Cli, ShrinkKeepsWhatATestCommandFailsOn) {
+  EXPECT_THAT(expect_exit(0, "shrink k_tail.tile --test '! grep -q ^gemm'").out,
+              AllOf(HasSubstr("gemm"), Not(HasSubstr("fill")), Not(HasSubstr("send"))));
+  EXPECT_THAT(expect_exit(2, "shrink k_tail.tile --test true").err, HasSubstr("no failure"));
+  EXPECT_THAT(expect_exit(2, "shrink k_tail.tile --test ./absent").err, HasSubstr("cannot start"));
+}
+
+TEST_F(Cli, TheCorpusHoldsEachCaseOnceAndReplaysIt) {
+  fs::create_directory(path("corpus"));
+  expect_exit(3, "corpus run");
+  const std::string unsafe = expect_json(0, "corpus add k_tail_uncleared.tile small.graph")["added"][0]["case"];
+  EXPECT_THAT(expect_exit(2, "corpus add small.graph").err, HasSubstr("already has"));
+  EXPECT_THAT(expect_exit(2, "corpus add k_tail.tile --known why").err, HasSubstr("shows none"));
+  EXPECT_EQ(expect_json(0, "corpus list")["cases"], 2);
+  EXPECT_EQ(expect_json(0, "corpus run")["verdict"], "pass");
+  write(unsafe, "#! case 1\n#! expect fail\n" + read("k_tail.tile"));
+  EXPECT_THAT(expect_exit(1, "corpus run").out, HasSubstr("must be rejected"));
+}
+
+TEST_F(Cli, TheCorpusSaysWhenAKnownFaultIsFixed) {
+  fs::create_directory(path("kept"));
+  write("kept/old.tile",
+        "#! case 1\n#! passes place\n#! signature place:junk:none:gemm\n#! known why\n" + read("k_tail.tile"));
+  EXPECT_EQ(expect_json(0, "corpus list --corpus kept")["results"][0]["known"], true);
+  EXPECT_THAT(expect_exit(0, "corpus run --corpus kept").out, HasSubstr("no longer fails"));
+}
+
+TEST_F(Cli, RunChecksAndProfilesAGraph) {
+  json report = expect_json(0, "run small.graph --check --profile p.html",
+                            {"/seconds/compile", "/seconds/load", "/seconds/execute"});
+  EXPECT_LT(report["max_abs_error"].get<double>(), 0.01);
+  EXPECT_GT(report["cosine"].get<double>(), 0.9999);
+  EXPECT_EQ(report["cycles"], expect_json(0, "cost small.graph")["cycles"]);
+  EXPECT_THAT(read("p.html"), HasSubstr("<canvas"));
+}
+
+TEST_F(Cli, RunGivesTheSameBytesOnEitherEngineAndAtAnyLevel) {
+  expect_exit(0, "run small.graph --seed 5 --output y=sim.npy -j 3");
+  expect_exit(0, "run small.graph --seed 5 --output y=interp.npy --engine interp -O0");
+  expect_exit(0, "run small.graph --seed 6 --output y=other.npy");
+  EXPECT_EQ(read("sim.npy"), read("interp.npy"));
+  EXPECT_NE(read("sim.npy"), read("other.npy"));
+}
+
+std::string f32_file(const std::vector<float>& values) {
+  HostTensor tensor{{kF32, {std::ssize(values)}}, std::vector<std::uint8_t>(4 * values.size())};
+  std::memcpy(tensor.bytes.data(), values.data(), tensor.bytes.size());
+  return to_npy(tensor);
+}
+
+TEST_F(Cli, RunConvertsItsInputsAndSavesItsOutputs) {
+  write("scale.graph",
+        "graph g\ninput x f16[3]\nparam w f16[3] data=w.npy\np = mul x, w\ny = cast p to=f32\noutput y\n");
+  write("x.npy", f32_file({1, -2, 0.5}));
+  write("w.npy", f32_file({3, 4, 5}));
+  expect_exit(0, "run scale.graph --input x=x.npy --output y=y.npy");
+  EXPECT_EQ(read("y.npy"), f32_file({3, -8, 2.5}));
+  EXPECT_THAT(expect_exit(2, "run small.graph --input x=x.npy").err, HasSubstr("the shape is [3]"));
+}
+
+TEST_F(Cli, RunFailsItsCheckWhenF16SumsLoseTheAnswer) {
+  write("sum.graph", "graph g\ninput x f16[3]\ny = sum x axis=0\noutput y\n");
+  write("x.npy", f32_file({4096, 1, -4096}));
+  EXPECT_EQ(expect_json(1, "run sum.graph --input x=x.npy --check")["max_abs_error"], 1);
+}
+
+TEST_F(Cli, RunReportsJunkWhenTheInterpreterTakesPart) {
+  expect_exit(1, "run k_tail_uncleared.tile --engine interp");
+  expect_exit(1, "run k_tail_uncleared.tile --check");
+  expect_exit(0, "run k_tail.tile --check");
+}
+
+TEST_F(Cli, CostListsACriticalPathThatAddsUp) {
+  json report = expect_json(0, "cost small.graph", {"/critical_path/0/tile", "/critical_path/0/kernel"});
+  std::int64_t cycles = 0;
+  for (const json& event : report["critical_path"]) cycles += event["cycles"].get<std::int64_t>();
+  EXPECT_EQ(report["cycles"], cycles);
+}
+
+TEST_F(Cli, CostAuditRunsTheFillFixtureInBothArrangements) {
+  json report = expect_json(0, "cost --audit", {"/points/0/hardware", "/points/0/model", "/fill_fixture/1"});
+  for (const json& arrangement : report["fill_fixture"]) EXPECT_GE(arrangement["shapes"], 77);
+}
+
+}  // namespace
+}  // namespace tileproof

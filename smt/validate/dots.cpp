@@ -62,18 +62,6 @@ Key panel_lengths(const Key& lanes) {
   return lengths;
 }
 
-void write_runs(Key& key, const Labels& labels) {
-  for (const Run& run : labels.runs()) {
-    key.insert(key.end(), {word(run.term), word(run.index), word(run.stride), run.count});
-  }
-}
-
-void read_runs(Labels& labels, Words words) {
-  for (; !words.empty(); words = words.subspan(4)) {
-    labels.append({Term{words[0]}, static_cast<std::int32_t>(words[1]), static_cast<std::int32_t>(words[2]), words[3]});
-  }
-}
-
 Key row_prefix(const Key& lengths) {
   Key key{word(lengths.size())};
   for (const std::uint32_t length : lengths) key.push_back(length);
@@ -103,13 +91,13 @@ Key joined_column(Words first, Words second) {
 
 }  // namespace
 
-Factors::Factors(const Terms& terms, const std::vector<Labels>& vectors) {
+Factors::Factors(Terms& terms, ElementType element, const std::vector<Labels>& vectors) {
   std::map<Key, std::size_t> by_pattern;
   for (const Labels& vector : vectors) {
     Labels seen;
     Labels pattern;
     for (const Run& run : vector.runs()) {
-      const Term term = terms.as_gemm_operand(run.term);
+      const Term term = element == kF16 ? terms.without_zero_sign(run.term) : terms.cast(element, kF32, run.at(0)).term;
       seen.append(is_constant(term) ? repeated({term}, run.count) : Run{term, run.index, run.stride, run.count});
       pattern.append(repeated(is_constant(term) ? Label{term} : kValue, run.count));
     }
@@ -198,7 +186,7 @@ Label Dots::accumulate(Label seed, Label product) {
   if (product == kJunk || terms_.has_junk(seed.term)) return kJunk;
   // Even a panel of zeros makes -0 into +0, and a NaN into the one that arithmetic writes.
   if (product == kZero) return terms_.plus_zero(seed);
-  seed.term = terms_.as_gemm_operand(seed.term);
+  seed.term = terms_.without_zero_sign(seed.term);
   const Expression start = terms_.expression(seed);
   const std::uint32_t row = terms_.expression(product).detail;
   if (start.op != Operator::Dot) return terms_.dot(row, product.index, seed);

@@ -9,6 +9,8 @@
 //
 // Columns are numbered as they are first met, so a row of results is a run, and the cost is that of reading the
 // operands, not of multiplying them. Accumulating onto a Dot lengthens its two halves.
+//
+// An FP8 factor is named by its exact value in F32. It so carries its scale, and one chain may mix scales and types.
 #pragma once
 
 #include <map>
@@ -23,7 +25,7 @@ enum class Finite { Nothing, Junk, Everything };
 /// The rows of a left operand, or the columns of a right one.
 class Factors {
  public:
-  Factors(const Terms& terms, const std::vector<Labels>& vectors);
+  Factors(Terms& terms, ElementType element, const std::vector<Labels>& vectors);
   std::size_t footprint() const;
 
  private:

@@ -57,6 +57,7 @@ class GraphLabeller {
 
   const Labels& operand(const Op& op, std::size_t which) const { return values_[index_of(op.operands[which])]; }
   const Shape& shape_of(const Op& op, std::size_t which) const { return graph_[op.operands[which]].type.shape; }
+  ElementType element_of(const Op& op, std::size_t which) const { return graph_[op.operands[which]].type.element; }
 
   /// Returns the operation after which the graph goes on.
   std::size_t end_trip(std::size_t end) {
@@ -70,18 +71,21 @@ class GraphLabeller {
 
   Labels value_of(const Op& op) {
     Terms& terms = store_.terms();
+    Rows& rows = store_.rows();
+    const auto converted = [&](const Labels& halves) { return terms.cast(kF16, op.type.element, halves); };
     const std::int64_t size = element_count(op.type.shape);
     switch (op.kind) {
       case OpKind::Input:
       case OpKind::Param: return Labels(terms.input(op.name, op.type));
       case OpKind::Matmul: return matmul(op);
       case OpKind::Sum: return sum(op);
-      case OpKind::Gelu: return terms.map(Operator::Gelu, operand(op, 0));
+      case OpKind::Gelu: return converted(terms.map(Operator::Gelu, operand(op, 0)));
+      case OpKind::BiasGelu: return converted(rows.bias_gelu(operand(op, 0), operand(op, 1)));
+      case OpKind::LayerNorm: return converted(rows.layernorm(operand(op, 0), operand(op, 1), operand(op, 2)));
+      case OpKind::Softmax: return rows.softmax(operand(op, 0), op.type.shape.back());
       case OpKind::Add: return terms.combine(Operator::Add, broadcast(op, 0), broadcast(op, 1));
       case OpKind::Mul: return terms.combine(Operator::Mul, broadcast(op, 0), broadcast(op, 1));
-      case OpKind::Cast:
-        if (op.type.element == graph_[op.operands[0]].type.element) return operand(op, 0);
-        return terms.map(op.type.element == kF32 ? Operator::Widen : Operator::Narrow, operand(op, 0));
+      case OpKind::Cast: return terms.cast(element_of(op, 0), op.type.element, operand(op, 0));
       case OpKind::Copy:
       case OpKind::Reshape:
       case OpKind::Carry: return operand(op, 0);
@@ -189,7 +193,8 @@ class GraphLabeller {
     const std::int64_t depth = shape_of(op, 1).front();
     const std::int64_t width = shape_of(op, 1).back();
     const std::int64_t block_size = op.sum_order ? op.sum_order->k_block : depth;
-    const auto factors = [&](const Labels& from, std::int64_t vector_step, std::int64_t k_step) {
+    const auto factors = [&](std::size_t which, std::int64_t vector_step, std::int64_t k_step) {
+      const Labels& from = operand(op, which);
       std::vector<Labels> vectors(from.size() / depth);
       for (std::int64_t vector = 0; vector < std::ssize(vectors); ++vector) {
         for (const std::int64_t block : blocks) {
@@ -198,11 +203,11 @@ class GraphLabeller {
         }
         budget_.tick(vectors[vector].runs().size());
       }
-      return Factors(store_.terms(), vectors);
+      return Factors(store_.terms(), element_of(op, which), vectors);
     };
-    Factors rows = factors(operand(op, 0), depth, 1);
-    Factors columns = factors(operand(op, 1), 1, width);
-    return store_.dots().multiply(rows, columns, panel_lanes(graph_[op.operands[0]].type.element), Finite::Nothing);
+    Factors rows = factors(0, depth, 1);
+    Factors columns = factors(1, 1, width);
+    return store_.dots().multiply(rows, columns, panel_lanes(element_of(op, 0)), Finite::Nothing);
   }
 
   Labels matmul(const Op& op) {

@@ -15,7 +15,8 @@ class CallLabeller {
         call_(call),
         inputs_(inputs),
         buffers_(inputs_of(call)),
-        result_(program[call.result].storage) {}
+        result_(program[call.result].storage),
+        reads_padding_(reads_padding(program, call)) {}
 
   Key recipe(Finite finite) const {
     // Only a GEMM minds what is finite, and a key without it serves more calls.
@@ -30,24 +31,17 @@ class CallLabeller {
   }
 
   Labels result(Finite finite) {
-    Terms& terms = store_.terms();
-    switch (call_.kernel) {
-      case Kernel::Gemm: return gemm(finite);
-      case Kernel::Reduce: return reduce();
-      case Kernel::Add: return binary(Operator::Add);
-      case Kernel::Mul: return binary(Operator::Mul);
-      case Kernel::Gelu: return terms.map(Operator::Gelu, slots(0));
-      case Kernel::Cast: return terms.map(result_.element == kF32 ? Operator::Widen : Operator::Narrow, slots(0));
-      case Kernel::Pack:
-        return lay_out(result_, gather(storage(0), slots(0), result_.logical, store_.budget()), result_.logical,
-                       Shape(result_.logical.size(), 0), kZero, store_.budget());
-    }
-    throw GaveUp("the validator has no labels for a kernel of this program");
+    const Labels values = unconverted(finite);
+    // An FP8 output is the cast of the F16 result. Pack only moves bits, and a GEMM's result is F16 for any operands.
+    const ElementType computed = call_.kernel == Kernel::Gemm ? kF16 : storage(0).element;
+    Labels converted = store_.terms().cast(computed, result_.element, values);
+    if (reads_padding_) return converted;
+    return lay_out(result_, converted, result_.logical, Shape(result_.logical.size(), 0), kZero, store_.budget());
   }
 
   std::optional<InputSlot> junk_source(std::int64_t slot) {
     if (call_.kernel == Kernel::Gemm) return gemm_junk_source(slot);
-    if (call_.kernel == Kernel::Pack) return InputSlot{0, slot_of(storage(0), coordinates_of(result_, slot))};
+    if (!reads_padding_) return logical_junk_source(coordinates_of(result_, slot));
     // An input that is smaller than the result repeats, and one that is larger is a stack.
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       const Labels labels = slots(input);
@@ -62,13 +56,52 @@ class CallLabeller {
   const Storage& storage(std::size_t input) const { return program_[buffers_[input]].storage; }
   Labels slots(std::size_t input) { return store_.elements(inputs_[input], element_bytes(storage(input).element)); }
 
+  /// What the kernel reads of an input: all its slots, or else its logical elements in row-major order.
+  Labels read(std::size_t input) {
+    if (reads_padding_) return slots(input);
+    return gather(storage(input), slots(input), storage(input).logical, store_.budget());
+  }
+
+  /// The result in the arrangement of read(), before any change of type.
+  Labels unconverted(Finite finite) {
+    Terms& terms = store_.terms();
+    switch (call_.kernel) {
+      case Kernel::Gemm: return gemm(finite);
+      case Kernel::Reduce: return reduce();
+      case Kernel::Add: return terms.combine_repeating(Operator::Add, read(0), read(1));
+      case Kernel::Mul: return terms.combine_repeating(Operator::Mul, read(0), read(1));
+      case Kernel::Gelu: return terms.map(Operator::Gelu, read(0));
+      case Kernel::BiasGelu: return store_.rows().bias_gelu(read(0), read(1));
+      case Kernel::LayerNorm: return store_.rows().layernorm(read(0), read(1), read(2));
+      case Kernel::Softmax: return store_.rows().softmax(read(0), result_.logical.back());
+      case Kernel::Cast:
+      case Kernel::Pack: return read(0);
+    }
+    throw GaveUp("the validator has no labels for a kernel of this program");
+  }
+
+  std::optional<InputSlot> logical_junk_source(Shape element) {
+    const std::int64_t column = element.back();
+    const bool reads_row = call_.kernel == Kernel::LayerNorm || call_.kernel == Kernel::Softmax;
+    const Labels x = slots(0);
+    const std::int64_t end = reads_row ? result_.logical.back() : column + 1;
+    for (element.back() = reads_row ? 0 : column; element.back() < end; ++element.back()) {
+      const std::int64_t slot = slot_of(storage(0), element);
+      if (store_.terms().has_junk(x.at(slot).term)) return InputSlot{0, slot};
+    }
+    for (std::size_t input = 1; input < inputs_.size(); ++input) {
+      if (store_.terms().has_junk(slots(input).at(column).term)) return InputSlot{input, column};
+    }
+    return std::nullopt;
+  }
+
   /// The rows of input 0, or the columns of input 1.
   Factors& factors(std::size_t input) {
     const Storage& operand = storage(input);
     Key recipe{static_cast<std::uint32_t>(input)};
     append(recipe, operand);
     append(recipe, inputs_[input]);
-    return store_.factors(recipe, [&] {
+    return store_.factors(recipe, operand.element, [&] {
       const Labels labels = slots(input);
       const std::int64_t lanes = panel_lanes(operand.element);
       const std::int64_t depth = storage(0).physical.back();
@@ -118,24 +151,13 @@ class CallLabeller {
     return sum;
   }
 
-  Labels binary(Operator op) {
-    const Labels first = slots(0);
-    const Labels period = slots(1);
-    Labels second;
-    if (period.size() == 1) second.append(period, 0, first.size(), 0);
-    while (second.size() < first.size()) {
-      store_.budget().tick(period.runs().size());
-      second.append(period, 0, period.size());
-    }
-    return store_.terms().combine(op, first, second);
-  }
-
   Store& store_;
   const TileProgram& program_;
   const Call& call_;
   const std::vector<Contents>& inputs_;
   std::vector<BufferId> buffers_;
   const Storage& result_;
+  bool reads_padding_;
 };
 
 }  // namespace
@@ -144,6 +166,23 @@ std::vector<BufferId> inputs_of(const Call& call) {
   std::vector<BufferId> inputs = call.operands;
   if (call.accumulate) inputs.push_back(call.result);
   return inputs;
+}
+
+bool reads_padding(const TileProgram& program, const Call& call) {
+  const Storage& result = program[call.result].storage;
+  switch (call.kernel) {
+    case Kernel::Gemm:
+    case Kernel::Reduce:
+    case Kernel::Add:
+    case Kernel::Mul: return true;
+    case Kernel::Gelu: return result.element == kF16;
+    case Kernel::Cast: return result.order.kind == OrderKind::Linear;
+    case Kernel::Pack:
+    case Kernel::BiasGelu:
+    case Kernel::LayerNorm:
+    case Kernel::Softmax: return false;
+  }
+  throw GaveUp("the validator has no labels for a kernel of this program");
 }
 
 Shape needed_extents(const TileProgram& program, const Call& call, std::size_t input) {

@@ -72,6 +72,19 @@ std::size_t Labels::run_at(std::int64_t position) const {
   return std::ranges::upper_bound(ends_, static_cast<std::uint32_t>(position)) - ends_.begin();
 }
 
+void write_runs(std::vector<std::uint32_t>& words, const Labels& labels) {
+  const auto word = [](auto value) { return static_cast<std::uint32_t>(value); };
+  for (const Run& run : labels.runs()) {
+    words.insert(words.end(), {word(run.term), word(run.index), word(run.stride), run.count});
+  }
+}
+
+void read_runs(Labels& labels, std::span<const std::uint32_t> words) {
+  for (; !words.empty(); words = words.subspan(4)) {
+    labels.append({Term{words[0]}, static_cast<std::int32_t>(words[1]), static_cast<std::int32_t>(words[2]), words[3]});
+  }
+}
+
 std::int64_t first_difference(const Labels& a, const Labels& b) {
   std::int64_t first = a.size();
   zip(a, b, [&](Run in_a, Run in_b, std::int64_t position) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace tileproof::smt {
@@ -92,6 +93,10 @@ void zip(const Labels& a, const Labels& b, const auto& visit) {
     in_b += used_b == 0 ? 1 : 0;
   }
 }
+
+/// A sequence as words for a key, and the reverse. Both append.
+void write_runs(std::vector<std::uint32_t>& words, const Labels& labels);
+void read_runs(Labels& labels, std::span<const std::uint32_t> words);
 
 /// The first position at which two sequences of one size differ, or their size.
 std::int64_t first_difference(const Labels& a, const Labels& b);

@@ -17,6 +17,7 @@ using Leaves = std::map<std::string, std::vector<bool>>;
 Leaves leaves_of(Store& store, Label root, std::int64_t& work_left) {
   Leaves leaves;
   std::set<Label> seen;
+  std::set<std::uint32_t> seen_rows;
   std::vector<Run> stack{repeated(root)};
   while (!stack.empty() && work_left > 0) {
     const Run run = stack.back();
@@ -35,10 +36,12 @@ Leaves leaves_of(Store& store, Label root, std::int64_t& work_left) {
       if (!seen.insert(run.at(at)).second) continue;
       const Expression parts = store.terms().expression(run.at(at));
       stack.insert(stack.end(), {repeated(parts.first), repeated(parts.second)});
-      if (parts.op != Operator::Dot) continue;
-      const Labels factors = store.dots().factors_of(run.at(at));
-      stack.insert(stack.end(), factors.runs().begin(), factors.runs().end());
-      work_left -= std::ssize(factors.runs());
+      Labels operands;
+      if (parts.op == Operator::Dot) operands = store.dots().factors_of(run.at(at));
+      const bool reads_row = parts.op == Operator::Normalize || parts.op == Operator::Softmax;
+      if (reads_row && seen_rows.insert(parts.detail).second) operands = store.rows().row_of(run.at(at));
+      stack.insert(stack.end(), operands.runs().begin(), operands.runs().end());
+      work_left -= std::ssize(operands.runs());
     }
   }
   return leaves;

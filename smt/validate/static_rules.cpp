@@ -6,6 +6,7 @@
 #include "compiler/kernels/steps.h"
 #include "compiler/target/memory_rules.h"
 #include "smt/validate/disjointness.h"
+#include "smt/validate/kernel_labels.h"
 
 namespace tileproof::smt {
 namespace {
@@ -48,6 +49,14 @@ GemmPlaced gemm_question(const TileProgram& program, const Call& gemm, std::int6
   question.interleaved_bytes = machine.banks->interleaved_bytes;
   question.reads_result = gemm.accumulate || left.physical.back() > panel_lanes(left.element);
   return question;
+}
+
+/// Equal bytes are not enough: each element of the result must replace the operand's own.
+bool may_work_in_place(const TileProgram& program, const Call& call, std::size_t operand) {
+  const Storage& to = program[call.result].storage;
+  const Storage& from = operand_storage(program, call, operand);
+  return family_of(call.kernel).may_overwrite(operand) && to.element == from.element &&
+         (reads_padding(program, call) || to == from);
 }
 
 class StaticChecker {
@@ -207,7 +216,7 @@ class StaticChecker {
     std::vector<SpanUse> apart{uses.front()};
     for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
       const SpanUse& use = uses[1 + operand];
-      if (!family_of(call.kernel).may_overwrite(operand) || bytes(use) != bytes(uses.front())) apart.push_back(use);
+      if (!may_work_in_place(program_, call, operand) || bytes(use) != bytes(uses.front())) apart.push_back(use);
     }
     if (auto failure = disjoint(obligation::kAlias, apart, step_word(program_.steps[*step_]), trip)) return failure;
     if (call.kernel != Kernel::Gemm) return std::nullopt;

@@ -44,6 +44,7 @@ Store::Store(Budget& budget)
     : budget_(budget),
       terms_(budget),
       dots_(terms_, budget),
+      rows_(terms_, budget),
       blob_recipes_(budget),
       blobs_(kNamedBlobs),
       factor_recipes_(budget) {}
@@ -60,9 +61,9 @@ Piece Store::blob(const Key& recipe, Bytes element_size, const std::function<Lab
   return {static_cast<BlobId>(number), 0, blob.labels.size() * element_size};
 }
 
-Factors& Store::factors(const Key& recipe, const std::function<std::vector<Labels>()>& make) {
+Factors& Store::factors(const Key& recipe, ElementType element, const std::function<std::vector<Labels>()>& make) {
   const std::size_t number = factor_recipes_.intern(recipe);
-  if (number == factors_.size()) budget_.keep(factors_.emplace_back(terms_, make()).footprint());
+  if (number == factors_.size()) budget_.keep(factors_.emplace_back(terms_, element, make()).footprint());
   return factors_[number];
 }
 

@@ -14,6 +14,7 @@
 
 #include "smt/validate/dots.h"
 #include "smt/validate/regions.h"
+#include "smt/validate/rows.h"
 
 namespace tileproof::smt {
 
@@ -43,13 +44,14 @@ class Store {
   Budget& budget() { return budget_; }
   Terms& terms() { return terms_; }
   Dots& dots() { return dots_; }
+  Rows& rows() { return rows_; }
 
   /// The first word of a recipe says who wrote it, so that two authors never mean different things by one key.
   enum Author : std::uint32_t { Host, Kernel };
 
   /// All of the blob that `make` gives. The recipe must hold everything that it depends on.
   Piece blob(const Key& recipe, Bytes element_size, const std::function<Labels()>& make);
-  Factors& factors(const Key& recipe, const std::function<std::vector<Labels>()>& make);
+  Factors& factors(const Key& recipe, ElementType element, const std::function<std::vector<Labels>()>& make);
 
   /// The contents, read as elements of any size.
   Labels elements(const Contents& contents, Bytes element_size);
@@ -72,6 +74,7 @@ class Store {
   Budget& budget_;
   Terms terms_;
   Dots dots_;
+  Rows rows_;
   Interner blob_recipes_;
   std::deque<Blob> blobs_;
   Interner factor_recipes_;

@@ -1,10 +1,12 @@
-// The identities, each true bit for bit of every F16 value:
+// The identities, each true bit for bit of every value. Arithmetic is F16:
 //
-//     a + b = b + a        a * b = b * a        0 + 0 = 0 * 0 = gelu(0) = cast(0) = 0
+//     a + b = b + a        a * b = b * a        0 + 0 = 0 * 0 = gelu(0) = mix_gelu(0) = cast(0) = 0
 //     (a + 0) + b = (a + b) + 0                 a + 0 = a, if a is quiet and never -0
-//     narrow(widen(a)) = quiet(a)               quiet(a) = a, if arithmetic made a or reads it
+//     f16(f32(a)) = quiet(a)                    quiet(a) = a, if arithmetic made a or reads it
+//     f8(a + 0) = f8(a)                         cast(widen(a)) = cast(a), if widening keeps every value
 //
-// A sum is -0 only if both its operands are, and a GEMM never writes -0.
+// A sum is -0 only if both its operands are, and a GEMM never writes -0. FP8 has one zero and one NaN, so a round trip
+// through a wider type keeps its bits. A cast to FP8 rounds and saturates, so nothing looks through one.
 #include "smt/validate/terms.h"
 
 #include <fmt/format.h>
@@ -23,6 +25,27 @@ Label label_at(Term term, std::int32_t index) { return {term, is_constant(term) 
 /// Moving the indices of all operands by one distance moves the result's by the same, so a run needs one evaluation.
 Run run_from(Label first, std::int32_t stride, std::uint32_t count) {
   return {first.term, first.index, is_constant(first.term) ? 0 : stride, count};
+}
+
+/// In 16 bits: the format, then the scale.
+std::uint32_t code_of(ElementType type) { return word(type.format) << 8 | static_cast<std::uint8_t>(type.scale); }
+ElementType type_of(std::uint32_t code) {
+  return {static_cast<Format>(code >> 8 & 0xFF), static_cast<std::int8_t>(code & 0xFF)};
+}
+
+std::uint32_t cast_detail(ElementType from, ElementType to) { return code_of(from) << 16 | code_of(to); }
+ElementType cast_source(const Expression& cast) { return type_of(cast.detail >> 16); }
+ElementType cast_target(const Expression& cast) { return type_of(cast.detail); }
+
+bool keeps_every_value(ElementType from, ElementType to) {
+  if (to == kF32) return true;
+  // FP8 steps by 2^(scale - 10) up to 240 * 2^scale, and F16 by 2^-24 up to 65,504.
+  return from.format == Format::F8 && to == kF16 && from.scale >= -14 && from.scale <= 8;
+}
+
+std::string name_of(ElementType type) {
+  if (type.format == Format::F8) return fmt::format("f8<{}>", type.scale);
+  return type == kF16 ? "f16" : "f32";
 }
 
 }  // namespace
@@ -78,17 +101,33 @@ Label Terms::plus_zero(Label value) {
   return make(Operator::PlusZero, {.quiet = true, .no_negative_zero = true}, without(Operator::Quiet, value));
 }
 
-Term Terms::as_gemm_operand(Term term) const {
-  return has_junk(term) ? Term::Junk : without(Operator::PlusZero, without(Operator::Quiet, {term})).term;
+Term Terms::of_row(Operator op, std::uint32_t row) {
+  return intern(op, Term::Zero, Term::Zero, 0, row, {.quiet = true});
+}
+
+Term Terms::as_operand(Term term) const { return without(Operator::Quiet, {term}).term; }
+
+Term Terms::without_zero_sign(Term term) const {
+  return has_junk(term) ? Term::Junk : without(Operator::PlusZero, {as_operand(term)}).term;
 }
 
 Label Terms::unary(Operator op, Label value) {
   if (traits(value).junk) return kJunk;
   if (value == kZero) return kZero;
-  if (const Label narrow = without(Operator::Widen, value); op == Operator::Narrow && narrow != value) {
-    return traits(narrow).quiet ? narrow : make(Operator::Quiet, {.quiet = true}, narrow);
-  }
   return make(op, {.quiet = true}, without(Operator::Quiet, value));
+}
+
+Label Terms::cast(ElementType from, ElementType to, Label value) {
+  if (from == to || value == kZero) return value;
+  if (traits(value).junk) return kJunk;
+  if (from == kF16) value.term = to.format == Format::F8 ? without_zero_sign(value.term) : as_operand(value.term);
+  const Expression inner = expression(value);
+  if (inner.op == Operator::Cast && cast_target(inner) == from && keeps_every_value(cast_source(inner), from)) {
+    const bool may_lose_payload = cast_source(inner) == kF16 && to == kF16 && !traits(inner.first).quiet;
+    if (may_lose_payload) return make(Operator::Quiet, {.quiet = true}, inner.first);
+    return cast(cast_source(inner), to, inner.first);
+  }
+  return {intern(Operator::Cast, value.term, Term::Zero, 0, cast_detail(from, to), {.quiet = to == kF16}), value.index};
 }
 
 Label Terms::binary(Operator op, Label first, Label second) {
@@ -106,11 +145,20 @@ Label Terms::binary(Operator op, Label first, Label second) {
   return make(op, {.quiet = true, .no_negative_zero = no_negative_zero}, first, second);
 }
 
-Labels Terms::map(Operator op, const Labels& operand) {
+Labels Terms::each(const Labels& operand, const auto& function) {
   budget_.tick(operand.runs().size());
   Labels result;
-  for (const Run& run : operand.runs()) result.append(run_from(unary(op, run.at(0)), run.stride, run.count));
+  for (const Run& run : operand.runs()) result.append(run_from(function(run.at(0)), run.stride, run.count));
   return result;
+}
+
+Labels Terms::map(Operator op, const Labels& operand) {
+  return each(operand, [&](Label value) { return unary(op, value); });
+}
+
+Labels Terms::cast(ElementType from, ElementType to, const Labels& operand) {
+  if (from == to) return operand;
+  return each(operand, [&](Label value) { return cast(from, to, value); });
 }
 
 Labels Terms::combine(Operator op, const Labels& first, const Labels& second) {
@@ -124,6 +172,16 @@ Labels Terms::combine(Operator op, const Labels& first, const Labels& second) {
     for (std::int64_t at = 0; at < a.count; ++at) result.append(repeated(binary(op, a.at(at), b.at(at))));
   });
   return result;
+}
+
+Labels Terms::combine_repeating(Operator op, const Labels& first, const Labels& period) {
+  Labels second;
+  if (period.size() == 1) second.append(period, 0, first.size(), 0);
+  while (second.size() < first.size()) {
+    budget_.tick(period.runs().size());
+    second.append(period, 0, period.size());
+  }
+  return combine(op, first, second);
 }
 
 Label Terms::half(Operator op, Label value) {
@@ -173,6 +231,8 @@ std::string Terms::describe(Label label, int depth) const {
     return fmt::format("{}[{}]", tensor.name, fmt::join(coordinates, ","));
   }
   if (parts.op == Operator::Dot) return "gemm(...)";
+  if (parts.op == Operator::Normalize) return fmt::format("normalize(...)[{}]", label.index);
+  if (parts.op == Operator::Softmax) return fmt::format("softmax(...)[{}]", label.index);
   if (depth == 0) return "...";
   std::string first = describe(parts.first, depth - 1);
   std::string second = describe(parts.second, depth - 1);
@@ -183,8 +243,10 @@ std::string Terms::describe(Label label, int depth) const {
       if (second < first) std::swap(first, second);
       return fmt::format("{}({}, {})", parts.op == Operator::Add ? "add" : "mul", first, second);
     case Operator::Gelu: return fmt::format("gelu({})", first);
-    case Operator::Widen: return fmt::format("f32({})", first);
-    case Operator::Narrow: return fmt::format("f16({})", first);
+    case Operator::MixGelu: return fmt::format("mix_gelu({})", first);
+    case Operator::Cast:
+      if (cast_source(parts).format == Format::F8) first += " as " + name_of(cast_source(parts));
+      return fmt::format("{}({})", name_of(cast_target(parts)), first);
     case Operator::Quiet: return fmt::format("f16(f32({}))", first);
     case Operator::PlusZero: return fmt::format("add(0, {})", first);
     case Operator::Low: return fmt::format("low({})", first);

@@ -5,6 +5,9 @@
 //     (a,i) + (b,j)  =  (Add(a, b, j - i), i)
 //
 // An expression has one label, however the runs around it are cut.
+//
+// A label names bits, and not a number. The type at which they are read belongs to the expression that reads them, so
+// the same FP8 byte read at two scales gives two expressions.
 #pragma once
 
 #include <string>
@@ -22,8 +25,10 @@ enum class Operator : std::uint32_t {
   Add,
   Mul,
   Gelu,
-  Widen,     ///< F16 to F32.
-  Narrow,    ///< F32 to F16.
+  MixGelu,    ///< GeLU with the MIX polynomial, which rounds differently.
+  Normalize,  ///< LayerNorm before its scale and shift. This and Softmax are indexed by the column: see rows.h.
+  Softmax,
+  Cast,
   Quiet,     ///< The operand, with any NaN made the one that arithmetic writes.
   PlusZero,  ///< The operand plus +0: quiet, and with -0 made +0.
   Low,       ///< The first half of the operand's bytes.
@@ -36,7 +41,7 @@ struct Expression {
   Operator op{};
   Label first{};  ///< For a Dot, the value that the sum starts from.
   Label second{};
-  std::uint32_t detail = 0;  ///< Which input, or which row of a Dot.
+  std::uint32_t detail = 0;  ///< Which input, which row, or the two types of a cast.
 };
 
 class Terms {
@@ -46,18 +51,29 @@ class Terms {
   /// All the elements of an input or parameter.
   Run input(const std::string& name, const TensorType& type);
 
-  /// Gelu, Widen or Narrow of each element.
+  /// Gelu or MixGelu of each element.
   Labels map(Operator op, const Labels& operand);
+
+  /// Between equal types, it is a copy.
+  Label cast(ElementType from, ElementType to, Label value);
+  Labels cast(ElementType from, ElementType to, const Labels& operand);
 
   /// Add or Mul of each pair of elements.
   Labels combine(Operator op, const Labels& first, const Labels& second);
+  Labels combine_repeating(Operator op, const Labels& first, const Labels& period);
+
+  /// Normalize or Softmax of the row that has this number.
+  Term of_row(Operator op, std::uint32_t row);
 
   /// The sum of products that a row and a column name, on top of a seed that is neither junk nor a Dot.
   Label dot(std::uint32_t row, std::int32_t column, Label seed);
   Label plus_zero(Label value);
 
-  /// What a GEMM sees of an operand: neither the sign of a zero nor the payload of a NaN.
-  Term as_gemm_operand(Term term) const;
+  /// What arithmetic sees of an F16 operand: not the payload of a NaN.
+  Term as_operand(Term term) const;
+
+  /// What a GEMM, or a cast to FP8, sees of one: not the sign of a zero either.
+  Term without_zero_sign(Term term) const;
 
   /// Byte `byte` of a value that has `size`.
   Label byte_of(Label value, Bytes size, Bytes byte);
@@ -91,6 +107,7 @@ class Terms {
   Label make(Operator op, Traits traits, Label first, Label second = kZero);
   Label without(Operator op, Label label) const;
   Label unary(Operator op, Label value);
+  Labels each(const Labels& operand, const auto& function);
   Label binary(Operator op, Label first, Label second);
   Label half(Operator op, Label value);
   Label join(Label low, Label high);

@@ -101,9 +101,9 @@ TEST(Labels, AreEqualHoweverTheirRunsWereCut) {
 
 /// A call on views of one input, `memory`, with guard bytes between them.
 TileProgram call_among_guards(const std::string& call, const std::vector<std::string>& storages) {
-  std::string text = "program p\nbuffer memory tile=0 f16[1024]\nbuffer junk tile=0 f16[1]\ninput memory\n";
+  std::string text = "program p\nbuffer memory tile=0 f16[1280]\nbuffer junk tile=0 f16[1]\ninput memory\n";
   for (std::size_t at = 0; at < storages.size(); ++at) {
-    text += std::string("view ") + "yab"[at] + " of=memory offset=" + std::to_string(32 + 640 * at) + " " +
+    text += std::string("view ") + "yabc"[at] + " of=memory offset=" + std::to_string(32 + 640 * at) + " " +
             storages[at] + "\n";
   }
   return parse_tile_program(text + call + "\noutput memory");
@@ -132,7 +132,7 @@ std::set<Bytes> changed_bytes(const TileProgram& program) {
   return bytes;
 }
 
-/// A byte is read if junk in it reaches the result.
+/// A byte is read if junk in it reaches the result. Junk is copied in pairs of bytes, so no FP8 row below is odd.
 std::set<Bytes> bytes_that_matter(TileProgram program) {
   const Witness witness = candidate_witnesses(interface_of(program), false).front();
   Buffer result = program[std::get<Call>(program.steps.front()).result];
@@ -142,7 +142,7 @@ std::set<Bytes> bytes_that_matter(TileProgram program) {
   program.outputs = {whole_port(program, Role::Output, all)};
   program.steps.insert(program.steps.begin(), Copy{plain_span(buffer_id(0), 0, 2), plain_span(buffer_id(1), 0, 2)});
   std::set<Bytes> bytes;
-  for (Bytes& byte = std::get<Copy>(program.steps.front()).to.offset; byte < 2048; byte += 2) {
+  for (Bytes& byte = std::get<Copy>(program.steps.front()).to.offset; byte < 2560; byte += 2) {
     if (interp::interpret(program, witness.inputs, witness.junk).fault) bytes.insert({byte, byte + 1});
   }
   return bytes;
@@ -152,6 +152,11 @@ TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
   const std::string left = "f16[2,12] pad=[3,16] order=amp_left";
   const std::string right = "f16[12,12] pad=[16,16] order=amp_right";
   const std::string odd = "f16[2,3] pad=[2,5]";
+  const std::string left8 = "f8[2,12] pad=[3,32] order=amp_left";
+  const std::string right8 = "f8[12,12] pad=[32,16] order=amp_right";
+  const std::string rows = "f16[2,12] pad=[3,13]";
+  const std::string rows8 = "f8[2,12] pad=[3,14]";
+  const std::string row = "f16[1,12] pad=[2,14]";
   const std::vector<std::pair<std::string, std::vector<std::string>>> calls{
       {"gemm y <- a, b", {left, left, right}},
       {"gemm y <- a, b accumulate", {left, left, right}},
@@ -164,6 +169,20 @@ TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
       {"pack y <- a", {right, "f16[12,12] pad=[13,16] order=amp_left"}},
       {"pack y <- a", {"f16[12,12] pad=[13,13]", right}},
       {"pack y <- a", {"f32[9,3]", "f32[9,3] pad=[16,4] order=block_major block=[8,2]"}},
+      {"gemm y <- a, b", {left, left8, right8}},
+      {"cast y <- a", {rows8, "f32[2,12] pad=[3,14]"}},
+      {"cast y <- a", {"f16[2,12] pad=[3,14]", rows8}},
+      {"cast y <- a", {left8, left}},
+      {"cast y <- a", {left8, rows}},
+      {"cast y <- a", {right8, right}},
+      {"pack y <- a", {left8, rows8}},
+      {"gelu y <- a", {left8, rows}},
+      {"bias_gelu y <- a, b", {rows, rows, row}},
+      {"bias_gelu y <- a, b", {rows8, rows, row}},
+      {"layernorm y <- a, b, c", {rows, rows, row, row}},
+      {"layernorm y <- a, b, c", {left8, rows, row, row}},
+      {"softmax y <- a", {left, left}},
+      {"softmax y <- a", {"f16[2,3] pad=[3,4]", odd}},
   };
   std::set<Kernel> kernels;
   for (const auto& [call, storages] : calls) {

@@ -1,0 +1,60 @@
+#include "smt/validate/rows.h"
+
+namespace tileproof::smt {
+namespace {
+
+bool is_all(const Labels& row, Label value) { return row == Labels(repeated(value, row.size())); }
+
+}  // namespace
+
+Labels Rows::bias_gelu(const Labels& x, const Labels& bias) {
+  return terms_.map(Operator::MixGelu, terms_.combine_repeating(Operator::Add, x, bias));
+}
+
+Labels Rows::layernorm(const Labels& x, const Labels& scale, const Labels& shift) {
+  // The kernel rounds to F16 before each of its last two steps, so they are exactly those of mul and add.
+  const Labels scaled = terms_.combine_repeating(Operator::Mul, map_rows(Operator::Normalize, x, scale.size()), scale);
+  return terms_.combine_repeating(Operator::Add, scaled, shift);
+}
+
+Labels Rows::softmax(const Labels& x, std::int64_t width) { return map_rows(Operator::Softmax, x, width); }
+
+Labels Rows::row_of(Label element) const {
+  Labels row;
+  read_runs(row, rows_.key(terms_.expression(element).detail));
+  return row;
+}
+
+bool Rows::is_softmax_of_zeros(const Labels& row) const {
+  const Label first = row.at(0);
+  return is_all(row, first) && terms_.expression(first).op == Operator::Softmax && is_all(row_of(first), kZero);
+}
+
+Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width) {
+  Labels result;
+  for (std::int64_t first = 0; first < x.size(); first += width) {
+    const Labels stored = x.slice(first, width);
+    budget_.tick(stored.runs().size());
+    Labels row;
+    bool junk = false;
+    for (Run run : stored.runs()) {
+      junk = junk || terms_.has_junk(run.term);
+      run.term = terms_.as_operand(run.term);
+      row.append(run);
+    }
+    if (op == Operator::Softmax && is_softmax_of_zeros(row)) row = Labels(repeated(kZero, width));
+    const bool zeros = is_all(row, kZero);
+    if (junk) {
+      result.append(repeated(kJunk, width));
+    } else if (op == Operator::Normalize && zeros) {
+      result.append(row, 0, width);
+    } else {
+      Key key;
+      write_runs(key, row);
+      result.append({terms_.of_row(op, rows_.intern(key)), 0, zeros ? 0 : 1, static_cast<std::uint32_t>(width)});
+    }
+  }
+  return result;
+}
+
+}  // namespace tileproof::smt

@@ -23,6 +23,10 @@ constexpr std::uint16_t kInfinity = 0x7C00;
 constexpr int kMantissaBits = 10;
 constexpr int kBias = 15;
 
+constexpr std::uint32_t kF8Nan = 0x80;
+constexpr std::uint32_t kF8Largest = 0x7F;
+constexpr int kF8Bias = 8;
+
 /// Draws F16 codes: distinct ones from `binades` binades that begin at 2^lowest, and `special` one time in `period`.
 struct Mix {
   int lowest = -2;
@@ -78,7 +82,7 @@ class Dealer {
     const Bytes size = element_bytes(port.type.element);
     HostTensor tensor{port.type, std::vector<std::uint8_t>(element_count(shape) * size)};
     for (auto byte = tensor.bytes.begin(); byte != tensor.bytes.end();) {
-      const std::uint32_t code = next(port.type.element.format, shrink);
+      const std::uint32_t code = next(port.type.element, shrink);
       for (Bytes at = 0; at < size; ++at) *byte++ = static_cast<std::uint8_t>(code >> (8 * at));
     }
     return tensor;
@@ -108,10 +112,24 @@ class Dealer {
     return mix_.is_signed && card % 2 == 1 ? magnitude | kSign : magnitude;
   }
 
-  std::uint32_t next(Format format, int shrink) {
-    if (format == Format::F8) return 1 + next_card() % 127 + (random() % 2 == 0 ? 0 : 0x80);
+  /// About the same value in FP8, since codes from the whole range would overflow most sums of products. A value that
+  /// the scale puts out of range takes one of the nearest binades.
+  std::uint32_t near_in_f8(std::uint32_t half, int scale) {
+    const std::uint32_t sign = (half & kSign) >> 8;
+    const std::uint32_t magnitude = half & ~std::uint32_t{kSign};
+    if (magnitude == 0) return 0;
+    if (magnitude >= kInfinity) return magnitude == kInfinity ? sign | kF8Largest : kF8Nan;
+    int exponent = static_cast<int>(magnitude >> kMantissaBits) - kBias + kF8Bias - scale;
+    const int spread = static_cast<int>(random() % 4);
+    if (exponent < 0) exponent = spread;
+    if (exponent > 15) exponent = 15 - spread;
+    return sign | std::max(1U, static_cast<std::uint32_t>(exponent) << 3 | (magnitude & 7));
+  }
+
+  std::uint32_t next(ElementType type, int shrink) {
     const std::uint32_t half = next_half(shrink);
-    if (format == Format::F16) return half;
+    if (type.format == Format::F8) return near_in_f8(half, type.scale);
+    if (type.format == Format::F16) return half;
     // The same value in F32, with more digits, so that narrowing it rounds.
     const std::uint32_t sign = (half & kSign) << 16;
     const std::uint32_t magnitude = half & ~std::uint32_t{kSign};
@@ -130,7 +148,7 @@ Witness with_nan(Witness witness, const InputElement& element) {
   HostTensor& tensor = witness.inputs.at(element.tensor);
   const Bytes size = element_bytes(tensor.type.element);
   std::fill_n(tensor.bytes.begin() + element.index * size, size,
-              tensor.type.element.format == Format::F8 ? 0x80 : 0xFF);
+              tensor.type.element.format == Format::F8 ? kF8Nan : 0xFF);
   return witness;
 }
 

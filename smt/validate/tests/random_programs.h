@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <random>
+#include <ranges>
 
 #include "compiler/ir/tile_program.h"
 
@@ -62,9 +64,16 @@ class RandomPrograms {
   }
   void edit(Call& call) {
     if (call.kernel == Kernel::Gemm) call.accumulate = !call.accumulate;
-    if (call.kernel != Kernel::Gemm) std::ranges::reverse(call.operands);
+    if (call.kernel != Kernel::Gemm) std::ranges::reverse(call.operands | std::views::drop(below(2)));
+    if (call.kernel == Kernel::Gelu && one_in(2)) call.kernel = Kernel::Softmax;
   }
   void edit(Buffer& buffer) {
+    Storage& stored = buffer.storage;
+    if (stored.element.format == Format::F8 && one_in(2)) {
+      stored.element.scale += one_in(2) ? 1 : -1;
+      return;
+    }
+    if (one_in(3)) stored.logical.back() += one_in(2) ? 4 : (one_in(2) ? 1 : -1);
     if (buffer.address) *buffer.address += 4 * nudge();
     if (buffer.view) (one_in(2) ? buffer.view->offset : buffer.view->step) += 4 << below(3);
   }
@@ -80,7 +89,14 @@ class RandomPrograms {
     }
   }
 
-  ElementType element() { return program_.assumptions.finite_scratch || !one_in(4) ? kF16 : kF32; }
+  /// Mostly scales at which drawn values neither vanish nor saturate. The others border on those that F16 holds
+  /// exactly.
+  ElementType f8_if(bool wanted) {
+    constexpr std::array kRareScales{-32, -15, -14, 8, 9, 31};
+    if (!wanted || program_.assumptions.finite_scratch) return kF16;
+    return {Format::F8, one_in(12) ? kRareScales[below(std::ssize(kRareScales))] : -static_cast<int>(below(3))};
+  }
+  ElementType element() { return !program_.assumptions.finite_scratch && one_in(4) ? kF32 : f8_if(one_in(2)); }
 
   Storage storage(ElementType type, const Shape& logical, OrderKind kind) {
     const std::int64_t block = kind == OrderKind::BlockMajor ? 1 : 0;
@@ -126,34 +142,78 @@ class RandomPrograms {
     return add_buffer(program_, made);
   }
 
-  void add_call() {
-    const auto kernel = static_cast<Kernel>(below(7));
-    const Shape shape = one_in(5) ? Shape{2, 2, 4} : Shape{1 + below(3), 4 * (1 + below(4)) - (one_in(4) ? 1 : 0)};
-    const auto order = [&] { return static_cast<OrderKind>(one_in(2) ? 0 : below(4)); };
-    Storage result = storage(kF16, shape, order());
-    std::vector<Storage> operands{result};
-    if (kernel == Kernel::Gemm) {
-      const std::int64_t k = 4 * (1 + below(9));
-      result = storage(kF16, shape, OrderKind::AmpLeft);
-      operands = {result, {kF16, {k, shape.back()}, {round_up(k, 16), result.physical.back()}, {OrderKind::AmpRight}}};
-      operands[0].logical.back() = k;
-      operands[0].physical.back() = round_up(k, 16);
-    } else if (kernel == Kernel::Reduce) {
-      result = dense_storage(kF16, {8 * (1 + below(2))});
-      operands = {result, dense_storage(kF16, {1 + below(3), result.physical[0]})};
-    } else if (kernel == Kernel::Add || kernel == Kernel::Mul) {
-      const bool repeats = result.order.kind == OrderKind::Linear && one_in(3);
-      operands.push_back(repeats ? dense_storage(kF16, {one_in(4) ? 1 : result.physical.back()}) : result);
-    } else if (kernel == Kernel::Cast && !program_.assumptions.finite_scratch) {
-      operands = {result = storage(kF16, shape, OrderKind::Linear)};
-      (one_in(2) ? result : operands[0]).element = kF32;
-    } else if (kernel == Kernel::Pack) {
-      result = storage(element(), shape, order());
-      operands = {storage(result.element, shape, order())};
+  /// The storage of a result, then those of its operands.
+  using Signature = std::vector<Storage>;
+
+  OrderKind any_order() { return static_cast<OrderKind>(one_in(2) ? 0 : below(4)); }
+  OrderKind row_order() { return one_in(2) ? OrderKind::Linear : OrderKind::AmpLeft; }
+
+  Signature gemm(const Shape& shape) {
+    const ElementType type = f8_if(one_in(2));
+    const std::int64_t k = panel_lanes(type) / 4 * (1 + below(9));
+    const std::int64_t depth = round_up(k, panel_lanes(type));
+    const Storage result = storage(kF16, shape, OrderKind::AmpLeft);
+    Storage left = result;
+    left.element = type;
+    left.logical.back() = k;
+    left.physical.back() = depth;
+    return {
+        result, left, {f8_if(type != kF16), {k, shape.back()}, {depth, result.physical.back()}, {OrderKind::AmpRight}}};
+  }
+
+  Signature cast(const Shape& shape) {
+    if (const OrderKind kind = any_order(); kind != OrderKind::Linear) {
+      return {storage(f8_if(true), shape, kind), storage(kF16, shape, one_in(3) ? OrderKind::Linear : kind)};
     }
+    Signature both(2, storage(element(), shape, OrderKind::Linear));
+    both.back().element = element();
+    return both;
+  }
+
+  Signature producer(const Shape& shape, std::size_t row_parameters) {
+    const ElementType type = f8_if(one_in(2));
+    Signature all{storage(type, shape, type == kF16 ? OrderKind::Linear : row_order())};
+    all.push_back(type == kF16 && one_in(2) ? all.front() : storage(kF16, shape, OrderKind::Linear));
+    while (all.size() < 2 + row_parameters) {
+      all.push_back(storage(kF16, one_in(4) ? Shape{1, shape.back()} : Shape{shape.back()}, OrderKind::Linear));
+    }
+    return all;
+  }
+
+  Signature signature(Kernel kernel, const Shape& shape) {
+    const Storage half = storage(kF16, shape, kernel == Kernel::Softmax ? row_order() : any_order());
+    switch (kernel) {
+      case Kernel::Gemm: return gemm(shape);
+      case Kernel::Reduce: {
+        const Storage sum = dense_storage(kF16, {8 * (1 + below(2))});
+        return {sum, sum, dense_storage(kF16, {1 + below(3), sum.physical[0]})};
+      }
+      case Kernel::Add:
+      case Kernel::Mul:
+        if (half.order.kind != OrderKind::Linear || !one_in(3)) return {half, half, half};
+        return {half, half, dense_storage(kF16, {one_in(4) ? 1 : half.physical.back()})};
+      case Kernel::Gelu: return one_in(2) ? Signature{half, half} : producer(shape, 0);
+      case Kernel::BiasGelu: return producer(shape, 1);
+      case Kernel::LayerNorm: return producer(shape, 2);
+      case Kernel::Softmax: return {half, storage(kF16, shape, half.order.kind)};
+      case Kernel::Cast: return cast(shape);
+      case Kernel::Pack: break;
+    }
+    const ElementType type = element();
+    return {storage(type, shape, any_order()), storage(type, shape, any_order())};
+  }
+
+  void add_call() {
+    const auto kernel = static_cast<Kernel>(below(std::ssize(kernel_syntax())));
+    // Calls of one shape can feed one another.
+    if (program_.buffers.empty() || one_in(2)) {
+      shape_ = one_in(5) ? Shape{2, 2, 4} : Shape{1 + below(3), 4 * (1 + below(one_in(4) ? 10 : 4))};
+      if (one_in(5)) --shape_.back();
+    }
+    const Signature storages = signature(kernel, shape_);
     Call call{kernel, {}, {}, kernel == Kernel::Gemm && one_in(3)};
-    for (const Storage& operand : operands) call.operands.push_back(buffer(operand, true));
-    call.result = buffer(result, call.accumulate);
+    for (const Storage& operand : storages | std::views::drop(1)) call.operands.push_back(buffer(operand, true));
+    call.result = buffer(storages.front(), call.accumulate);
     program_.steps.emplace_back(call);
   }
 
@@ -177,8 +237,7 @@ class RandomPrograms {
       const Span from = some(any(), 2);
       program_.steps.emplace_back(Copy{like(any(), from, 2), from});
     } else {
-      ElementType type = element();
-      if (type == kF32 && one_in(2)) type = {Format::F8};
+      const ElementType type = element();
       const Buffer remote{"r" + std::to_string(program_.buffers.size()), 1, storage(type, {2, 5}, OrderKind::Linear)};
       Exchange exchange;
       const BufferId to = one_in(3) ? any() : add_root(remote);
@@ -194,6 +253,7 @@ class RandomPrograms {
 
   std::mt19937_64 random_;
   TileProgram program_;
+  Shape shape_;
   bool is_placed_ = false;
   Bytes next_address_ = 0;
 };

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "smt/validate/tests/replay.h"
 
 namespace tileproof::smt {
@@ -46,7 +48,8 @@ TEST(Refinement, IsUnknownIfTheInterfaceChanges) {
 
 std::string graph(const std::string& body) {
   return "graph g\ninput a f16[4,4]\ninput b f16[4,4]\nparam w f16[3,4,4]\n"
-         "one = slice a stop=[1,1]\nframe = pad one before=[1,1] after=[0,0]\nzero = slice frame stop=[1,1]\n" +
+         "one = slice a stop=[1,1]\nframe = pad one before=[1,1] after=[0,0]\nzero = slice frame stop=[1,1]\n"
+         "row = slice b stop=[1,4]\n" +
          body + "\noutput y";
 }
 
@@ -62,6 +65,14 @@ TEST(Refinement, KnowsTheIdentitiesThatHoldForEveryBit) {
            "t = cast a to=f32\nu = cast t to=f16\ny = gelu {a|u}",
            "t = add a, zero\ny = matmul {a|t}, b",
            "p = pad a before=[0,3] after=[0,30]\nq = pad b before=[3,0] after=[30,0]\ny = matmul {a, b|p, q}",
+           "t = gelu a\ny = {cast t|gelu a} to=f8 scale=-2",
+           "t = bias_gelu a, row\ny = {cast t|bias_gelu a, row} to=f8 scale=-2",
+           "t = layernorm a, row, row\ny = {cast t|layernorm a, row, row} to=f8 scale=-2",
+           "t = cast a to=f32\ny = cast {a|t} to=f8",
+           "t = add a, zero\ny = cast {a|t} to=f8",
+           "t = concat zero, zero, zero axis=1\nu = softmax t\ny = softmax {t|u}",
+           "y = {copy zero|layernorm zero, zero, zero}",
+           "t = concat zero, zero axis=1\ny = {copy t|bias_gelu t, t}",
        }) {
     expect_equal_twins(graph(body));
   }
@@ -78,6 +89,11 @@ TEST(Refinement, RefutesIdentitiesThatFailForSomeBits) {
            // The same products, but a panel's edge now falls among them.
            "p = pad a before=[0,14] after=[0,0]\nq = pad b before=[14,0] after=[0,0]\ny = matmul {a, b|p, q}",
            "p = concat a, b axis=1\nq = pad b before=[0,0] after=[4,0]\ny = matmul {a, b|p, q}",
+           "t = cast a to=f8\ny = cast {a|t} to=f16",
+           "t = cast a to=f8 scale={-6|0}\ny = cast t to=f8",
+           "t = cast a to=f8 scale=9\nu = cast t to=f16\ny = cast {t|u} to=f32",
+           "t = add a, row\ny = {gelu t|bias_gelu a, row}",
+           "y = {copy|softmax} zero",
        }) {
     expect_different_twins(graph(body));
   }
@@ -201,6 +217,151 @@ TEST(Refinement, FollowsBytesThroughOtherTypes) {
   )";
   expect_equal_twins(halves + "cast y <- {x|t}");
   EXPECT_EQ(expect_different_twins(halves + "{|copy t[4:6] <- x[0:2]}\ncopy y[0:8] <- t[0:8]").byte, 4);
+}
+
+TEST(Fp8, APanelJoinsTwoF16PanelsInTheirOrder) {
+  const Program source = parse_program(
+      "graph g\ninput x f16[2,40]\nparam w f8[40,16]\na = cast x to=f8 scale=-2\ny = matmul a, w\noutput y");
+  const std::string lowering = R"(program g
+    buffer x tile=0 f16[2,40] pad=[2,48] order=amp_left
+    buffer t tile=0 f16[2,40] pad=[2,48] order=amp_left
+    buffer a tile=0 f8[2,40] scale=-2 pad=[2,64] order=amp_left
+    buffer w tile=0 f8[40,16] pad=[64,16] order=amp_right
+    buffer y tile=0 f16[2,16] order=amp_left
+    input x
+    param w
+    copy t[0:64] <- x[{0:64|64:128}]
+    copy t[64:128] <- x[{64:128|0:64}]
+    copy t[128:192] <- x[128:192]
+    cast a <- t
+    gemm y <- a, w
+    output y)";
+  expect_holds(source, twin(lowering, false));
+  expect_refuted(source, twin(lowering, true));
+}
+
+TEST(Fp8, TheSameBytesAtAnotherScaleAreAnotherValue) {
+  const std::string buffers = R"(program p
+    buffer a tile=0 f8[2,32] scale=-2 order=amp_left
+    buffer w tile=0 f8[32,16] scale=-2 order=amp_right
+    buffer y tile=0 f16[2,16] order=amp_left
+    view left of=a offset=0 f8[2,32] scale={-2|-1} order=amp_left
+    view right of=w offset=0 f8[32,16] scale={-2|-1} order=amp_right
+    view flat of=a offset=0 f8[32] scale={-2|-1}
+    view result of=y offset=0 f16[32]
+    input a
+    param w
+    output y
+  )";
+  for (const char* steps : {"gemm y <- left, w", "gemm y <- a, right", "cast result <- flat",
+                            "gemm y <- a, w\ngemm y <- left, w accumulate"}) {
+    expect_different_twins(buffers + steps);
+  }
+  expect_equal_twins(buffers + "copy y[0:64] <- left[0:64]");
+}
+
+TEST(Fp8, AGemmRoundsAfterEvery32Products) {
+  const auto shifted = [](const std::string& zeros) {
+    return "graph g\ninput a f8[4,24]\nparam w f8[24,16]\np = pad a before=[0," + zeros +
+           "] after=[0,0]\nq = pad w before=[" + zeros + ",0] after=[0,0]\ny = matmul {a, w|p, q}\noutput y";
+  };
+  expect_equal_twins(shifted("8"));
+  expect_different_twins(shifted("16"));
+}
+
+TEST(Fp8, WideningIsSeenThroughExactlyAtTheScalesThatKeepEveryCode) {
+  Validator validator({});
+  for (int scale = -32; scale < 32; ++scale) {
+    Witness codes{{{"x", {{{Format::F8, scale}, {256}}, std::vector<std::uint8_t>(256)}}}};
+    std::iota(codes.inputs.at("x").bytes.begin(), codes.inputs.at("x").bytes.end(), 0);
+    const std::string own = "scale=" + std::to_string(scale);
+    for (const char* wide : {"f16", "f32"}) {
+      for (const std::string& target : {"f8 " + own, std::string("f32")}) {
+        std::string text = "graph g\ninput x f8[256] " + own;
+        text.append("\nt = cast x to=").append(wide).append("\ny = cast {x|t} to=").append(target).append("\noutput y");
+        const Program direct = twin(text, false);
+        const Program widened = twin(text, true);
+        EXPECT_EQ(validator.refinement(direct, widened).verdict == Verdict::Holds,
+                  !reproduces(direct, widened, {codes}))
+            << text;
+      }
+    }
+  }
+}
+
+TEST(Fp8, PackMovesSingleBytes) {
+  const Program source = parse_program("graph g\ninput x f8[4,1]\ny = slice x start=[1,0]\noutput y");
+  const std::string lowering = R"(program g
+    buffer x tile=0 f8[4,1]
+    buffer spread tile=0 f8[4,1] pad=[4,2]
+    buffer moved tile=0 f8[3,1] pad=[3,2]
+    buffer y tile=0 f8[3,1]
+    input x
+    pack spread <- x
+    copy moved[0:6] <- spread[{2:8|0:6}]
+    pack y <- moved
+    output y)";
+  expect_holds(source, twin(lowering, false));
+  expect_refuted(source, twin(lowering, true));
+}
+
+TEST(Rows, MaySplitBetweenRowsButNotWithinOne) {
+  const std::string halves = R"(graph g
+    input x f16[2,8]
+    param s f16[8]
+    param b f16[8]
+    top = slice x stop=[1,8]
+    bottom = slice x start=[1,0]
+    x0 = slice x stop=[2,4]
+    x1 = slice x start=[0,4]
+    s0 = slice s stop=[4]
+    s1 = slice s start=[4]
+    b0 = slice b stop=[4]
+    b1 = slice b start=[4]
+  )";
+  const auto split = [&](const std::string& t, const std::string& u, const std::string& y) {
+    return halves + "t = " + t + "\nu = " + u + "\ny = " + y + "\noutput y";
+  };
+  expect_equal_twins(split("layernorm top, s, b", "layernorm bottom, s, b", "{layernorm x, s, b|concat t, u axis=0}"));
+  expect_equal_twins(split("softmax top", "softmax bottom", "{softmax x|concat t, u axis=0}"));
+  expect_equal_twins(split("bias_gelu x0, b0", "bias_gelu x1, b1", "{bias_gelu x, b|concat t, u axis=1}"));
+  expect_different_twins(
+      split("layernorm x0, s0, b0", "layernorm x1, s1, b1", "{layernorm x, s, b|concat t, u axis=1}"));
+  expect_different_twins(split("softmax x0", "softmax x1", "{softmax x|concat t, u axis=1}"));
+  expect_different_twins(split("bias_gelu x0, b0", "bias_gelu x1, b0", "{bias_gelu x, b|concat t, u axis=1}"));
+  expect_different_twins(halves + "y = layernorm x, {s, b|b, s}\noutput y");
+}
+
+TEST(Rows, AFusedKernelGivesTheCastOfItsF16Result) {
+  for (const std::string call : {"gelu x", "bias_gelu x, b", "layernorm x, s, b"}) {
+    const Program source = parse_program("graph g\ninput x f16[3,36]\nparam s f16[36]\nparam b f16[36]\nt = " + call +
+                                         "\ny = cast t to=f8 scale=-2\noutput y");
+    const std::string lowering = R"(program g
+      buffer x tile=0 f16[3,36] pad=[4,37]
+      buffer s tile=0 f16[36]
+      buffer b tile=0 f16[36] pad=[40]
+      buffer y tile=0 f8[3,36] scale=-2 pad=[3,64] order=amp_left
+      view result of=y offset=0 f8[3,36] scale={-2|-3} pad=[3,64] order=amp_left
+      input x
+      param s
+      param b
+      output y padding=zero
+    )" + std::string(call).insert(call.find(' '), " result <-");
+    expect_holds(source, twin(lowering, false));
+    expect_refuted(source, twin(lowering, true));
+  }
+}
+
+TEST(Rows, ZeroPaddingIsNoMaskOnceItIsReadAsKeys) {
+  const Failure failure = expect_different_twins(R"(program p
+    buffer x tile=0 f16[2,12] pad=[2,16] order=amp_left
+    buffer y tile=0 f16[2,12] pad=[2,16] order=amp_left
+    view keys of=x offset=0 f16[2,{12|16}] pad=[2,16] order=amp_left
+    view weights of=y offset=0 f16[2,{12|16}] pad=[2,16] order=amp_left
+    input x padding=zero
+    softmax weights <- keys
+    output y)");
+  EXPECT_EQ(failure.obligation, "refinement");
 }
 
 TEST(Refinement, BlamesAWriteThroughAnotherAddress) {

@@ -93,6 +93,55 @@ TEST(Safety, KeepsWhatAStepWritesApartFromWhatItTouches) {
   EXPECT_THAT(late.message, HasSubstr("trip 4"));
 }
 
+TEST(Safety, LetsAKernelWorkInPlaceOnlyElementForElement) {
+  const std::string buffers = "buffer x tile=0 f16[2,4] pad=[2,8]\nbuffer b tile=0 f16[4]\nview y of=x offset=0 ";
+  for (const char* call : {"bias_gelu y <- x, b", "layernorm y <- x, b, b", "softmax y <- x"}) {
+    expect_twins("alias", buffers + "f16[2,4] pad=[{2,8|4,4}]\n" + call);
+  }
+  expect_twins("alias", buffers + "{f16[2,4] pad=[2,8]|f8[2,4] pad=[2,16]}\ngelu y <- x");
+  expect_twins("alias", "buffer x tile=0 f16[4]\nbuffer b tile=0 f16[4]\nbias_gelu x <- x, {b|x}");
+}
+
+TEST(Safety, KnowsWhichKernelsSkipPaddingAndZeroTheirOwn) {
+  const std::string head = "buffer x tile=0 f16[2,4] pad=[2,32]\nbuffer b tile=0 f16[4]\ninput x\nparam b\n";
+  const std::string tail = "\noutput y padding=zero";
+  for (const char* call : {"gelu y <- x", "bias_gelu y <- x, b", "layernorm y <- x, b, b"}) {
+    const std::string twins = head + "buffer y tile=0 f8[2,4] pad=[2,32]\n{" + call + "|cast y <- x}";
+    expect_twins("padding-survival", twins + tail);
+  }
+  expect_twins("padding-survival", head + "buffer y tile=0 f8[2,4] pad=[2,32] {order=amp_left|}\ncast y <- x" + tail);
+  expect_twins("padding-survival", head + "buffer y tile=0 f16[2,4] pad=[2,32]\n{softmax|gelu} y <- x" + tail);
+}
+
+TEST(Safety, SpreadsJunkAlongARowButNotAlongItsParameters) {
+  const std::string buffers = R"(buffer x tile=0 f16[2,4]
+    buffer t tile=0 f16[2,4]
+    buffer u tile=0 f16[2,4]
+    view b of=t offset=8 f16[4]
+    view y of=u offset=0 f16[1]
+    input x
+    output y
+  )";
+  for (const char* call : {"softmax u <- t", "layernorm u <- t, b, b"}) {
+    const Failure failure =
+        expect_twins("defined", buffers + "copy t[8:10] <- x[8:10]\ncopy t[0:{8|6}] <- x[0:{8|6}]\n" + call);
+    EXPECT_EQ(std::tie(failure.buffer, failure.byte), std::tuple("t", 6));
+  }
+  EXPECT_EQ(expect_twins("defined", buffers + "copy b[{0:2|2:8}] <- x[{0:2|2:8}]\nbias_gelu u <- x, b").buffer, "b");
+}
+
+TEST(Safety, RefusesJunkInTheMaskOfASoftmaxThatIsReadAsKeys) {
+  expect_twins("defined", R"(buffer x tile=0 f16[2,12] pad=[2,16] order=amp_left
+    buffer t tile=0 f16[2,16] order=amp_left
+    buffer y tile=0 f16[2,12] pad=[2,16] order=amp_left
+    view keys of=t offset=0 f16[2,{12|16}] pad=[2,16] order=amp_left
+    view weights of=y offset=0 f16[2,{12|16}] pad=[2,16] order=amp_left
+    input x
+    copy t[0:24, rows=2, pitch=32] <- x[0:24, rows=2, pitch=32]
+    softmax weights <- keys
+    output y)");
+}
+
 TEST(Safety, AllowsAddressReuseOnlyOfBytesThatAreNoLongerNeeded) {
   const Failure failure = expect_twins("alias", R"(buffer x tile=0 f16[8] at=0x90000
     buffer t tile=0 f16[8] at=0x90010

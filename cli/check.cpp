@@ -18,12 +18,12 @@ Exit check_command(const Arguments& arguments) {
     print_json({{"verdict", verdict_word(verdict)},
                 {"reason", outcome.reason},
                 {"assumptions", outcome.assumed},
-                {"trials", verifier.trials},
+                {"trials", outcome.trials},
                 {"fired", outcome.fired},
                 {"findings", Json::Array{}}});
   } else if (verdict == Verdict::Pass) {
     print(fmt::format("{}  {}: tested on {} draw{} of values{}\n", verdict_text(verdict, text_style()),
-                      claim_text(content, outcome, arguments), verifier.trials, verifier.trials == 1 ? "" : "s",
+                      claim_text(content, outcome, arguments), outcome.trials, outcome.trials == 1 ? "" : "s",
                       assumption_text(outcome)));
   } else {
     print(fmt::format("{}  {}\n", verdict_text(verdict, text_style()), outcome.reason));

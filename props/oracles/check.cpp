@@ -27,6 +27,21 @@ bool has_outputs(const Program& program) {
   return !std::get<TileProgram>(program).outputs.empty();
 }
 
+/// Before any values are drawn for it.
+void require_room(const Program& program) {
+  const auto* graph = std::get_if<Graph>(&program);
+  if (graph == nullptr) return;
+  constexpr Bytes kQuickToDraw = Bytes{1} << 26;
+  const Bytes sram = graph->machine.tiles * (graph->machine.sram_end - graph->machine.sram_begin);
+  for (const Op& op : graph->ops) {
+    if (const Bytes size = element_count(op.type.shape) * element_bytes(op.type.element);
+        size > std::max(sram, kQuickToDraw)) {
+      throw DoesNotFit(fmt::format("the program does not fit: {} needs {} bytes, and all tiles together have {}",
+                                   op.name, size, sram));
+    }
+  }
+}
+
 /// Two graphs are compared as they would be compiled, since only a plan fixes the order of their sums.
 Program with_plan(const Program& program) {
   const auto* graph = std::get_if<Graph>(&program);
@@ -65,6 +80,7 @@ class CaseChecker {
           !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
         return std::move(outcome_);
     }
+    outcome_.trials = trials_.left();
     if (!undecided_.empty()) stop(Result::Unknown, undecided_);
     if (!has_outputs(current_)) stop(Result::Unknown, "the program has no outputs, so there is nothing to hold it to");
     return std::move(outcome_);
@@ -271,6 +287,7 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
 Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch) {
   return guarded([&] {
     if (verifier.trials < 1 && !content.validate) throw InternalError("the case would be neither tested nor validated");
+    require_room(content.program);
     return CaseChecker(content, verifier, watch).run();
   });
 }
@@ -291,6 +308,9 @@ int thorough_trials(const Program& program) {
   constexpr std::int64_t kLarge = 1 << 20;
   std::int64_t elements = 0;
   for (const Feed& feed : feeds_of(program)) elements += element_count(feed.type.shape);
+  if (const auto* graph = std::get_if<Graph>(&program)) {
+    for (const Op& op : graph->ops) elements = std::max(elements, element_count(op.type.shape));
+  }
   return elements > kLarge ? 1 : 8;
 }
 

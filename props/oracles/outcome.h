@@ -58,6 +58,7 @@ struct Outcome {
   std::vector<std::string> fired{};    ///< The passes that changed the program.
   std::vector<std::string> assumed{};  ///< What the verdict rests on.
   std::map<std::string, std::int64_t> obligations{};
+  std::int64_t trials = 0;  ///< The draws of data that kept the assumptions to the end.
 };
 
 std::string encode(const Outcome& outcome);

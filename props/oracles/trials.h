@@ -24,6 +24,8 @@ class Trials {
   /// Every byte of every buffer, for the placed program that was last recorded or compared.
   std::optional<Finding> compare_simulator(const TileProgram& program);
 
+  std::int64_t left() const { return std::ssize(trials_); }
+
   /// False once every trial has broken an assumption.
   bool any_left() const { return !trials_.empty() || !had_trials_; }
 

@@ -11,7 +11,7 @@ set_target_properties(tileproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 set_source_files_properties(json.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tileproof_source_options(tileproof)
 
-tileproof_tests(cli SOURCES tests/commands_test.cpp LIBRARIES tileproof_compiler nlohmann_json::nlohmann_json)
+tileproof_tests(cli SOURCES tests/commands_test.cpp tests/prove_test.cpp LIBRARIES tileproof_compiler nlohmann_json::nlohmann_json)
 if(TILEPROOF_TESTS)
   target_compile_definitions(cli_tests PRIVATE TILEPROOF_BINARY="$<TARGET_FILE:tileproof>")
   add_dependencies(cli_tests tileproof)

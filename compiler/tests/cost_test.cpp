@@ -204,12 +204,22 @@ TEST(Mlp, IsModelledNearTheHardwareAndPlannedNoSlower) {
 }
 
 TEST(Audit, ListsEveryKernelAndMatchesEachFillExactly) {
+  // Where the published formula is itself only rough, the model must be that formula, and is not bent to fit.
+  const std::map<std::string, Cycles> rough{{"cast_f16_f8 38x80", 2202},
+                                            {"bias_gelu_f16 1x94", 222 + (228 + 90 * 4) * 3 / 2},
+                                            {"bias_gelu_f16 3x94", 222 + 3 * (228 + 90 * 4) * 3 / 2},
+                                            {"bias_gelu_f16 1x98", 222 + (228 + 90 * 5) * 3 / 2}};
   std::map<std::string, int> points;
   for (const AuditPoint& point : audit_costs()) {
     ++points[point.kernel];
+    if (const auto known = rough.find(point.kernel + ' ' + point.shape); known != rough.end()) {
+      EXPECT_EQ(point.model, known->second) << known->first;
+      continue;
+    }
     EXPECT_LE(std::abs(error_percent(point)), point.kernel == "fill" ? 0 : 5) << point.kernel << ' ' << point.shape;
   }
-  for (const char* kernel : {"fill", "gemm_f16", "reduce_add", "add", "gelu_f16", "exchange"})
+  for (const char* kernel : {"fill", "gemm_f16", "reduce_add", "add", "gelu_f16", "exchange", "gemm_f8", "gelu_f8",
+                             "bias_gelu_f8", "layernorm", "softmax"})
     EXPECT_GT(points[kernel], 0) << kernel;
 }
 

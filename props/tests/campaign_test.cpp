@@ -97,7 +97,7 @@ TEST_F(Campaign, CatchesALoweringThatForgetsItsClears) {
 
 TEST_F(Campaign, CatchesACopyMovedPastAWriteToItsSource) {
   expect_caught("coalesce-copies", waiving("coalesce-copies", "source-not-written-between"),
-                options(1000, {"tile-programs"}));
+                options(8000, {"tile-programs"}));
 }
 
 TEST_F(Campaign, CatchesAClearDroppedThoughTheHostSeesIt) {
@@ -105,7 +105,7 @@ TEST_F(Campaign, CatchesAClearDroppedThoughTheHostSeesIt) {
 }
 
 TEST_F(Campaign, CatchesAKTailDroppedAgainstWeightsThatAreNoParameter) {
-  expect_caught("drop-clears", waiving("drop-clears", "weights-are-a-parameter"), options(1000, {"tile-programs"}));
+  expect_caught("drop-clears", waiving("drop-clears", "weights-are-a-parameter"), options(8000, {"tile-programs"}));
 }
 
 TEST_F(Campaign, CatchesFillsMergedThoughUnevenlySpaced) {
@@ -165,7 +165,7 @@ TEST_F(Campaign, GivesNoVerdictOnAPlacerThatRefusesEverything) {
 
 TEST_F(Campaign, ReportsEachOfTwoFaultsOnce) {
   const Verifier verifier = waiving("place", "any-element", waiving("merge-fills", "rows-apart"));
-  const CampaignReport report = run_campaign(options(300, {"zero-ranges", "reductions"}), verifier);
+  const CampaignReport report = run_campaign(options(2000, {"zero-ranges", "reductions"}), verifier);
   std::vector<std::string> blamed;
   for (const FindingGroup& group : report.findings) {
     blamed.push_back(group.finding.pass);

@@ -32,6 +32,11 @@ struct Arguments {
   std::string pass_timeout{};
   std::vector<std::string> rules{};
   std::string after{};
+  std::optional<std::string> pass_command{};
+  std::optional<std::string> plugin{};
+  std::string pass_format = "text";
+  bool pass_server = false;
+  bool may_round = false;
 
   // prove.
   std::string pass{};

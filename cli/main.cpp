@@ -83,6 +83,15 @@ class CommandLine {
 
   void outside_options(CLI::App* to) {
     to->add_option("--rule", arguments_.rules, "Run this rule as a pass")->allow_extra_args(false)->type_name("FILE");
+    to->add_option("--pass-cmd", arguments_.pass_command,
+                   "Run this shell command as the pass 'external': a tile program in, another out")
+        ->type_name("CMD");
+    to->add_option("--pass-format", arguments_.pass_format, "What --pass-cmd is given (default: text)")
+        ->check(CLI::IsMember({"text", "json"}).description(""))
+        ->type_name("text|json");
+    to->add_flag("--pass-server", arguments_.pass_server, "Keep one --pass-cmd process for many programs");
+    to->add_option("--plugin", arguments_.plugin, "Run this shared library as the pass 'external'")->type_name("LIB");
+    to->add_flag("--may-round", arguments_.may_round, "The pass 'external' may change rounding");
     to->add_option("--after", arguments_.after, "Where an outside pass runs (default: just before place)")
         ->type_name("PASS");
   }

@@ -11,11 +11,14 @@
 
 namespace tileproof {
 
+class ExternalPass;
+
 struct Verifier {
   Pipeline passes = builtin_passes();  ///< What the names in a case mean.
   int trials = 1;  ///< Draws of data, from consecutive seeds. With none, a case must ask for validation.
   std::chrono::milliseconds pass_timeout = std::chrono::seconds(10);
   Prover prover{};
+  std::shared_ptr<ExternalPass> external{};  ///< What runs the pass of that name, if there is one.
 };
 
 /// What a check is busy with that might not end. With neither member, nothing of that kind.

@@ -15,4 +15,4 @@ tileproof_library(props SOURCES
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
 
-tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp LIBRARIES tileproof_props)
+tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp tests/pairs_test.cpp LIBRARIES tileproof_props)

@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "cli/options.h"
+#include "cli/output.h"
 #include "compiler/io/files.h"
 #include "compiler/plan/quantize.h"
 #include "interp/tile_interpreter.h"
 #include "props/oracles/explain.h"
 #include "props/oracles/listing.h"
+#include "props/oracles/structure.h"
+#include "props/outside/external_pass.h"
 
 namespace tileproof::cli {
 namespace {
@@ -66,6 +70,78 @@ void add_explaining(Pipeline& passes) {
   }
 }
 
+bool has_external(const Arguments& arguments) { return arguments.pass_command || arguments.plugin; }
+
+bool has_outside_pass(const Arguments& arguments) { return has_external(arguments) || !arguments.rules.empty(); }
+
+void check_external_options(const Arguments& arguments) {
+  if (arguments.pass_command && arguments.plugin)
+    throw InputError("--pass-cmd and --plugin are both the pass 'external'; give one of them");
+  if (arguments.pass_command == "" || arguments.plugin == "")
+    throw InputError(arguments.plugin ? "--plugin takes a library" : "--pass-cmd takes a command");
+  if (!arguments.pass_command && (arguments.pass_server || arguments.pass_format != "text"))
+    throw InputError("--pass-format and --pass-server describe a --pass-cmd, and none is given");
+  if (arguments.may_round && !has_external(arguments))
+    throw InputError("--may-round describes a --pass-cmd or a --plugin, and none is given");
+}
+
+/// One for the whole process, as the command line is, so that drawing and checking a case share a server and an answer.
+std::shared_ptr<ExternalPass> external_of(const Arguments& arguments) {
+  if (!has_external(arguments)) return nullptr;
+  static const auto external =
+      std::make_shared<ExternalPass>(ExternalOptions{.command = arguments.pass_command.value_or(""),
+                                                     .plugin = arguments.plugin.value_or(""),
+                                                     .json = arguments.pass_format == "json",
+                                                     .server = arguments.pass_server});
+  return external;
+}
+
+/// The built-in passes, and after them those that the command line brings.
+Pipeline known_passes(const Arguments& arguments) {
+  check_external_options(arguments);
+  Pipeline passes = builtin_passes();
+  for (const std::string& path : arguments.rules) {
+    const Pass pass = rule_pass(read_rule(path));
+    const bool is_reserved = pass.name == kBlameSource || pass.name == kBlameTarget || pass.name == kBlameBinding ||
+                             pass.name == kBlameSimulator || pass.name == kExternalPass;
+    if (is_reserved || std::ranges::count(passes, pass.name, &Pass::name) > 0) {
+      throw InputError(fmt::format("{}: the name '{}' is taken; give the rule another", path, pass.name));
+    }
+    passes.push_back(pass);
+  }
+  if (const auto external = external_of(arguments)) passes.push_back(external_row(external, arguments.may_round));
+  return passes;
+}
+
+/// Holds the pass `external` to what can be seen without running its result, which later passes and engines rely on.
+/// A fault ends the command with a finding.
+void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external, const Arguments& arguments) {
+  pass.run = [run = pass.run, external, &arguments](const Program& given, const PassContext& context) {
+    std::optional<Finding> finding;
+    std::string shown;
+    try {
+      Program result = run(given, context);
+      finding = static_finding(result);
+      std::optional<std::string> change = interface_change(given, result, context.allowed);
+      if (is_placed(std::get<TileProgram>(given)) && !is_placed(std::get<TileProgram>(result)))
+        change = "the buffers have no addresses";
+      if (change) finding = {.kind = "interface", .headline = "the interface changes", .story = *change + ".\n"};
+      if (!finding) return result;
+      shown = listing(given, result);
+    } catch (const PassFault& fault) {
+      finding = fault.finding;
+      shown = listing(given);
+    }
+    finding = external->confirmed(std::move(*finding));
+    finding->pass = kExternalPass;
+    finding->listing = std::move(shown);
+    finding->steps = static_cast<std::int64_t>(count_steps(given));
+    const Exit exit = report_finding(*finding, arguments);
+    finish_output();
+    std::exit(static_cast<int>(exit));
+  };
+}
+
 }  // namespace
 
 CaseFile load_model(const std::string& path, const Arguments& arguments) {
@@ -91,8 +167,9 @@ CaseFile load_model(const std::string& path, const Arguments& arguments) {
 Rule read_rule(const std::string& path) { return parse_rule(read_file(path), path); }
 
 Joining joining_of(const Arguments& arguments) {
-  Joining joining{.after = arguments.after};
-  for (const std::string& path : arguments.rules) joining.passes.push_back(read_rule(path).name);
+  Joining joining{.after = arguments.after, .known = known_passes(arguments), .may_round = arguments.may_round};
+  for (const Pass& pass : joining.known | std::views::drop(builtin_passes().size()))
+    joining.passes.push_back(pass.name);
   check_joining(joining);
   return joining;
 }
@@ -113,14 +190,12 @@ Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds defau
   if (verifier.pass_timeout.count() == 0) throw InputError("--pass-timeout must be more than 0");
   if (!arguments.smt2.empty()) make_folder(arguments.smt2);
   verifier.prover = Prover({parse_time(arguments.timeout, "--timeout", smt::Options{}.timeout), arguments.smt2});
-  for (const std::string& path : arguments.rules) {
-    const Pass pass = rule_pass(read_rule(path));
-    const bool is_blame = pass.name == kBlameSource || pass.name == kBlameTarget || pass.name == kBlameBinding ||
-                          pass.name == kBlameSimulator;
-    if (is_blame || std::ranges::count(verifier.passes, pass.name, &Pass::name) > 0) {
-      throw InputError(fmt::format("{}: the name '{}' is taken; give the rule another", path, pass.name));
-    }
-    verifier.passes.push_back(pass);
+  verifier.passes = known_passes(arguments);
+  verifier.external = external_of(arguments);
+  if (verifier.external) {
+    verifier.external->set_timeout(verifier.pass_timeout);
+    // With no file, many cases follow, and each would fail for the one mistake.
+    if (arguments.file.empty()) verifier.external->require_start();
   }
   add_printing(verifier.passes, arguments);
   if (arguments.explain) add_explaining(verifier.passes);
@@ -133,12 +208,12 @@ Case load_case(const Arguments& arguments, const Verifier& verifier) {
   if (arguments.seed) content.seed = *arguments.seed;
   content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
   if (!arguments.second_file.empty()) content.target = load_model(arguments.second_file, arguments).content.program;
-  if (content.target && (chooses_passes(arguments) || !arguments.rules.empty()))
+  if (content.target && (chooses_passes(arguments) || has_outside_pass(arguments)))
     throw InputError("two programs are compared as they are, with no passes");
   const bool is_graph = std::holds_alternative<Graph>(content.program);
   if (content.target) {
     content.passes.clear();
-  } else if (chooses_passes(arguments) || (!file.has_header && (is_graph || !arguments.rules.empty()))) {
+  } else if (chooses_passes(arguments) || (!file.has_header && (is_graph || has_outside_pass(arguments)))) {
     content.passes = chosen_passes(arguments, compile_options(arguments), is_graph, verifier.passes);
   } else {
     Joining joining = joining_of(arguments);
@@ -169,14 +244,20 @@ std::optional<Finding> static_finding(const Program& program) {
 
 TileProgram compile_model(Program program, const Arguments& arguments, TileInput treatment) {
   const bool is_graph = std::holds_alternative<Graph>(program);
-  const Pipeline known = verifier_of(arguments).passes;
+  Verifier verifier = verifier_of(arguments);
+  Pipeline& known = verifier.passes;
+  if (verifier.external) add_guard(known.back(), verifier.external, arguments);
   CompileOptions options = compile_options(arguments);
   if (!is_graph && treatment == TileInput::AsItIs && !chooses_passes(arguments)) options.level = 0;
   Pipeline pipeline;
   for (const std::string& name : chosen_passes(arguments, options, is_graph, known))
     pipeline.push_back(find_pass(name, known));
-  if (treatment == TileInput::AsItIs && (pipeline.empty() || pipeline.back().stage != Stage::Place))
-    pipeline.push_back(find_pass("place", known));
+  // An outside pass that follows `place` has the last word on addresses.
+  const bool ends_placed =
+      !pipeline.empty() &&
+      (pipeline.back().stage == Stage::Place ||
+       (arguments.after == "place" && std::ranges::count(pipeline, Stage::Place, &Pass::stage) > 0));
+  if (treatment == TileInput::AsItIs && !ends_placed) pipeline.push_back(find_pass("place", known));
   return std::get<TileProgram>(run_pipeline(std::move(program), pipeline, options.allowed));
 }
 

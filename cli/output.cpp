@@ -27,6 +27,12 @@ TextStyle text_style(const Arguments& arguments) {
   const char* no_colour = std::getenv("NO_COLOR");
   TextStyle style{isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0')};
   for (const std::string& rule : arguments.rules) style.pass_options += " --rule " + shell_quoted(rule);
+  if (arguments.pass_command) style.pass_options += " --pass-cmd " + shell_quoted(*arguments.pass_command);
+  if (arguments.plugin) style.pass_options += " --plugin " + shell_quoted(*arguments.plugin);
+  if (arguments.pass_format != "text") style.pass_options += " --pass-format " + arguments.pass_format;
+  if (arguments.pass_server) style.pass_options += " --pass-server";
+  if (arguments.may_round) style.pass_options += " --may-round";
+  if (!arguments.pass_timeout.empty()) style.pass_options += " --pass-timeout " + shell_quoted(arguments.pass_timeout);
   return style;
 }
 

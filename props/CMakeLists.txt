@@ -9,6 +9,7 @@ tileproof_library(props SOURCES
   generators/small_scope.cpp generators/zero_ranges.cpp
   oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
   oracles/trials.cpp oracles/validation.cpp
+  outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
   report/text_report.cpp
   shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp

@@ -7,6 +7,7 @@
 
 #include "props/campaign/isolate.h"
 #include "props/cases/random.h"
+#include "props/outside/redraw.h"
 
 namespace tileproof {
 namespace {
@@ -174,7 +175,8 @@ class Crew {
 }  // namespace
 
 Generated planned_case(const CasePlan& plan, std::uint64_t index) {
-  Generated generated = plan.source ? plan.source(index) : generate_case(plan.seed, index, plan.families);
+  const auto draw = [&](std::uint64_t seed) { return generate_case(seed, index, plan.families); };
+  Generated generated = plan.source ? plan.source(index) : draw_exercising(plan.seed, index, draw, plan.joining);
   generated.content.passes = join_passes(std::move(generated.content.passes), plan.joining);
   generated.content.validate = plan.validate_every != 0 && index % plan.validate_every == 0;
   return generated;

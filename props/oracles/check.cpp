@@ -10,6 +10,7 @@
 #include "props/oracles/listing.h"
 #include "props/oracles/structure.h"
 #include "props/oracles/trials.h"
+#include "props/outside/external_pass.h"
 
 namespace tileproof {
 namespace {
@@ -65,9 +66,12 @@ class CaseChecker {
       : case_(content),
         pipeline_(pipeline_of(content, verifier)),
         watch_(watch),
+        verifier_(verifier),
         prover_(verifier.prover),
         current_(content.target ? with_plan(content.program) : content.program),
-        trials_(content, verifier.trials) {}
+        trials_(content, verifier.trials) {
+    if (verifier.external) verifier.external->set_timeout(verifier.pass_timeout);
+  }
 
   Outcome run() && {
     if (!check_source() || (case_.target && !check_target())) return std::move(outcome_);
@@ -99,6 +103,12 @@ class CaseChecker {
     return work();
   }
 
+  bool is_external(std::string_view pass) const { return verifier_.external && pass == kExternalPass; }
+
+  /// Whether to run it twice even if it does no wrong. A campaign, with one trial a case, can afford that only at
+  /// times.
+  bool repeats_external() const { return verifier_.trials != 1 || case_.seed % 16 == 0; }
+
   bool stop(Result result, std::string reason) {
     outcome_.result = result;
     outcome_.reason = std::move(reason);
@@ -111,6 +121,7 @@ class CaseChecker {
       return trials_.any_left() ||
              stop(Result::BrokeAssumption, "every trial stored an Inf or NaN, which finite_scratch assumes away");
     }
+    if (is_external(blamed)) finding = verifier_.external->confirmed(std::move(*finding));
     finding->pass = blamed;
     finding->position = static_cast<std::int64_t>(position_);
     finding->steps = static_cast<std::int64_t>(count_steps(current_));
@@ -158,11 +169,19 @@ class CaseChecker {
     Program after;
     const Choices choices(pass, outcome_.fired);
     try {
-      after = watched({position_}, [&] { return pass.run(current_, {case_.allowed, &choices}); });
+      after = watched(is_external(pass.name) ? Activity{} : Activity{position_},
+                      [&] { return pass.run(current_, {case_.allowed, &choices}); });
+    } catch (const CannotStart&) {
+      throw;
+    } catch (const PassFault& fault) {
+      return accept(fault.finding, pass.name);
     } catch (const DoesNotFit& error) {
       return stop(Result::DoesNotFit, error.what());
     } catch (const std::exception& error) {
       return accept(structural("crash", "the pass throws", fmt::format("it says: {}", error.what())), pass.name);
+    }
+    if (is_external(pass.name) && repeats_external()) {
+      if (auto finding = verifier_.external->find_nondeterminism()) return accept(finding, pass.name, &after);
     }
     if (after != current_) {
       outcome_.fired.push_back(pass.name);
@@ -174,6 +193,10 @@ class CaseChecker {
       return accept(structural("malformed", "the result is malformed", *cause), pass.name);
     std::optional<Finding> finding = stage_fault(pass.stage, after);
     if (!finding) finding = value_fault(pass, after);
+    if (finding && finding->kind == "mismatch" && is_external(pass.name) && pass.may_round) {
+      return stop(Result::Unknown, "'external' may round, and no derived bound covers its rewrite: " +
+                                       finding->story.substr(0, finding->story.find('\n')));
+    }
     if (!accept(std::move(finding), pass.name, &after)) return false;
     current_ = std::move(after);
     const auto* tiles = std::get_if<TileProgram>(&current_);
@@ -251,6 +274,7 @@ class CaseChecker {
   const Case& case_;
   Pipeline pipeline_;
   const Watch& watch_;
+  const Verifier& verifier_;
   const Prover& prover_;
   Program current_;
   Trials trials_;
@@ -267,9 +291,9 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
   bool is_graph = graph != nullptr;
   for (const std::string& name : content.passes) {
     if (std::ranges::count(verifier.passes, name, &Pass::name) == 0) {
-      throw InputError(fmt::format(
-          "the case ran the pass '{}', which is not built in; give the option that brings it, such as --rule FILE",
-          name));
+      throw InputError(
+          fmt::format("the case ran the pass '{}', which is not built in; give the option that brings it, such as {}",
+                      name, name == kExternalPass ? "--pass-cmd CMD or --plugin LIB" : "--rule FILE"));
     }
     const Pass& pass = find_pass(name, verifier.passes);
     if (takes_graph(pass.stage) != is_graph) {

@@ -1,0 +1,207 @@
+#include "props/outside/external_pass.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "compiler/ir/text.h"
+#include "props/oracles/listing.h"
+#include "props/outside/plugin_server.h"
+#include "props/outside/program_json.h"
+
+namespace tileproof {
+namespace {
+
+constexpr std::string_view kTinyProgram = "program tiny\nbuffer x tile=0 f16[4]\ninput x\noutput x\n";
+constexpr const char* kNondeterministic = "nondeterministic";
+constexpr std::string_view kBlank = " \t\r\n";
+
+/// Room for a pass that unrolls or splits, but not for one that prints for ever.
+std::size_t output_cap(const std::string& request) { return (std::size_t{16} << 20) + 8 * request.size(); }
+
+bool did_not_start(const Reply& reply) {
+  return reply.end == Reply::End::Died && WIFEXITED(reply.status) &&
+         (WEXITSTATUS(reply.status) == kCannotExecute || WEXITSTATUS(reply.status) == kNotFound);
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+/// Lines that a pass wrote, set off under a title.
+std::string quotation(std::string_view title, const std::vector<std::string_view>& lines) {
+  constexpr std::size_t kWidest = 160;
+  std::string text = lines.empty() ? "" : fmt::format("{}:\n", title);
+  for (const std::string_view line : lines) text += fmt::format("  | {}\n", line.substr(0, kWidest));
+  return text;
+}
+
+std::string log_excerpt(std::string_view log) {
+  constexpr std::ptrdiff_t kMostLines = 8;
+  std::vector<std::string_view> lines = lines_of(log);
+  if (std::ssize(lines) > kMostLines) lines.erase(lines.begin(), lines.end() - kMostLines);
+  return quotation("Its standard error ends", lines);
+}
+
+std::string death_text(int status) {
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  return fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+Finding nonsense(std::string story) {
+  return {.kind = "malformed", .headline = "the pass prints no well-formed program", .story = std::move(story)};
+}
+
+/// A parser's message, with the line that it points at: nobody has the file to look it up in.
+std::string parse_story(const std::string& message, std::string_view text) {
+  const std::vector<std::string_view> lines = lines_of(text);
+  const std::size_t line = std::strtoull(message.c_str() + message.find(':') + 1, nullptr, 10);
+  if (line == 0 || line > lines.size()) return message + ".\n";
+  return quotation(message, {lines[line - 1]});
+}
+
+}  // namespace
+
+std::string ExternalPass::request_for(const TileProgram& program, Assumptions allowed) const {
+  if (!options_.plugin.empty()) return plugin_request(program, allowed);
+  return options_.json ? to_json(program, allowed) : to_text(program);
+}
+
+Reply ExternalPass::call(std::unique_ptr<Process>& process, const std::string& request,
+                         std::chrono::milliseconds timeout) const {
+  if (!process || !process->is_ours()) {
+    process = std::make_unique<Process>([&] {
+      if (!options_.plugin.empty()) return serve_plugin(options_.plugin);
+      execl("/bin/sh", "sh", "-c", options_.command.c_str(), nullptr);
+      return kNotFound;
+    });
+  }
+  const ReplyLimits limits{timeout, output_cap(request)};
+  Reply reply = is_server() ? process->ask(request, limits) : process->filter(request, limits);
+  if (!is_server() || reply.end != Reply::End::Answered) process.reset();
+  return reply;
+}
+
+void ExternalPass::require_start() const {
+  // Whatever is still running by then has started.
+  constexpr std::chrono::milliseconds kLongEnough{2000};
+  std::unique_ptr<Process> process;
+  const Reply reply = call(process, request_for(parse_tile_program(kTinyProgram), {}), std::min(timeout_, kLongEnough));
+  if (!did_not_start(reply)) return;
+  const std::string cause = reply.log.substr(0, reply.log.find_last_not_of(kBlank) + 1);
+  throw CannotStart(fmt::format("{} cannot start: {}",
+                                options_.plugin.empty() ? "the --pass-cmd command" : "the plugin " + options_.plugin,
+                                cause.empty() ? "it " + death_text(reply.status) : cause));
+}
+
+ExternalPass::Answer ExternalPass::parsed(const std::string& output) const {
+  const std::size_t first = output.find_first_not_of(kBlank);
+  if (first == std::string::npos) {
+    return {.fault = {.kind = "empty",
+                      .headline = "the pass prints nothing",
+                      .story = "A pass that has nothing to change prints the program that it was given.\n"}};
+  }
+  std::string text;
+  try {
+    text = options_.json && output[first] == '{' ? text_of_json(output) : output;
+    return {parse_tile_program(text, "output")};
+  } catch (const InputError& error) {
+    return {.fault = nonsense(parse_story(error.what(), text))};
+  }
+}
+
+ExternalPass::Answer ExternalPass::answer_to(const std::string& request, std::unique_ptr<Process>& process) const {
+  Reply reply = call(process, request, timeout_);
+  // A script that fails so on some programs only has started, and has a fault.
+  if (did_not_start(reply)) require_start();
+  Answer answer;
+  switch (reply.end) {
+    case Reply::End::Answered: answer = parsed(reply.output); break;
+    case Reply::End::Died:
+      answer.fault = {.kind = "crash",
+                      .headline = "the pass crashes",
+                      .story = fmt::format("Its process {}{}.\n", death_text(reply.status),
+                                           is_server() ? " before it had answered" : "")};
+      break;
+    case Reply::End::TimedOut:
+      answer.fault = {.kind = "hang",
+                      .headline = "the pass hangs",
+                      .story = fmt::format("It was still running after {} s; --pass-timeout sets the limit.\n",
+                                           std::chrono::duration<double>(timeout_).count())};
+      if (options_.server)
+        answer.fault.story += "A server must flush each answer, and not wait for its input to end.\n";
+      break;
+    case Reply::End::Flooded:
+      answer.fault = {.kind = "flood",
+                      .headline = "the pass prints without end",
+                      .story = fmt::format("It was stopped after {} MiB.\n", output_cap(request) >> 20)};
+      break;
+    case Reply::End::Unframed:
+      answer.fault = nonsense("A server answers with a line that holds a length, then exactly that many bytes.\n" +
+                              quotation("This answer begins", {lines_of(reply.output)[0]}));
+      break;
+  }
+  answer.log = std::move(reply.log);
+  return answer;
+}
+
+TileProgram ExternalPass::run(const TileProgram& program, const PassContext& context) {
+  std::string request = request_for(program, context.allowed);
+  if (!last_ || last_->caller != getpid() || last_->request != request) {
+    Answer answer = answer_to(request, server_);
+    last_ = {getpid(), std::move(request), std::move(answer)};
+  }
+  for (const std::string_view line : lines_of(log())) context.explain(std::string(line));
+  if (!last_->answer.program) throw PassFault(last_->answer.fault);
+  TileProgram result = *last_->answer.program;
+  // A new title is no change to the program.
+  result.name = program.name;
+  return result;
+}
+
+std::optional<Finding> ExternalPass::find_nondeterminism() const {
+  std::unique_ptr<Process> fresh;
+  const Answer& first = last_->answer;
+  const Answer second = answer_to(last_->request, fresh);
+  if (first.program == second.program && first.fault.kind == second.fault.kind) return std::nullopt;
+  const auto told = [](const Answer& answer) {
+    return answer.program ? "it gives a program.\n" : answer.fault.headline + ". " + answer.fault.story;
+  };
+  std::string story = first.program && second.program
+                          ? "Run again on the same program, it gives another result. From the first to the second:\n" +
+                                listing(*first.program, *second.program)
+                          : "In one run, " + told(first) + "In another on the same program, " + told(second);
+  if (is_server()) story += "The second run had a fresh process, so look for state kept from earlier programs.\n";
+  return Finding{.kind = kNondeterministic,
+                 .headline = "the pass is not deterministic",
+                 .story = story + log_excerpt(first.log),
+                 .log = first.log};
+}
+
+Finding ExternalPass::confirmed(Finding finding) const {
+  if (finding.kind == kNondeterministic) return finding;
+  if (auto unsteady = find_nondeterminism()) return *unsteady;
+  finding.log = log();
+  finding.story += log_excerpt(log());
+  return finding;
+}
+
+Pass external_row(const std::shared_ptr<ExternalPass>& external, bool may_round) {
+  return {.name = std::string(kExternalPass),
+          .summary = "run a command or a plugin",
+          .stage = Stage::Tile,
+          .level = kOutsideLevel,
+          .may_round = may_round,
+          .run = [external](const Program& program, const PassContext& context) -> Program {
+            return external->run(std::get<TileProgram>(program), context);
+          }};
+}
+
+}  // namespace tileproof

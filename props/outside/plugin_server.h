@@ -1,0 +1,13 @@
+// Makes a pass server of a plugin, so that none of its code ever runs in a process that judges.
+#pragma once
+
+#include "compiler/ir/tile_program.h"
+
+namespace tileproof {
+
+std::string plugin_request(const TileProgram& program, Assumptions allowed);
+
+/// The body of a Process. It answers requests until its input ends, or exits as a shell does that cannot run a command.
+int serve_plugin(const std::string& path);
+
+}  // namespace tileproof

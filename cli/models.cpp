@@ -88,11 +88,12 @@ void check_external_options(const Arguments& arguments) {
 /// One for the whole process, as the command line is, so that drawing and checking a case share a server and an answer.
 std::shared_ptr<ExternalPass> external_of(const Arguments& arguments) {
   if (!has_external(arguments)) return nullptr;
-  static const auto external =
-      std::make_shared<ExternalPass>(ExternalOptions{.command = arguments.pass_command.value_or(""),
-                                                     .plugin = arguments.plugin.value_or(""),
-                                                     .json = arguments.pass_format == "json",
-                                                     .server = arguments.pass_server});
+  static const auto external = std::make_shared<ExternalPass>(
+      ExternalOptions{.command = arguments.pass_command.value_or(""),
+                      .plugin = arguments.plugin.value_or(""),
+                      .json = arguments.pass_format == "json",
+                      .server = arguments.pass_server,
+                      .always_twice = !arguments.file.empty() && arguments.output_file.empty()});
   return external;
 }
 

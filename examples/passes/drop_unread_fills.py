@@ -33,7 +33,7 @@ def observed_spans(program: Program, buffers: dict[str, Buffer]) -> Iterator[Spa
     # A parameter must end as it began, padding included.
     for port in program["outputs"] + [port for port in program["inputs"] if port["role"] == "param"]:
         for name in port["buffers"]:
-            yield from [whole(buffers[name])] if port["zero_padding"] else buffers[name]["logical_spans"]
+            yield from [whole(buffers[name])] if port["defined_padding"] else buffers[name]["logical_spans"]
 
 
 def drop_unread_fills(program: Program) -> Program:

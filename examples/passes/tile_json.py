@@ -33,7 +33,7 @@ class Port(TypedDict):
     text: str
     name: str
     role: str
-    zero_padding: bool
+    defined_padding: bool
     buffers: list[str]
 
 

@@ -105,10 +105,6 @@ class CaseChecker {
 
   bool is_external(std::string_view pass) const { return verifier_.external && pass == kExternalPass; }
 
-  /// Whether to run it twice even if it does no wrong. A campaign, with one trial a case, can afford that only at
-  /// times.
-  bool repeats_external() const { return verifier_.trials != 1 || case_.seed % 16 == 0; }
-
   bool stop(Result result, std::string reason) {
     outcome_.result = result;
     outcome_.reason = std::move(reason);
@@ -180,7 +176,7 @@ class CaseChecker {
     } catch (const std::exception& error) {
       return accept(structural("crash", "the pass throws", fmt::format("it says: {}", error.what())), pass.name);
     }
-    if (is_external(pass.name) && repeats_external()) {
+    if (is_external(pass.name) && verifier_.external->wants_second_run()) {
       if (auto finding = verifier_.external->find_nondeterminism()) return accept(finding, pass.name, &after);
     }
     if (after != current_) {

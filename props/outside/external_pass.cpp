@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "compiler/ir/text.h"
+#include "props/cases/random.h"
 #include "props/oracles/listing.h"
 #include "props/outside/plugin_server.h"
 #include "props/outside/program_json.h"
@@ -21,9 +22,11 @@ constexpr std::string_view kBlank = " \t\r\n";
 /// Room for a pass that unrolls or splits, but not for one that prints for ever.
 std::size_t output_cap(const std::string& request) { return (std::size_t{16} << 20) + 8 * request.size(); }
 
-bool did_not_start(const Reply& reply) {
-  return reply.end == Reply::End::Died && WIFEXITED(reply.status) &&
-         (WEXITSTATUS(reply.status) == kCannotExecute || WEXITSTATUS(reply.status) == kNotFound);
+bool may_not_have_started(const Reply& reply) {
+  if (reply.end != Reply::End::Died) return false;
+  if (!reply.status) return true;
+  const int status = *reply.status;
+  return WIFEXITED(status) && (WEXITSTATUS(status) == kCannotExecute || WEXITSTATUS(status) == kNotFound);
 }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
@@ -50,7 +53,9 @@ std::string log_excerpt(std::string_view log) {
   return quotation("Its standard error ends", lines);
 }
 
-std::string death_text(int status) {
+std::string death_text(const Reply& reply) {
+  if (!reply.status) return "ended";
+  const int status = *reply.status;
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   return fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
@@ -69,6 +74,18 @@ std::string parse_story(const std::string& message, std::string_view text) {
 
 }  // namespace
 
+ExternalPass::ExternalPass(ExternalOptions options) : options_(std::move(options)) {
+  if (is_server()) common_server_ = start();
+}
+
+std::unique_ptr<Process> ExternalPass::start() const {
+  return std::make_unique<Process>([&] {
+    if (!options_.plugin.empty()) return serve_plugin(options_.plugin);
+    execl("/bin/sh", "sh", "-c", options_.command.c_str(), nullptr);
+    return kNotFound;
+  });
+}
+
 std::string ExternalPass::request_for(const TileProgram& program, Assumptions allowed) const {
   if (!options_.plugin.empty()) return plugin_request(program, allowed);
   return options_.json ? to_json(program, allowed) : to_text(program);
@@ -76,13 +93,7 @@ std::string ExternalPass::request_for(const TileProgram& program, Assumptions al
 
 Reply ExternalPass::call(std::unique_ptr<Process>& process, const std::string& request,
                          std::chrono::milliseconds timeout) const {
-  if (!process || !process->is_ours()) {
-    process = std::make_unique<Process>([&] {
-      if (!options_.plugin.empty()) return serve_plugin(options_.plugin);
-      execl("/bin/sh", "sh", "-c", options_.command.c_str(), nullptr);
-      return kNotFound;
-    });
-  }
+  if (!process || !process->is_ours()) process = start();
   const ReplyLimits limits{timeout, output_cap(request)};
   Reply reply = is_server() ? process->ask(request, limits) : process->filter(request, limits);
   if (!is_server() || reply.end != Reply::End::Answered) process.reset();
@@ -94,11 +105,11 @@ void ExternalPass::require_start() const {
   constexpr std::chrono::milliseconds kLongEnough{2000};
   std::unique_ptr<Process> process;
   const Reply reply = call(process, request_for(parse_tile_program(kTinyProgram), {}), std::min(timeout_, kLongEnough));
-  if (!did_not_start(reply)) return;
+  if (!may_not_have_started(reply)) return;
   const std::string cause = reply.log.substr(0, reply.log.find_last_not_of(kBlank) + 1);
   throw CannotStart(fmt::format("{} cannot start: {}",
                                 options_.plugin.empty() ? "the --pass-cmd command" : "the plugin " + options_.plugin,
-                                cause.empty() ? "it " + death_text(reply.status) : cause));
+                                cause.empty() ? "it " + death_text(reply) : cause));
 }
 
 ExternalPass::Answer ExternalPass::parsed(const std::string& output) const {
@@ -117,18 +128,17 @@ ExternalPass::Answer ExternalPass::parsed(const std::string& output) const {
   }
 }
 
-ExternalPass::Answer ExternalPass::answer_to(const std::string& request, std::unique_ptr<Process>& process) const {
-  Reply reply = call(process, request, timeout_);
+ExternalPass::Answer ExternalPass::answer_of(Reply reply, const std::string& request) const {
   // A script that fails so on some programs only has started, and has a fault.
-  if (did_not_start(reply)) require_start();
+  if (may_not_have_started(reply)) require_start();
   Answer answer;
   switch (reply.end) {
     case Reply::End::Answered: answer = parsed(reply.output); break;
     case Reply::End::Died:
-      answer.fault = {.kind = "crash",
-                      .headline = "the pass crashes",
-                      .story = fmt::format("Its process {}{}.\n", death_text(reply.status),
-                                           is_server() ? " before it had answered" : "")};
+      answer.fault = {
+          .kind = "crash",
+          .headline = "the pass crashes",
+          .story = fmt::format("Its process {}{}.\n", death_text(reply), is_server() ? " before it had answered" : "")};
       break;
     case Reply::End::TimedOut:
       answer.fault = {.kind = "hang",
@@ -155,7 +165,10 @@ ExternalPass::Answer ExternalPass::answer_to(const std::string& request, std::un
 TileProgram ExternalPass::run(const TileProgram& program, const PassContext& context) {
   std::string request = request_for(program, context.allowed);
   if (!last_ || last_->caller != getpid() || last_->request != request) {
-    Answer answer = answer_to(request, server_);
+    const bool is_free = common_server_ && common_server_->claim();
+    Answer answer = answer_of(
+        is_free ? common_server_->ask(request, {timeout_, output_cap(request)}) : call(server_, request, timeout_),
+        request);
     last_ = {getpid(), std::move(request), std::move(answer)};
   }
   for (const std::string_view line : lines_of(log())) context.explain(std::string(line));
@@ -166,10 +179,16 @@ TileProgram ExternalPass::run(const TileProgram& program, const PassContext& con
   return result;
 }
 
+bool ExternalPass::wants_second_run() const {
+  // A server's second run needs a fresh process, which costs as much as many answers.
+  const std::uint64_t one_in = is_server() ? 64 : 16;
+  return options_.always_twice || hash_text(last_->request) % one_in == 0;
+}
+
 std::optional<Finding> ExternalPass::find_nondeterminism() const {
   std::unique_ptr<Process> fresh;
   const Answer& first = last_->answer;
-  const Answer second = answer_to(last_->request, fresh);
+  const Answer second = answer_of(call(fresh, last_->request, timeout_), last_->request);
   if (first.program == second.program && first.fault.kind == second.fault.kind) return std::nullopt;
   const auto told = [](const Answer& answer) {
     return answer.program ? "it gives a program.\n" : answer.fault.headline + ". " + answer.fault.story;

@@ -16,6 +16,7 @@ struct ExternalOptions {
   std::string plugin{};   ///< In place of a command.
   bool json = false;
   bool server = false;
+  bool always_twice = false;  ///< For a command that checks one program, and so can afford it.
 };
 
 /// The pass gave no program.
@@ -31,7 +32,7 @@ struct CannotStart : InputError {
 
 class ExternalPass {
  public:
-  explicit ExternalPass(ExternalOptions options) : options_(std::move(options)) {}
+  explicit ExternalPass(ExternalOptions options);
 
   /// For each run. It keeps its own time, so that a run that hangs still leaves its log.
   void set_timeout(std::chrono::milliseconds timeout) { timeout_ = timeout; }
@@ -41,6 +42,9 @@ class ExternalPass {
 
   /// Throws PassFault or CannotStart. Asked the same twice running, it repeats its answer without a run.
   TileProgram run(const TileProgram& program, const PassContext& context);
+
+  /// Whether to repeat the last `run` even if it did no wrong. Among many programs, that is so for a sample.
+  bool wants_second_run() const;
 
   /// Runs it again on the program of the last `run`, in a fresh process. A finding if it now answers otherwise.
   std::optional<Finding> find_nondeterminism() const;
@@ -65,14 +69,17 @@ class ExternalPass {
   };
 
   bool is_server() const { return options_.server || !options_.plugin.empty(); }
+  std::unique_ptr<Process> start() const;
   std::string request_for(const TileProgram& program, Assumptions allowed) const;
   Reply call(std::unique_ptr<Process>& process, const std::string& request, std::chrono::milliseconds timeout) const;
-  Answer answer_to(const std::string& request, std::unique_ptr<Process>& process) const;
+  Answer answer_of(Reply reply, const std::string& request) const;
   Answer parsed(const std::string& output) const;
 
   ExternalOptions options_;
   std::chrono::milliseconds timeout_ = std::chrono::seconds(10);
-  std::unique_ptr<Process> server_;
+  /// Started before any fork. Shrinking checks each candidate in a new one, which would otherwise start a server.
+  std::unique_ptr<Process> common_server_;
+  std::unique_ptr<Process> server_;  ///< For when that is taken.
   std::optional<Run> last_;
 };
 

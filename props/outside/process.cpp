@@ -132,8 +132,16 @@ bool Process::is_ours() const { return owner_ == getpid(); }
 Reply Process::filter(std::string_view input, const ReplyLimits& limits) { return converse(input, false, limits); }
 
 Reply Process::ask(std::string_view message, const ReplyLimits& limits) {
-  return converse(framed(message), true, limits);
+  Reply reply = converse(framed(message), true, limits);
+  if (reply.end == Reply::End::Answered) {
+    *claimed_ = false;
+  } else {
+    kill(-warden_, SIGKILL);
+  }
+  return reply;
 }
+
+bool Process::claim() { return !claimed_->exchange(true); }
 
 /// One read takes all that a pipe of the usual size holds. True if it got anything.
 bool Process::read_some(Descriptor& from, std::string& into) {
@@ -161,6 +169,7 @@ void Process::write_some(std::string_view& input) {
 }
 
 bool Process::has_exited() {
+  if (!is_ours()) return output_.number() < 0;
   if (int status = 0; !status_ && waitpid(child_, &status, WNOHANG) == child_) status_ = status;
   return status_.has_value();
 }
@@ -184,7 +193,7 @@ Reply Process::converse(std::string_view input, bool is_server, const ReplyLimit
     if (reply.output.size() > limits.output_bytes) {
       end = Reply::End::Flooded;
     } else if (exited && !spoke) {
-      reply.status = *status_;
+      reply.status = status_;
       end = reply.status == 0 && !is_server ? Reply::End::Answered : Reply::End::Died;
     } else if (late && !exited) {
       end = Reply::End::TimedOut;

@@ -6,13 +6,9 @@
 // The kernel closes the lifeline however the owner ends, so not even SIGKILL leaves the group behind.
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
-#include <functional>
-#include <optional>
-#include <string>
 #include <string_view>
+
+#include "props/campaign/child.h"
 
 namespace tileproof {
 
@@ -27,8 +23,8 @@ struct Reply {
   enum class End { Answered, Died, TimedOut, Flooded, Unframed };
   End end = End::Answered;
   std::string output{};
-  std::string log{};  ///< The end of its standard error.
-  int status = 0;     ///< As `waitpid` gives it, if it died.
+  std::string log{};            ///< The end of its standard error.
+  std::optional<int> status{};  ///< As `waitpid` gives it, if it died. Only its owner can know.
 };
 
 struct ReplyLimits {
@@ -44,8 +40,11 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// False in a fork of the owner, which must start a process of its own.
+  /// False in a fork of the owner, which may use the process only after a `claim`.
   bool is_ours() const;
+
+  /// Takes a server for one `ask`, unless the owner or another of its forks has it, or it has ever failed to answer.
+  bool claim();
 
   /// Gives it all of its input, and takes all that it writes until it exits.
   Reply filter(std::string_view input, const ReplyLimits& limits);
@@ -73,6 +72,7 @@ class Process {
   bool has_exited();
   Reply converse(std::string_view input, bool is_server, const ReplyLimits& limits);
 
+  Shared<std::atomic<bool>> claimed_ = make_shared_memory<std::atomic<bool>>();
   pid_t owner_;
   pid_t warden_ = -1;
   pid_t child_ = -1;

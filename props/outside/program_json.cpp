@@ -96,10 +96,11 @@ Json ports_json(const TileProgram& program, const std::vector<Port>& ports, Stat
   Json list = Json::array();
   for (const Port& port : ports) {
     Json& json = list.emplace_back();
-    json["text"] = statements.take_block();
+    const std::string text = statements.take_block();
+    json["text"] = text;
     json["name"] = port.name;
     json["role"] = port.role == Role::Input ? "input" : (port.role == Role::Param ? "param" : "output");
-    json["zero_padding"] = port.zero_padding || port.role == Role::Param;
+    json["defined_padding"] = port.role == Role::Param || text.find(" padding=") != std::string::npos;
     json["buffers"] = Json::array();
     for (const Shard& shard : port.shards) json["buffers"].push_back(program[shard.buffer].name);
   }

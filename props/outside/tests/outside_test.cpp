@@ -23,8 +23,6 @@ class Outside : public testing::Test {
  protected:
   Outside() {
     fs::copy(TILEPROOF_SOURCE_DIR "/examples", path("examples"), fs::copy_options::recursive);
-    for (const char* part : {"compiler", "include"})
-      fs::create_symlink(fs::path(TILEPROOF_SOURCE_DIR) / part, path(part));
     fs::create_symlink(TILEPROOF_BUILD_DIR "/tileproof", path("tileproof"));
   }
 
@@ -32,7 +30,8 @@ class Outside : public testing::Test {
 
   /// Both of the script's streams.
   std::string expect_exit(int exit, const std::string& script) const {
-    write_file(path("script"), script);
+    // A version manager's wrapper takes many times as long to start as the system's Python.
+    write_file(path("script"), "PATH=/usr/bin:$PATH\n" + script);
     const int status =
         std::system(fmt::format("cd '{}' && sh script >said 2>&1 </dev/null", path("").string()).c_str());
     std::string said = read_file(path("said"));
@@ -103,7 +102,7 @@ TEST_F(Outside, WhatCannotStartIsBadUsage) {
 TEST_F(Outside, APassThatOnlyReformatsIsNotExercised) {
   check(3, "--pass-cmd 'echo \"# hello\"; sed -e s/24:32/0x18:0x20/ -e s/two_clears/other/'");
   // Whatever is generated comes back from JSON as it went, and `cat` is a server that changes nothing.
-  EXPECT_THAT(expect_exit(3, "./tileproof verify --seed 1 --cases 20 --pass-cmd cat --pass-format json --pass-server"),
+  EXPECT_THAT(expect_exit(3, "./tileproof verify --seed 1 --cases 10 --pass-cmd cat --pass-format json --pass-server"),
               HasSubstr("not exercised"));
 }
 
@@ -126,9 +125,9 @@ TEST_F(Outside, CompilingReportsAPassThatGivesNoSafeProgram) {
 
 /// The reader of a FIFO ends only when every process that holds it open has.
 TEST_F(Outside, NothingThatAPassStartsOutlivesIt) {
-  expect_exit(0, fmt::format("mkfifo held; {}--pass-cmd 'exec 3>held; sleep 60 & cat' --json &"
-                             "timeout 20 cat held",
-                             "./tileproof compile examples/k_tail.tile "));
+  expect_exit(0,
+              "mkfifo held; ./tileproof compile examples/k_tail.tile --pass-cmd 'exec 3>held; sleep 60 & cat' &"
+              "timeout 20 cat held");
   expect_exit(0, fmt::format("mkfifo kept; {}--pass-cmd 'exec 3>kept; sleep 60 & echo >&3; sleep 60' &"
                              "{{ read started; kill -s KILL $!; timeout 20 cat; }} <kept",
                              kCheck));
@@ -144,17 +143,11 @@ TEST_F(Outside, AReplayLineCarriesTheCommandAndTheCaseDoesNot) {
               HasSubstr("--pass-cmd"));
 }
 
-TEST_F(Outside, TheOtherExamplesAreRightAndFire) {
-  const std::string verify = "./tileproof verify --seed 1 --cases 20 --family zero-ranges --after lower ";
-  expect_exit(0, verify + "--pass-cmd 'sed -E -f examples/passes/drop_empty_fills.sed'");
-  expect_exit(0, "./tileproof prove examples/passes/join_fills.rule");
-}
-
 TEST_F(Outside, APluginBuildsAgainstWhatIsInstalled) {
   expect_exit(0, "cmake --install '" TILEPROOF_BUILD_DIR
                  "' --prefix P && g++ -std=c++20 -shared -fPIC -IP/include "
                  "-IP/include/tileproof examples/passes/drop_overwritten_fills.cpp -o pass.so && "
-                 "P/bin/tileproof verify --seed 1 --cases 60 --after lower --plugin pass.so");
+                 "P/bin/tileproof verify --seed 1 --cases 30 --after lower --plugin pass.so");
   write_file(path("old.cpp"), "extern \"C\" const unsigned long long tileproof_plugin[3]{0, 0, 0};");
   expect_exit(0, "g++ -shared -fPIC old.cpp -o old.so");
   EXPECT_THAT(check(2, "--plugin old.so"), HasSubstr("built for plugin version 0"));

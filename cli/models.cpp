@@ -168,7 +168,7 @@ CaseFile load_model(const std::string& path, const Arguments& arguments) {
 Rule read_rule(const std::string& path) { return parse_rule(read_file(path), path); }
 
 Joining joining_of(const Arguments& arguments) {
-  Joining joining{.after = arguments.after, .known = known_passes(arguments), .may_round = arguments.may_round};
+  Joining joining{.after = arguments.after, .known = known_passes(arguments)};
   for (const Pass& pass : joining.known | std::views::drop(builtin_passes().size()))
     joining.passes.push_back(pass.name);
   check_joining(joining);

@@ -14,7 +14,6 @@ struct Joining {
   std::vector<std::string> passes{};
   std::string after{};  ///< A pass that gives a tile program. Empty for just before `place`.
   Pipeline known{};     ///< What the names of a pipeline mean, so that a campaign can look for cases that they change.
-  bool may_round = false;
 };
 
 /// Throws InputError if `after` is unknown, or gives a graph.

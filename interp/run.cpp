@@ -15,6 +15,13 @@ JunkPattern made_finite(JunkPattern junk) {
   return junk;
 }
 
+/// Calls `visit` with the offset of each byte of the span, row by row.
+void for_each_byte(const Span& span, const auto& visit) {
+  for (std::int64_t row = 0; row < span.rows && span.width > 0; ++row) {
+    for (Bytes column = 0; column < span.width; ++column) visit(span.offset + row * span.pitch + column);
+  }
+}
+
 }  // namespace
 
 Run::Run(const TileProgram& program, const AddressMap& map, const Tensors& inputs, JunkPattern junk)
@@ -33,7 +40,8 @@ void Run::execute(const Step& step, std::int64_t trip) {
       for (const Span& to : send.to) move(to, send.from, trip);
     }
   };
-  std::visit(Overloaded{[&](const Fill& zeros) { fill(zeros.span, trip); },
+  std::visit(Overloaded{[&](const Fill& filled) { fill(filled.span, filled.value, trip); },
+                        [&](const Opaque& opaque) { mix(opaque, trip); },
                         [&](const Copy& copy) { move(copy.to, copy.from, trip); }, exchange,
                         [&](const Call& kernel) { call(kernel, trip); }, [](const Repeat&) {}, [](const End&) {}},
              step);
@@ -57,8 +65,8 @@ void Run::load(const Port& port, const HostTensor& tensor) {
   for (const Shard& shard : port.shards) {
     const Operand to = operand(shard.buffer);
     const Storage& storage = *to.storage;
-    if (host_zeroes_padding(port) || storage.logical == storage.physical) {
-      fill(whole_span(program_, shard.buffer), 0);
+    if (padding_of(port) || storage.logical == storage.physical) {
+      fill(whole_span(program_, shard.buffer), port.pattern, 0);
     } else {
       const Bytes size = element_bytes(storage.element);
       for_each_offset(storage_offsets(storage, storage.logical), [&](Bytes at) { std::fill_n(to.junk + at, size, 0); });
@@ -67,12 +75,49 @@ void Run::load(const Port& port, const HostTensor& tensor) {
   }
 }
 
-void Run::fill(const Span& span, std::int64_t trip) {
+void Run::fill(const Span& span, Pattern value, std::int64_t trip) {
   if (is_empty(span)) return;
   const Operand to = operand(span.buffer, trip);
   for (std::int64_t row = 0; row < span.rows; ++row) {
     std::memset(to.bytes + span.offset + row * span.pitch, 0, span.width);
     std::memset(to.junk + span.offset + row * span.pitch, 0, span.width);
+  }
+  if (!value.is_zero()) for_each_byte(span, [&](Bytes byte) { to.bytes[byte] = value.byte_at(byte); });
+}
+
+std::optional<Place> Run::junk_source(const Opaque& call, std::int64_t trip) const {
+  std::optional<Place> found;
+  for (const Span& span : call.from) {
+    for_each_byte(span, [&](Bytes byte) {
+      if (!found && junk_[map_.position(span.buffer, trip) + byte] != 0) found = Place{span.buffer, byte};
+    });
+  }
+  return found;
+}
+
+/// The mixing function of docs/machine.md.
+void Run::mix(const Opaque& call, std::int64_t trip) {
+  std::uint64_t state = 0;
+  const auto absorb = [&](std::uint64_t number) {
+    state = (state ^ number) * 0x9E3779B97F4A7C15;
+    state ^= state >> 32;
+  };
+  absorb(call.name.size());
+  for (const char letter : call.name) absorb(static_cast<unsigned char>(letter));
+  absorb(call.to.size());
+  for (const Span& span : call.to) absorb(span.rows * span.width);
+  for (const Span& span : call.from) {
+    absorb(span.rows * span.width);
+    for_each_byte(span, [&](Bytes byte) { absorb(bytes_[map_.position(span.buffer, trip) + byte]); });
+  }
+  const bool reads_junk = junk_source(call, trip).has_value();
+  for (const Span& span : call.to) {
+    for_each_byte(span, [&](Bytes byte) {
+      const Bytes position = map_.position(span.buffer, trip) + byte;
+      absorb(1);
+      bytes_[position] = static_cast<std::uint8_t>((state >> 56 & 0xBF) | 1);
+      junk_[position] = reads_junk ? 1 : 0;
+    });
   }
 }
 

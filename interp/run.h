@@ -20,12 +20,16 @@ class Run {
   /// Valid until the next call is bound or executed.
   const Frame& bind(const Call& call, std::int64_t trip);
 
+  /// The first junk byte that the call would read.
+  std::optional<Place> junk_source(const Opaque& call, std::int64_t trip) const;
+
   bool broke_assumption() const { return broke_assumption_; }
   std::int64_t saturated() const { return saturated_; }
 
  private:
   void load(const Port& port, const HostTensor& tensor);
-  void fill(const Span& span, std::int64_t trip);
+  void fill(const Span& span, Pattern value, std::int64_t trip);
+  void mix(const Opaque& call, std::int64_t trip);
   void move(const Span& to, const Span& from, std::int64_t trip);
   void call(const Call& call, std::int64_t trip);
 
@@ -40,9 +44,6 @@ class Run {
 
 /// The most host memory that a run needs: each byte and its shadow, the outputs, and the working space of one step.
 Bytes run_host_bytes(const TileProgram& program, const AddressMap& map);
-
-/// Whether the host writes the padding of an input or parameter.
-constexpr bool host_zeroes_padding(const Port& port) { return port.role == Role::Param || port.zero_padding; }
 
 /// Writes the logical elements of a shard of `tensor` to the bytes of a buffer.
 void write_shard(const HostTensor& tensor, const Shape& origin, const Storage& storage, std::uint8_t* bytes);

@@ -51,6 +51,9 @@ bool depends_on_trip(const AddressMap& map, const Step& step) {
           [&](const Copy& copy) { return span_moves(copy.to) || span_moves(copy.from); },
           [&](const Exchange& exchange) { return std::ranges::any_of(exchange.sends, send_moves); },
           [&](const Call& call) { return map.moves(call.result) || std::ranges::any_of(call.operands, buffer_moves); },
+          [&](const Opaque& call) {
+            return std::ranges::any_of(call.to, span_moves) || std::ranges::any_of(call.from, span_moves);
+          },
           [](const Repeat&) { return false; }, [](const End&) { return false; }},
       step);
 }

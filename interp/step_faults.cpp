@@ -58,6 +58,26 @@ class StepChecker {
     return collision_fault("exchange", accesses);
   }
 
+  Verdict operator()(const Opaque& call) const {
+    const Span& first = call.to.front();
+    for (const auto* spans : {&call.to, &call.from}) {
+      for (const Span& span : *spans) {
+        if (auto found = span_fault("call", span, 1)) return found;
+        if (tile(span.buffer) == tile(first.buffer)) continue;
+        return fault(Operands, start(span), "call works on one tile, but {} is on tile {} and {} on tile {}",
+                     name(first.buffer), tile(first.buffer), name(span.buffer), tile(span.buffer));
+      }
+    }
+    std::vector<Access> accesses;
+    accesses.reserve(call.to.size() + call.from.size());
+    for (const Span& to : call.to) accesses.push_back({&to, true});
+    for (const Span& from : call.from) {
+      if (std::ranges::none_of(call.to, [&](const Span& to) { return same_bytes(to, from); }))
+        accesses.push_back({&from, false});
+    }
+    return collision_fault("call", accesses);
+  }
+
   Verdict operator()(const Call& call) const {
     const std::string_view word = kernel_syntax()[static_cast<std::size_t>(call.kernel)].word;
     const KernelModel& model = kernel_model(program_, call);
@@ -119,6 +139,13 @@ class StepChecker {
                    span.pitch, span.width);
     }
     return std::nullopt;
+  }
+
+  bool same_bytes(const Span& a, const Span& b) const {
+    if (is_empty(a) || is_empty(b) || a.rows * a.width != b.rows * b.width) return false;
+    if (map_.position(a.buffer, trip_) + a.offset != map_.position(b.buffer, trip_) + b.offset) return false;
+    const auto has_gaps = [](const Span& span) { return span.rows > 1 && span.pitch > span.width; };
+    return (!has_gaps(a) && !has_gaps(b)) || (a.width == b.width && a.pitch == b.pitch);
   }
 
   Verdict size_fault(std::string_view word, const Span& to, const Span& from) const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/pattern.h"
 #include "interp/faults.h"
 #include "interp/host.h"
 #include "interp/offset_table.h"
@@ -47,13 +48,13 @@ std::optional<Fault> junk_fault(const TileProgram& program, Run& run, const Port
 
 std::optional<Fault> padding_fault(const TileProgram& program, Run& run, const Port& port, const Shard& shard) {
   const Operand output = run.operand(shard.buffer);
-  if (!port.zero_padding || output.storage->logical == output.storage->physical) return std::nullopt;
+  if (!padding_of(port) || output.storage->logical == output.storage->physical) return std::nullopt;
   const std::vector<std::uint8_t> padding = padding_mask(*output.storage);
   for (Bytes byte = 0; byte < std::ssize(padding); ++byte) {
-    if (padding[byte] == 0 || (output.junk[byte] == 0 && output.bytes[byte] == 0)) continue;
+    if (padding[byte] == 0 || (output.junk[byte] == 0 && output.bytes[byte] == port.pattern.byte_at(byte))) continue;
     return make_fault(program, FaultKind::Padding, {shard.buffer, byte},
-                      "byte {} of {} is padding that the output {} promises to be zero, and holds {}", byte,
-                      program[shard.buffer].name, port.name,
+                      "byte {} of {} is padding that the output {} promises to be {}, and holds {}", byte,
+                      program[shard.buffer].name, port.name, to_text(port.pattern, port.type.element),
                       output.junk[byte] != 0 ? "junk" : fmt::format("{:#04x}", output.bytes[byte]));
   }
   return std::nullopt;
@@ -63,6 +64,8 @@ std::optional<Fault> parameter_fault(const TileProgram& program, Run& run, const
                                      const HostTensor& tensor) {
   const Operand now = run.operand(shard.buffer);
   std::vector<std::uint8_t> before(physical_bytes(*now.storage));
+  for (Bytes byte = 0; !port.pattern.is_zero() && byte < std::ssize(before); ++byte)
+    before[byte] = port.pattern.byte_at(byte);
   write_shard(tensor, shard.origin, *now.storage, before.data());
   if (!holds_junk(now) && std::equal(before.begin(), before.end(), now.bytes)) return std::nullopt;
   Bytes byte = 0;

@@ -13,7 +13,7 @@ enum class FaultKind {
   Overlap,    ///< Bytes that must be disjoint are shared, the rows of one span included.
   Memory,     ///< A memory rule is broken.
   Junk,       ///< A logical element of an output depends on junk.
-  Padding,    ///< Padding that an output promises to be zero is not, or is junk.
+  Padding,    ///< Padding of an output is not what it promises, or is junk.
   Parameter,  ///< A parameter does not end as it began.
 };
 

@@ -75,6 +75,7 @@ class Tracer {
       if (!hop) continue;
       const auto* call = std::get_if<Call>(&program_.steps[hop->step]);
       if (call != nullptr && is_junk) hop->read = junk_operand(*call, time, hop->wrote.byte);
+      if (const auto read = opaque_junk_.find(time); read != opaque_junk_.end()) hop->read = read->second;
       history.hops.push_back(*hop);
       if (!hop->read) {
         history.origin = History::Origin::Step;
@@ -104,6 +105,9 @@ class Tracer {
       if (const auto* call = std::get_if<Call>(&step); call != nullptr && keep_snapshots) {
         for (; kept > kSnapshotBudget; snapshots_.pop_front()) kept -= snapshots_.front().size();
         kept += snapshots_.emplace_back(time, run.bind(*call, events_[time].trip)).size();
+      }
+      if (const auto* opaque = std::get_if<Opaque>(&step)) {
+        if (const auto place = run.junk_source(*opaque, events_[time].trip)) opaque_junk_[time] = *place;
       }
       run.execute(step, events_[time].trip);
     }
@@ -136,6 +140,12 @@ class Tracer {
     if (const auto* fill = std::get_if<Fill>(&step)) return through(fill->span, nullptr);
     if (const auto* copy = std::get_if<Copy>(&step)) return through(copy->to, &copy->from);
     if (const auto* call = std::get_if<Call>(&step)) return through(whole_span(program_, call->result), nullptr);
+    if (const auto* opaque = std::get_if<Opaque>(&step)) {
+      for (const Span& to : opaque->to) {
+        if (auto hop = through(to, nullptr)) return hop;
+      }
+      return std::nullopt;
+    }
     for (const Send& send : std::get<Exchange>(step).sends) {
       for (const Span& to : send.to) {
         if (auto hop = through(to, &send.from)) return hop;
@@ -149,7 +159,8 @@ class Tracer {
   JunkPattern junk_;
   AddressMap map_;
   std::vector<Event> events_;
-  std::deque<Snapshot> snapshots_;  ///< Of consecutive calls, the latest last.
+  std::map<std::size_t, Place> opaque_junk_;  ///< By time: a junk byte that an opaque call read.
+  std::deque<Snapshot> snapshots_;            ///< Of consecutive calls, the latest last.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "compiler/ir/text.h"
 #include "compiler/kernels/steps.h"
@@ -22,7 +23,35 @@ Bytes dense_bytes(const BoundRows::Stages& stages) {
   return round_up(stages.rows * stages.width * element_bytes(kF16), kCacheLineBytes);
 }
 
-void execute(const BoundFill& call, const Context& context) { fill(call.first.at(context.trip), call.call); }
+void execute(const BoundFill& call, const Context& context) {
+  fill_with(call.value, call.first.at(context.trip), call.call);
+}
+
+constexpr std::uint64_t absorbed(std::uint64_t state, std::uint64_t number) {
+  const std::uint64_t product = (state ^ number) * 0x9E3779B97F4A7C15;
+  return product ^ product >> 32;
+}
+
+void execute(const BoundOpaque& call, const Context& context) {
+  const auto row_of = [&](const BoundOpaque::Operand& operand, std::int64_t row) {
+    return std::span(operand.first.at(context.trip) + row * operand.pitch, operand.width);
+  };
+  std::uint64_t state = call.seed;
+  for (const auto& from : call.from) {
+    state = absorbed(state, from.rows * from.width);
+    for (std::int64_t row = 0; row < from.rows; ++row) {
+      for (const std::uint8_t byte : row_of(from, row)) state = absorbed(state, byte);
+    }
+  }
+  for (const auto& to : call.to) {
+    for (std::int64_t row = 0; row < to.rows; ++row) {
+      for (std::uint8_t& byte : row_of(to, row)) {
+        state = absorbed(state, 1);
+        byte = static_cast<std::uint8_t>((state >> 56 & 0xBE) + 1);
+      }
+    }
+  }
+}
 
 void execute(const BoundCopy& call, const Context& context) {
   copy_rows(call.to.at(context.trip), call.from.at(context.trip), call.rows);
@@ -87,7 +116,25 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fi
   const auto bound = bind_fill(fill.span, address_of(program, view, 0), sram.size(view));
   const auto* call = std::get_if<FillCall>(&bound);
   if (call == nullptr) refuse(program, fill, "a fill takes whole words inside its buffer");
-  return BoundFill{sram.locate(fill.span, trips), *call};
+  return BoundFill{sram.locate(fill.span, trips), *call, fill.value};
+}
+
+BoundCall bind_call(const TileProgram& program, const Sram& sram, const Opaque& call, std::int64_t trips) {
+  const auto operand = [&](const Span& span) -> BoundOpaque::Operand {
+    if (program[span.buffer].tile != program[call.to.front().buffer].tile)
+      refuse(program, call, "its spans lie on different tiles");
+    if (is_empty(span)) return {};
+    return {sram.locate(span, trips), span.width, span.rows, span.pitch};
+  };
+  BoundOpaque bound{absorbed(0, call.name.size()), {}, {}};
+  for (const char letter : call.name) bound.seed = absorbed(bound.seed, static_cast<unsigned char>(letter));
+  bound.seed = absorbed(bound.seed, call.to.size());
+  for (const Span& span : call.to) {
+    bound.to.push_back(operand(span));
+    bound.seed = absorbed(bound.seed, span.rows * span.width);
+  }
+  for (const Span& span : call.from) bound.from.push_back(operand(span));
+  return bound;
 }
 
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Copy& copy, std::int64_t trips) {

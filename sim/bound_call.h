@@ -13,6 +13,7 @@ namespace tileproof::sim {
 struct BoundFill {
   Location first;
   FillCall call;
+  Pattern value{};
 };
 
 /// A local copy, or one end of a transfer.
@@ -73,13 +74,26 @@ struct BoundRows {
   std::unique_ptr<const Stages> stages;
 };
 
-using BoundCall =
-    std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast, BoundPack, BoundRows>;
+/// The mixing function that stands in for an opaque kernel.
+struct BoundOpaque {
+  struct Operand {
+    Location first;
+    Bytes width, rows, pitch;
+  };
+  std::uint64_t seed;  ///< The state after the name and the destinations' sizes.
+  std::vector<Operand> to, from;
+};
+
+using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast,
+                               BoundPack, BoundRows, BoundOpaque>;
 
 /// Each binds a step that runs on `trips` trips of the outermost loop, or throws InternalError. No span may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fill, std::int64_t trips);
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Copy& copy, std::int64_t trips);
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
+
+/// Its spans may be empty.
+BoundCall bind_call(const TileProgram& program, const Sram& sram, const Opaque& call, std::int64_t trips);
 
 /// The working memory that the call needs, in whole cache lines.
 Bytes scratch_bytes(const BoundCall& call);

@@ -19,6 +19,7 @@ class Scheduler {
                               if (!is_empty(copy.to) || !is_empty(copy.from)) add_local(step, copy);
                             },
                             [&](const Call& call) { add_local(step, call); },
+                            [&](const Opaque& call) { add_local(step, call); },
                             [&](const Exchange& exchange) { add_exchange(exchange); },
                             [&](const Repeat& repeat) { open_loop(repeat); }, [&](const End&) { close_loop(); }},
                  step);

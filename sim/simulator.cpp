@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "compiler/ir/text.h"
 #include "sim/schedule.h"
@@ -94,8 +93,8 @@ void Simulator::load(const Tensors& tensors) {
     for (const Shard& shard : port.shards) {
       const Storage& storage = program[shard.buffer].storage;
       std::uint8_t* const first = state_->sram.locate(shard.buffer, 1).first;
-      if ((port.role == Role::Param || port.zero_padding) && storage.logical != storage.physical) {
-        std::memset(first, 0, physical_bytes(storage));
+      if (padding_of(port) && storage.logical != storage.physical) {
+        set_bytes(first, port.pattern, physical_bytes(storage));
       }
       Rearrangement(storage, {}, whole, shard.origin, storage.logical).apply(first, given->second.bytes.data());
     }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "compiler/ir/limits.h"
+#include "compiler/ir/pattern.h"
 #include "compiler/ir/tile_program.h"
 
 namespace tileproof {
@@ -99,11 +100,22 @@ Cause coverage_defect(const TileProgram& program, const Port& port) {
                      element_count(port.type.shape));
 }
 
+Cause pattern_defect(const TileProgram& program, Pattern pattern, ElementType type) {
+  if (!is_uniform(pattern, type)) return "a pattern must give every element the same bits";
+  // Every run would break the assumption, and so anything could be proved of the program.
+  if (program.assumptions.finite_scratch && is_non_finite_f16(pattern)) {
+    return fmt::format("finite_scratch assumes that no Inf or NaN is stored, and this is {}", to_text(pattern, type));
+  }
+  return std::nullopt;
+}
+
 Cause port_defect(const TileProgram& program, const Port& port, bool is_output, Names& names) {
   if (auto cause = name_defect(port.name, names)) return cause;
   if (auto cause = type_defect(port.type)) return cause;
   if (is_output != (port.role == Role::Output)) return "an input stands among the outputs, or the reverse";
-  if (port.role == Role::Param && port.zero_padding) return "a parameter's padding is always zero";
+  if (port.role == Role::Param && port.zero_padding) return "a parameter's padding is zero without saying so";
+  if (port.zero_padding && !port.pattern.is_zero()) return "padding cannot be both zero and another pattern";
+  if (auto cause = pattern_defect(program, port.pattern, port.type.element)) return cause;
   for (const Shard& shard : port.shards) {
     if (auto cause = shard_defect(program, port, shard)) return cause;
   }
@@ -115,6 +127,12 @@ Cause step_defect(const TileProgram& program, const Step& step) {
   const auto check = [&](BufferId id) { known = known && index_of(id) < program.buffers.size(); };
   if (const auto* fill = std::get_if<Fill>(&step)) {
     check(fill->span.buffer);
+    if (known) return pattern_defect(program, fill->value, program[fill->span.buffer].storage.element);
+  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
+    if (!is_name(opaque->name)) return fmt::format("'{}' is not a name", opaque->name);
+    if (opaque->to.empty()) return "a call has no destination";
+    for (const Span& span : opaque->to) check(span.buffer);
+    for (const Span& span : opaque->from) check(span.buffer);
   } else if (const auto* copy = std::get_if<Copy>(&step)) {
     check(copy->to.buffer);
     check(copy->from.buffer);

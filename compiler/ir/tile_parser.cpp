@@ -6,6 +6,7 @@
 
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/limits.h"
+#include "compiler/ir/pattern.h"
 
 namespace tileproof {
 namespace {
@@ -14,12 +15,26 @@ using namespace std::string_view_literals;
 using Site = Defect::Site;
 
 /// The statements' words: those of the enumeration, then the kernels'.
-enum class Statement { Machine, Assume, Buffer, View, Input, Param, Output, Fill, Copy, Exchange, Repeat, FirstKernel };
+enum class Statement {
+  Machine,
+  Assume,
+  Buffer,
+  View,
+  Input,
+  Param,
+  Output,
+  Fill,
+  Copy,
+  Exchange,
+  Repeat,
+  Opaque,
+  FirstKernel
+};
 
 const std::vector<std::string_view>& statement_words() {
   static const std::vector<std::string_view> words = [] {
-    std::vector all{"machine"sv, "assume"sv, "buffer"sv, "view"sv,     "input"sv, "param"sv,
-                    "output"sv,  "fill"sv,   "copy"sv,   "exchange"sv, "repeat"sv};
+    std::vector all{"machine"sv, "assume"sv, "buffer"sv, "view"sv,     "input"sv,  "param"sv,
+                    "output"sv,  "fill"sv,   "copy"sv,   "exchange"sv, "repeat"sv, "call"sv};
     for (const KernelSyntax& syntax : kernel_syntax()) all.push_back(syntax.word);
     return all;
   }();
@@ -60,7 +75,8 @@ class TileParser {
       case Statement::Input: return port(Role::Input);
       case Statement::Param: return port(Role::Param);
       case Statement::Output: return port(Role::Output);
-      case Statement::Fill: return add_step(Fill{span()});
+      case Statement::Fill: return fill();
+      case Statement::Opaque: return opaque();
       case Statement::Copy: {
         const Span to = span();
         in_.expect("<-");
@@ -146,8 +162,8 @@ class TileParser {
     Options options(in_, std::span(kKeys).first(role == Role::Output ? 1 : kKeys.size()));
     while (const auto key = options.next()) {
       if (parse_source_option(in_, *key, port.source)) continue;
-      in_.one_of(std::array{"zero"sv}, "a kind of padding");
-      port.zero_padding = role != Role::Param;
+      port.pattern = parse_pattern(in_, port.type.element);
+      port.zero_padding = role != Role::Param && port.pattern.is_zero();
     }
     if (sharded) {
       block([&] {
@@ -190,6 +206,38 @@ class TileParser {
     if (options.seen("rows") != options.seen("pitch")) in_.fail(where, "rows= and pitch= go together");
     in_.expect("]");
     return span;
+  }
+
+  void fill() {
+    static constexpr std::array kKeys{"value"sv};
+    Fill fill{span()};
+    Options options(in_, kKeys);
+    while (options.next()) fill.value = parse_pattern(in_, program_[fill.span.buffer].storage.element);
+    add_step(fill);
+  }
+
+  /// Spans, or whole buffers, with commas between them.
+  std::vector<Span> operands() {
+    std::vector<Span> spans;
+    do {
+      Scanner ahead = in_;
+      ahead.name("a buffer's name");
+      if (ahead.peek() == '[') {
+        spans.push_back(span());
+        continue;
+      }
+      const BufferId buffer = buffer_name();
+      // A defective buffer has no size, and is reported when the parse ends.
+      spans.push_back(storage_defect(program_[buffer].storage) ? Span{buffer} : whole_span(program_, buffer));
+    } while (in_.accept(","));
+    return spans;
+  }
+
+  void opaque() {
+    Opaque call{std::string(in_.name("a kernel's name")), operands()};
+    if (!in_.at_statement_end()) in_.expect("<-");
+    if (!in_.at_statement_end()) call.from = operands();
+    add_step(std::move(call));
   }
 
   void exchange() {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/common_syntax.h"
+#include "compiler/ir/pattern.h"
 
 namespace tileproof {
 namespace {
@@ -49,6 +50,7 @@ void print_port(std::string& out, const TileProgram& program, const Port& port) 
   out += port.name;
   if (!whole) out += ' ' + to_text(port.type);
   if (port.zero_padding) out += " padding=zero";
+  if (!port.pattern.is_zero()) out += " padding=" + to_text(port.pattern, port.type.element);
   print_source(out, port.source);
   if (!whole) {
     out += " {\n";
@@ -79,12 +81,29 @@ void print_exchange(std::string& out, const TileProgram& program, const Exchange
   out += '}';
 }
 
+void print_operands(std::string& out, const TileProgram& program, const std::vector<Span>& spans,
+                    std::string_view lead) {
+  for (const Span& span : spans) {
+    out += &span == spans.data() ? lead : ", ";
+    if (span == whole_span(program, span.buffer)) {
+      out += program[span.buffer].name;
+    } else {
+      print_span(out, program, span);
+    }
+  }
+}
+
 void print_step(std::string& out, const TileProgram& program, const Step& step, std::size_t indent) {
   out.append(indent, ' ');
   out += step_word(step);
   if (const auto* fill = std::get_if<Fill>(&step)) {
     out += ' ';
     print_span(out, program, fill->span);
+    if (!fill->value.is_zero()) out += " value=" + to_text(fill->value, program[fill->span.buffer].storage.element);
+  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
+    out += ' ' + opaque->name;
+    print_operands(out, program, opaque->to, " ");
+    print_operands(out, program, opaque->from, " <- ");
   } else if (const auto* copy = std::get_if<Copy>(&step)) {
     out += ' ';
     print_span(out, program, copy->to);

@@ -50,7 +50,8 @@ std::string_view step_word(const Step& step) {
       Overloaded{[](const Fill&) -> Word { return "fill"; }, [](const Copy&) -> Word { return "copy"; },
                  [](const Exchange&) -> Word { return "exchange"; },
                  [](const Call& call) { return kernel_syntax()[static_cast<std::size_t>(call.kernel)].word; },
-                 [](const Repeat&) -> Word { return "repeat"; }, [](const End&) -> Word { return "}"; }},
+                 [](const Opaque&) -> Word { return "call"; }, [](const Repeat&) -> Word { return "repeat"; },
+                 [](const End&) -> Word { return "}"; }},
       step);
 }
 
@@ -103,6 +104,9 @@ void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) {
   } else if (auto* call = std::get_if<Call>(&step)) {
     visit(call->result);
     for (BufferId& operand : call->operands) visit(operand);
+  } else if (auto* opaque = std::get_if<Opaque>(&step)) {
+    for (Span& span : opaque->to) visit(span.buffer);
+    for (Span& span : opaque->from) visit(span.buffer);
   }
 }
 

@@ -53,8 +53,18 @@ constexpr bool is_empty(const Span& span) { return span.width == 0 || span.rows 
 /// One past the last byte of a span that is neither empty nor overflowing.
 constexpr Bytes end_of(const Span& span) { return span.offset + (span.rows - 1) * span.pitch + span.width; }
 
+/// Four bytes, little-endian, over and over from the start of a buffer. They hold one element, or several equal ones.
+struct Pattern {
+  std::uint32_t word = 0;
+
+  constexpr bool is_zero() const { return word == 0; }
+  constexpr std::uint8_t byte_at(Bytes offset) const { return static_cast<std::uint8_t>(word >> 8 * (offset & 3)); }
+  bool operator==(const Pattern&) const = default;
+};
+
 struct Fill {
   Span span{};
+  Pattern value{};
   bool operator==(const Fill&) const = default;
 };
 
@@ -105,7 +115,16 @@ struct End {
   bool operator==(const End&) const = default;
 };
 
-using Step = std::variant<Fill, Copy, Exchange, Call, Repeat, End>;
+/// Someone else's kernel, on one tile: an unknown function of its name, its operands' sizes and the bytes that it
+/// reads.
+struct Opaque {
+  std::string name{};
+  std::vector<Span> to{};
+  std::vector<Span> from{};
+  bool operator==(const Opaque&) const = default;
+};
+
+using Step = std::variant<Fill, Copy, Exchange, Call, Repeat, End, Opaque>;
 
 /// A buffer whose logical elements are the region of a tensor that starts at `origin`.
 struct Shard {
@@ -122,12 +141,19 @@ struct Port {
   std::string name{};
   TensorType type{};
   std::vector<Shard> shards{};
-  /// On an input, the host zeroes the padding. On an output, the program promises to. A parameter's is always zero,
-  /// and this stays false.
+  /// On an input, the host zeroes the padding. On an output, the program promises to. A parameter's is zero
+  /// unless it has a `pattern`, and this stays false.
   bool zero_padding = false;
   ValueSource source{};
+  Pattern pattern{};  ///< Unless zero, the padding holds this instead, and `zero_padding` is false.
   bool operator==(const Port&) const = default;
 };
+
+/// What the host writes to the port's padding, or the program promises of it. Nothing if it is junk.
+inline std::optional<Pattern> padding_of(const Port& port) {
+  if (port.role == Role::Param || port.zero_padding || !port.pattern.is_zero()) return port.pattern;
+  return std::nullopt;
+}
 
 struct Assumptions {
   bool finite_scratch = false;  ///< Every buffer is F16, junk is finite, and no Inf or NaN is ever stored.

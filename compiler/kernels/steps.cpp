@@ -13,6 +13,19 @@
 #include "compiler/kernels/transfer.h"
 
 namespace tileproof {
+namespace {
+
+/// Nothing is known of the kernel: this is about a launch, and a cycle for each word that it touches.
+Cycles placeholder_cycles(const Opaque& call) {
+  constexpr Cycles kLaunch = 300;
+  Bytes touched = 0;
+  for (const auto* spans : {&call.to, &call.from}) {
+    for (const Span& span : *spans) touched += span.rows * span.width;
+  }
+  return kLaunch + ceil_div(touched, kFillWordBytes);
+}
+
+}  // namespace
 
 const KernelFamily& family_of(Kernel kernel) {
   switch (kernel) {
@@ -39,6 +52,8 @@ Accesses accesses(const TileProgram& program, const Step& step) {
   Accesses found;
   if (const auto* fill = std::get_if<Fill>(&step)) {
     found.writes = {fill->span};
+  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
+    found = {opaque->from, opaque->to};
   } else if (const auto* copy = std::get_if<Copy>(&step)) {
     found = {{copy->from}, {copy->to}};
   } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
@@ -73,12 +88,14 @@ Refusal call_refusal(const TileProgram& program, const Call& call) {
 Tile tile_of(const TileProgram& program, const Step& step) {
   if (const auto* fill = std::get_if<Fill>(&step)) return program[fill->span.buffer].tile;
   if (const auto* copy = std::get_if<Copy>(&step)) return program[copy->to.buffer].tile;
+  if (const auto* opaque = std::get_if<Opaque>(&step)) return program[opaque->to.front().buffer].tile;
   return program[std::get<Call>(step).result].tile;
 }
 
 Cycles local_cycles(const TileProgram& program, const Step& step) {
   if (const auto* fill = std::get_if<Fill>(&step)) return fill_cycles(fill->span);
   if (const auto* copy = std::get_if<Copy>(&step)) return copy_cycles(*copy);
+  if (const auto* opaque = std::get_if<Opaque>(&step)) return placeholder_cycles(*opaque);
   const Call& call = std::get<Call>(step);
   return family_of(call.kernel).cycles(program, call);
 }

@@ -17,8 +17,10 @@ namespace {
 constexpr std::size_t kLookahead = 256;  ///< Fills and copies of the tile, from the first matched step.
 constexpr int kTriesPerStep = 1024;
 
-bool is_fill_or_copy(const Step& step) {
-  return std::holds_alternative<Fill>(step) || std::holds_alternative<Copy>(step);
+/// A rule's fill writes zero, so its proof says nothing of another value.
+bool is_clear_or_copy(const Step& step) {
+  const auto* fill = std::get_if<Fill>(&step);
+  return (fill != nullptr && fill->value.is_zero()) || std::holds_alternative<Copy>(step);
 }
 
 /// The destination first.
@@ -54,7 +56,7 @@ class Sweep {
     for (std::size_t place = 0; place < program.steps.size(); ++place) {
       const Step& step = program.steps[place];
       slots_.push_back({step});
-      if (is_fill_or_copy(step)) by_tile_[tile_of(program, step)].push_back(place);
+      if (is_clear_or_copy(step)) by_tile_[tile_of(program, step)].push_back(place);
     }
   }
 
@@ -77,7 +79,7 @@ class Sweep {
 
   /// Takes the step at `place` as the next of `before`, and goes on from there.
   bool try_step(const Match& so_far, std::size_t place) {
-    if (slots_[place].empty() || !is_fill_or_copy(slots_[place].front())) return false;
+    if (slots_[place].empty() || !is_clear_or_copy(slots_[place].front())) return false;
     const Step& step = slots_[place].front();
     const RuleStep& pattern = rule_.before[so_far.steps.size()];
     const auto* copy = std::get_if<Copy>(&step);

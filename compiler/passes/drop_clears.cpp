@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/ir/pattern.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/passes/footprint.h"
 
@@ -12,9 +13,13 @@ namespace {
 class ClearDropper {
  public:
   ClearDropper(const TileProgram& program, const PassContext& context)
-      : program_(program), context_(context), index_(program), final_(program) {
+      : program_(program),
+        context_(context),
+        index_(program),
+        final_(program),
+        names_non_finite_(names_non_finite_f16(program)) {
     for (const Port& port : program.inputs) {
-      if (port.role != Role::Param) continue;
+      if (port.role != Role::Param || !port.pattern.is_zero()) continue;
       for (const Shard& shard : port.shards) parameters_.insert(shard.buffer);
     }
     all_f16_ =
@@ -54,7 +59,7 @@ class ClearDropper {
     };
     return context_.holds("finite-scratch-allowed",
                           context_.allowed.finite_scratch || program_.assumptions.finite_scratch) &&
-           context_.holds("all-f16", all_f16_) &&
+           context_.holds("all-f16", all_f16_) && !names_non_finite_ &&
            context_.holds("past-the-activation",
                           !read.intersects(columns_before(storage.physical, storage.logical.back()))) &&
            context_.holds("past-the-weights",
@@ -105,7 +110,8 @@ class ClearDropper {
   const PassContext& context_;
   TouchIndex index_;
   FinalBytes final_;
-  std::set<BufferId> parameters_;
+  bool names_non_finite_;          ///< Then no run could keep the assumption of finite scratch.
+  std::set<BufferId> parameters_;  ///< Those whose padding is zero.
   bool all_f16_ = false;
 };
 

@@ -138,7 +138,7 @@ FinalBytes::FinalBytes(const TileProgram& program) : program_(program) {
       if (port.role == Role::Input) continue;
       for (const Shard& shard : port.shards) {
         const MemoryId memory = footprint(program, whole_span(program, shard.buffer)).memory;
-        watched_[memory].push_back({shard.buffer, port.role == Role::Param || port.zero_padding});
+        watched_[memory].push_back({shard.buffer, padding_of(port).has_value()});
       }
     }
   }

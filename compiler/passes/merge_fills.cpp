@@ -9,19 +9,22 @@
 namespace tileproof {
 namespace {
 
-/// Fills of one buffer, each of which could move up to the first.
+/// Fills of one buffer with one value, each of which could move up to the first.
 using Window = std::vector<std::size_t>;
 
 const Span& span_of(const TileProgram& program, std::size_t step) { return std::get<Fill>(program.steps[step]).span; }
+
+Pattern value_of(const TileProgram& program, std::size_t step) { return std::get<Fill>(program.steps[step]).value; }
 
 bool can_move_up(const TileProgram& program, const TouchIndex& index, std::size_t fill, std::size_t to,
                  const PassContext& context) {
   const Footprint where = footprint(program, span_of(program, fill));
   const auto passes = [&](bool writes) {
     return std::ranges::any_of(index.of(where.memory, to + 1, fill), [&](const Touch& touch) {
-      // Two clears commute.
-      return touch.is_write == writes && !std::holds_alternative<Fill>(program.steps[touch.step]) &&
-             may_overlap(touch.where, where);
+      if (touch.is_write != writes || !may_overlap(touch.where, where)) return false;
+      // Two fills of one value commute.
+      const auto* other = std::get_if<Fill>(&program.steps[touch.step]);
+      return other == nullptr || !context.holds("passes-only-its-own-value", other->value == value_of(program, fill));
     });
   };
   return context.holds("same-loop", index.in_one_stretch(to, fill)) &&
@@ -29,16 +32,16 @@ bool can_move_up(const TileProgram& program, const TouchIndex& index, std::size_
 }
 
 std::vector<Window> find_windows(const TileProgram& program, const PassContext& context) {
-  std::map<BufferId, Window> fills;
+  std::map<std::pair<BufferId, std::uint32_t>, Window> fills;
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
     const auto* fill = std::get_if<Fill>(&program.steps[step]);
-    if (fill != nullptr && !is_empty(fill->span)) fills[fill->span.buffer].push_back(step);
+    if (fill != nullptr && !is_empty(fill->span)) fills[{fill->span.buffer, fill->value.word}].push_back(step);
   }
   std::erase_if(fills, [](const auto& entry) { return entry.second.size() < 2; });
   if (fills.empty()) return {};
   const TouchIndex index(program);
   std::vector<Window> windows;
-  for (const auto& [buffer, steps] : fills) {
+  for (const auto& [alike, steps] : fills) {
     for (const std::size_t step : steps) {
       if (step == steps.front() || !can_move_up(program, index, step, windows.back().front(), context))
         windows.emplace_back();
@@ -81,7 +84,7 @@ TileProgram merge_fills(TileProgram program, const PassContext& context) {
       if (chain.steps.size() < 2 || fill_cycles(span) >= chain.apart) continue;
       const std::size_t first = std::ranges::min(chain.steps);
       for (const std::size_t step : chain.steps) doomed[step] = step != first;
-      program.steps[first] = Fill{span};
+      program.steps[first] = Fill{span, value_of(program, first)};
     }
   }
   remove_steps(program, doomed);

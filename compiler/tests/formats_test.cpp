@@ -25,7 +25,7 @@ buffer w tile=1 f16[12,16] pad=[16,16] order=block_major block=[16,8] at=0x80100
 buffer f tile=1 f32[2,12] at=0x90000
 view v of=x offset=8 step=8 f16[4]
 input x
-param w
+param w padding=-inf
 fill a[24:32, rows=2, pitch=32]
 repeat 2 {
   copy x[0:8] <- v[0:8]
@@ -40,6 +40,8 @@ mul a <- a, a
 gelu a <- a
 cast f <- a
 pack a <- f
+call seed f
+call split a[0:8], a[8:10, rows=2, pitch=4] <- w, f[0:2]
 output a padding=zero
 output y f16[4,12] {
   x origin=[0,0]
@@ -221,6 +223,29 @@ TEST(Files, DataStaysInsideTheProgramsFolder) {
   EXPECT_NO_THROW(path_inside(examples, "mlp.graph"));
   EXPECT_THROW(path_inside(examples, "../CMakeLists.txt"), InputError);
   EXPECT_THROW(path_inside(examples, TILEPROOF_SOURCE_DIR "/CMakeLists.txt"), InputError);
+}
+
+std::string filled(const char* type, const char* value, const char* assumption = "") {
+  const TileProgram program = parse_tile_program(
+      fmt::format("program p\n{}\nbuffer b tile=0 {}\nfill b[0:8] value={}", assumption, type, value));
+  EXPECT_EQ(parse_tile_program(to_text(program)), program);
+  return fmt::format("{:08x} {}", std::get<Fill>(program.steps[0]).value.word, to_text(program, program.steps[0]));
+}
+
+TEST(Patterns, AreValuesOfTheElementType) {
+  EXPECT_EQ(filled("f16[8]", "0"), "00000000 fill b[0:8]");
+  EXPECT_EQ(filled("f16[8]", "-0"), "80008000 fill b[0:8] value=-0");
+  EXPECT_EQ(filled("f16[8]", "0xFC00"), "fc00fc00 fill b[0:8] value=-inf");
+  EXPECT_EQ(filled("f16[8]", "-6.5504e4"), "fbfffbff fill b[0:8] value=-65504");
+  EXPECT_EQ(filled("f16[8]", "5.9604644775390625e-8"), "00010001 fill b[0:8] value=0x0001");
+  EXPECT_EQ(filled("f32[8]", "1.5"), "3fc00000 fill b[0:8] value=1.5");
+  EXPECT_EQ(filled("f8[8]", "nan"), "80808080 fill b[0:8] value=nan");
+  EXPECT_EQ(filled("f8[8] scale=-2", "60"), "7f7f7f7f fill b[0:8] value=60");
+  for (const char* value : {"0.1", "65505", "65536", "1.00000000000000000001", "1e-999", "0x10000", "0x", "one"}) {
+    EXPECT_THROW(filled("f16[8]", value), InputError) << value;
+  }
+  for (const char* value : {"inf", "-0", "256"}) EXPECT_THROW(filled("f8[8]", value), InputError) << value;
+  EXPECT_THROW(filled("f16[8]", "-inf", "assume finite_scratch"), InputError);
 }
 
 }  // namespace

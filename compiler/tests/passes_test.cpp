@@ -46,6 +46,13 @@ TEST(MergeFills, JoinsEvenlySpacedClearsInAnyOrder) {
   merge_fills().rewrites("fill y[0:8]\nfill y[8:16]", "fill y[0:16]");
 }
 
+TEST(MergeFills, JoinsAndPassesOnlyEqualValues) {
+  merge_fills().rewrites("fill y[0:8] value=1\nfill y[8:16] value=1", "fill y[0:16] value=1");
+  merge_fills().keeps("fill y[0:8] value=1\nfill y[8:16]");
+  merge_fills().keeps("fill y[56:64]\nfill alias[0:8] value=1\nfill y[64:72]");
+  merge_fills().keeps("fill y[0:8]\ncall f z <- y[8:10]\nfill y[8:16]");
+}
+
 TEST(MergeFills, LeavesEveryGapByteUntouched) {
   merge_fills().keeps("fill y[0:8]\nfill y[32:48]");
   merge_fills().keeps("fill y[0:16]\nfill y[8:24]");

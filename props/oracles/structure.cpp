@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/pattern.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/steps.h"
@@ -16,6 +17,7 @@ struct Terms {
   Role role{};
   const TensorType* type = nullptr;
   bool zero_padding = false;
+  Pattern pattern{};
 };
 
 /// Inputs and parameters share one set of names, and outputs have another.
@@ -37,7 +39,7 @@ Interface interface_of(const TileProgram& program) {
   Interface ports;
   for (const auto* list : {&program.inputs, &program.outputs}) {
     for (const Port& port : *list)
-      ports[{port.role == Role::Output, port.name}] = {port.role, &port.type, port.zero_padding};
+      ports[{port.role == Role::Output, port.name}] = {port.role, &port.type, port.zero_padding, port.pattern};
   }
   return ports;
 }
@@ -53,6 +55,15 @@ std::optional<std::string> port_change(std::string_view name, const Terms& old, 
                        now.role == Role::Input ? "input" : "unchanging parameter");
   if (*old.type != *now.type)
     return fmt::format("the {} {} was {} and is {}", role, name, to_text(*old.type), to_text(*now.type));
+  // An input may come to need less, and an output to promise more.
+  const bool binds = old.role == Role::Param || !(old.role == Role::Input ? now : old).pattern.is_zero();
+  if (binds && old.pattern != now.pattern) {
+    const auto text = [](const Terms& port) {
+      const bool known = port.role == Role::Param || port.zero_padding || !port.pattern.is_zero();
+      return known ? to_text(port.pattern, port.type->element) : "junk";
+    };
+    return fmt::format("the padding of the {} {} was {} and is {}", role, name, text(old), text(now));
+  }
   if (old.role == Role::Output && old.zero_padding && !now.zero_padding) {
     return fmt::format("the output {} no longer promises zero padding", name);
   }

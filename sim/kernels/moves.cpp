@@ -23,13 +23,23 @@ inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) 
 
 }  // namespace
 
-void fill(std::uint8_t* first, const FillCall& call) {
+void set_bytes(std::uint8_t* first, Pattern value, Bytes size) {
+  if (value.is_zero()) {
+    std::memset(first, 0, size);
+    return;
+  }
+  for (Bytes byte = 0; byte < size; ++byte) first[byte] = value.byte_at(byte);
+}
+
+void fill(std::uint8_t* first, const FillCall& call) { fill_with({}, first, call); }
+
+void fill_with(Pattern value, std::uint8_t* first, const FillCall& call) {
   for (int worker = 0; worker < kWorkers; ++worker) {
     const auto share = worker_share(call.arrangement, call.rows, call.words, worker);
     const Bytes bytes = (share.end_word - share.first_word) * kFillWordBytes;
     for (std::int64_t done = 0; bytes > 0 && done < share.rows; ++done) {
       const std::int64_t row = share.first_row + done * share.row_step;
-      std::memset(first + row * call.pitch + share.first_word * kFillWordBytes, 0, bytes);
+      set_bytes(first + row * call.pitch + share.first_word * kFillWordBytes, value, bytes);
     }
   }
 }

@@ -7,8 +7,12 @@
 
 namespace tileproof::sim {
 
-/// Each of the six workers clears its share. `first` is the byte at `call.address`.
+/// Each of the six workers fills its share. `first` is the byte at `call.address`.
 void fill(std::uint8_t* first, const FillCall& call);
+void fill_with(Pattern value, std::uint8_t* first, const FillCall& call);
+
+/// Writes the pattern over `size` bytes, the first of which begins an element.
+void set_bytes(std::uint8_t* first, Pattern value, Bytes size);
 
 struct Rows {
   Bytes width = 0;

@@ -46,6 +46,10 @@ Activity local_activity(const TileProgram& program, std::uint32_t step, Tile til
     activity.text += fmt::format("{} B", copy->to.rows * copy->to.width);
     touch(copy->from.buffer);
     touch(copy->to.buffer);
+  } else if (const auto* opaque = std::get_if<Opaque>(&program.steps[step])) {
+    activity.text += "an opaque kernel, at a placeholder cost";
+    for (const Span& span : opaque->from) touch(span.buffer);
+    for (const Span& span : opaque->to) touch(span.buffer);
   } else {
     const Call& call = std::get<Call>(program.steps[step]);
     activity.text += physical_type(call.result);

@@ -267,5 +267,22 @@ TEST(Agreement, OverlappingBuffersShareTheirBytes) {
     output x)");
 }
 
+TEST(Agreement, PatternsAndOpaqueCalls) {
+  expect_agreement(R"(
+    buffer x tile=0 f16[2,5] pad=[2,8]
+    buffer w tile=0 f32[3] pad=[5]
+    buffer q tile=0 f8[64]
+    buffer y tile=0 f16[32]
+    view row of=y offset=0 step=16 f16[8]
+    input x padding=-inf
+    param w padding=1.5
+    fill q[8:16, rows=3, pitch=16] value=nan
+    call seed y
+    repeat 3 {
+      call scan row, q[1:4, rows=2, pitch=5] <- x, w, row, q[0:0]
+    }
+    output y)");
+}
+
 }  // namespace
 }  // namespace tileproof::sim

@@ -56,6 +56,16 @@ std::optional<Read> junk_read_by(const TileProgram& program, const History& hist
     return Read{write.step, from->buffer, from->location, from->region.byte_at(position) - from->location.address, id};
   }
   if (!write.call_inputs) return std::nullopt;
+  if (const auto* opaque = std::get_if<Opaque>(&program.steps[*write.step])) {
+    for (std::size_t source = 0; source < opaque->from.size(); ++source) {
+      const Span& span = opaque->from[source];
+      for (Bytes at = 0; at < span.rows * span.width; ++at) {
+        if (!store.is_junk((*write.call_inputs)[source], at)) continue;
+        return Read{write.step, span.buffer, locate(program, span.buffer, write.trip), region_of(span).byte_at(at), id};
+      }
+    }
+    return std::nullopt;
+  }
   const Call& call = std::get<Call>(program.steps[*write.step]);
   const std::int64_t slot = position / element_bytes(program[call.result].storage.element);
   const auto source = junk_source(store, program, call, *write.call_inputs, slot);
@@ -79,12 +89,12 @@ std::string element_name(const std::string& tensor, const Shape& coordinates) {
 }  // namespace
 
 Failure blame_loss(const TileProgram& program, const History& history, const char* obligation,
-                   std::optional<std::size_t> reader, BufferId buffer, const Loss& loss) {
-  const bool wants_zero = std::string_view(obligation) == obligation::kPaddingSurvival;
+                   std::optional<std::size_t> reader, BufferId buffer, const Loss& loss, std::string_view wanted) {
+  const bool is_survival = std::string_view(obligation) == obligation::kPaddingSurvival;
   const std::optional<std::size_t> writer = loss.write ? history[*loss.write].step : std::nullopt;
-  return failure_at(program, obligation, reader && wants_zero ? reader : writer, buffer, loss.byte,
+  return failure_at(program, obligation, reader && is_survival ? reader : writer, buffer, loss.byte,
                     fmt::format("{}{}: {}", describe_read(program, reader, buffer, loss.byte),
-                                wants_zero ? " and is not known to be zero" : "",
+                                is_survival ? fmt::format(" and is not known to be {}", wanted) : "",
                                 describe_writer(program, history, loss.write, buffer)));
 }
 

@@ -8,7 +8,8 @@ namespace tileproof::smt {
 
 /// A byte of `buffer` that the step `reader`, or else the host, needed.
 Failure blame_loss(const TileProgram& program, const History& history, const char* obligation,
-                   std::optional<std::size_t> reader, BufferId buffer, const Loss& loss);
+                   std::optional<std::size_t> reader, BufferId buffer, const Loss& loss,
+                   std::string_view wanted = "zero");
 
 /// Follows the junk in an element of an output's shard back to the read that let it in.
 Failure blame_junk(const TileProgram& program, const Walk& walk, Store& store, const Port& port, const Shard& shard,

@@ -16,6 +16,9 @@ std::optional<std::string> ports_difference(const Ports& before, const Ports& af
     if (found == after.end()) return fmt::format("'{}' is gone", name);
     const PortType& is = found->second;
     if (was.role != is.role || was.type != is.type) return fmt::format("'{}' has another role or type", name);
+    // An input may come to need less, and an output to promise more.
+    const bool binds = was.role == Role::Param || !(was.role == Role::Input ? is : was).pattern.is_zero();
+    if (binds && was.pattern != is.pattern) return fmt::format("the padding of '{}' has another pattern", name);
     if (was.role == Role::Input && was.zero_padding == false && is.zero_padding == true) {
       return fmt::format("the input '{}' now needs zero padding", name);
     }
@@ -41,8 +44,10 @@ Interface interface_of(const Graph& graph) {
 
 Interface interface_of(const TileProgram& program) {
   Interface interface{.assumptions = program.assumptions};
-  for (const Port& port : program.inputs) interface.inputs[port.name] = {port.role, port.type, port.zero_padding};
-  for (const Port& port : program.outputs) interface.outputs[port.name] = {port.role, port.type, port.zero_padding};
+  for (const Port& port : program.inputs)
+    interface.inputs[port.name] = {port.role, port.type, port.zero_padding, port.pattern};
+  for (const Port& port : program.outputs)
+    interface.outputs[port.name] = {port.role, port.type, port.zero_padding, port.pattern};
   return interface;
 }
 

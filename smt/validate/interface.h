@@ -9,6 +9,7 @@ struct PortType {
   Role role{};
   TensorType type{};
   std::optional<bool> zero_padding{};  ///< A graph has no padding, and so says nothing of it.
+  Pattern pattern{};                   ///< Of the padding, if it is neither junk nor zero.
 };
 
 struct Interface {

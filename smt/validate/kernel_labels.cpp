@@ -200,6 +200,41 @@ Piece label_call(Store& store, const TileProgram& program, const Call& call, con
                     [&] { return labeller.result(finite); });
 }
 
+Piece label_fill(Store& store, const TileProgram& program, const Fill& fill) {
+  const Bytes size = fill.span.rows * fill.span.width;
+  if (fill.value.is_zero()) return {BlobId::Zero, 0, size};
+  const Bytes element = element_bytes(program[fill.span.buffer].storage.element);
+  if (size / element > kMaxElements) throw GaveUp("a fill is too large to label");
+  Key recipe{Store::Literal, fill.value.word, static_cast<std::uint32_t>(element)};
+  append_wide(recipe, size);
+  return store.blob(recipe, element,
+                    [&] { return Labels(repeated(store.terms().literal(fill.value, element), size / element)); });
+}
+
+Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>& inputs) {
+  Key arguments;
+  Bytes size = 0;
+  append_wide(arguments, std::ssize(call.to));
+  for (const Span& to : call.to) {
+    append_wide(arguments, to.rows * to.width);
+    size += to.rows * to.width;
+  }
+  if (size >= kMaxElements) throw GaveUp("a call writes too much to label");
+  for (const Contents& input : inputs) {
+    // Byte by byte, so that it does not matter by which copies, or under which types, the bytes came.
+    const Labels bytes = store.elements(input, 1);
+    append_wide(arguments, std::ssize(bytes.runs()));
+    for (const Run& run : bytes.runs()) {
+      if (store.terms().has_junk(run.term)) return {BlobId::Junk, 0, size};
+      arguments.insert(arguments.end(), {static_cast<std::uint32_t>(run.term), static_cast<std::uint32_t>(run.index),
+                                         static_cast<std::uint32_t>(run.stride), run.count});
+    }
+  }
+  const Term term = store.terms().opaque(call.name, std::move(arguments));
+  return store.blob({Store::Opaque, static_cast<std::uint32_t>(term)}, 1,
+                    [&] { return Labels(Run{term, 0, 1, static_cast<std::uint32_t>(size)}); });
+}
+
 std::optional<InputSlot> junk_source(Store& store, const TileProgram& program, const Call& call,
                                      const std::vector<Contents>& inputs, std::int64_t slot) {
   return CallLabeller(store, program, call, inputs).junk_source(slot);

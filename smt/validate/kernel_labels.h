@@ -18,6 +18,12 @@ Shape needed_extents(const TileProgram& program, const Call& call, std::size_t i
 Piece label_call(Store& store, const TileProgram& program, const Call& call, const std::vector<Contents>& inputs,
                  Finite finite);
 
+/// All the bytes of a fill that is not empty.
+Piece label_fill(Store& store, const TileProgram& program, const Fill& fill);
+
+/// The bytes of all the destinations, one after another. There must be some.
+Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>& inputs);
+
 struct InputSlot {
   std::size_t input = 0;
   std::int64_t slot = 0;

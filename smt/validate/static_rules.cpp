@@ -192,6 +192,38 @@ class StaticChecker {
     return disjoint_on_all_trips(std::move(uses), "the exchange");
   }
 
+  Outcome check(const Opaque& call) {
+    std::vector<SpanUse> uses;
+    for (const auto* side : {&call.to, &call.from}) {
+      for (const Span& operand : *side) {
+        if (program_[operand.buffer].tile != program_[call.to.front().buffer].tile) {
+          return fail(obligation::kOperands, operand.buffer, operand.offset, "a call's operands lie on one tile");
+        }
+        if (auto failure = span(operand, 1)) return failure;
+        if (!is_empty(operand)) uses.push_back({operand, side == &call.to});
+      }
+    }
+    for (std::int64_t trip = 0, trips = trips_of(uses); trip < trips; ++trip) {
+      std::vector<SpanUse> apart;
+      for (const SpanUse& use : uses) {
+        const auto is_overwritten_by = [&](const SpanUse& other) {
+          return other.is_write && bytes_on(trip, other.span) == bytes_on(trip, use.span);
+        };
+        if (use.is_write || std::ranges::none_of(uses, is_overwritten_by)) apart.push_back(use);
+      }
+      if (auto failure = disjoint(obligation::kAlias, apart, "call", trip)) return failure;
+    }
+    return std::nullopt;
+  }
+
+  /// One spelling for each set of bytes: the memory, the first address, the size, and any rows' width and pitch.
+  std::tuple<std::size_t, Bytes, Bytes, Bytes, Bytes> bytes_on(std::int64_t trip, const Span& span) const {
+    const Location location = locate(program_, span.buffer, trip);
+    const bool solid = span.rows == 1 || span.pitch == span.width;
+    return {location.memory, location.address + span.offset, span.rows * span.width, solid ? 0 : span.width,
+            solid ? 0 : span.pitch};
+  }
+
   Outcome check(const Call& call) {
     if (const Refusal refusal = call_refusal(program_, call)) {
       return fail(obligation::kOperands, call.result, 0, std::string(*refusal));

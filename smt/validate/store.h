@@ -47,7 +47,7 @@ class Store {
   Rows& rows() { return rows_; }
 
   /// The first word of a recipe says who wrote it, so that two authors never mean different things by one key.
-  enum Author : std::uint32_t { Host, Kernel };
+  enum Author : std::uint32_t { Host, Literal, Opaque, Kernel };
 
   /// All of the blob that `make` gives. The recipe must hold everything that it depends on.
   Piece blob(const Key& recipe, Bytes element_size, const std::function<Labels()>& make);

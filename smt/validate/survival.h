@@ -19,9 +19,11 @@ struct Loss {
   std::optional<WriteId> write{};  ///< Its last write, if it had one.
 };
 
-/// padding-survival: a write made each byte zero, and no later write made it anything else. Which of the bytes that
-/// a copy or kernel writes are zeros comes from the labels; where they land, and whether they last, does not.
-std::optional<Loss> find_lost_zero(const Need& need, const History& history, Store& store, Obligations& obligations);
+/// padding-survival: a write made each byte that of the pattern, and no later write made it anything else. Which of the
+/// bytes that a copy or kernel writes are those comes from the labels; where they land, and whether they last, does
+/// not.
+std::optional<Loss> find_lost_pattern(const Need& need, Pattern pattern, const History& history, Store& store,
+                                      Obligations& obligations);
 
 /// alias: since the reader's buffer was first written, no write through another buffer has had the last word.
 std::optional<Loss> find_clobbered_byte(const Need& need, const History& history, Obligations& obligations);

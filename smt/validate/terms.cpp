@@ -50,7 +50,7 @@ std::string name_of(ElementType type) {
 
 }  // namespace
 
-Terms::Terms(Budget& budget) : budget_(budget), nodes_(budget), tensor_keys_(budget) {
+Terms::Terms(Budget& budget) : budget_(budget), nodes_(budget), tensor_keys_(budget), call_keys_(budget) {
   intern(Operator::Constant, Term::Zero, Term::Zero, 0, word(Term::Zero), {.quiet = true, .no_negative_zero = true});
   intern(Operator::Constant, Term::Zero, Term::Zero, 0, word(Term::Junk), {.junk = true});
 }
@@ -87,6 +87,24 @@ Run Terms::input(const std::string& name, const TensorType& type) {
   const std::uint32_t tensor = tensor_keys_.intern(key);
   if (tensor == tensors_.size()) tensors_.push_back({name, type.shape});
   return {intern(Operator::Input, Term::Zero, Term::Zero, 0, tensor, {}), 0, 1, word(element_count(type.shape))};
+}
+
+Label Terms::literal(std::uint8_t byte) {
+  return byte == 0 ? kZero : Label{intern(Operator::Literal, Term::Zero, Term::Zero, 0, 0, {}), byte};
+}
+
+Label Terms::literal(Pattern pattern, Bytes size) {
+  std::vector<Label> bytes(size);
+  for (Bytes byte = 0; byte < size; ++byte) bytes[byte] = literal(pattern.byte_at(byte));
+  return from_bytes(bytes);
+}
+
+Term Terms::opaque(const std::string& name, Key arguments) {
+  arguments.insert(arguments.end(), name.begin(), name.end());
+  arguments.push_back(word(name.size()));
+  const std::uint32_t call = call_keys_.intern(arguments);
+  if (call == call_names_.size()) call_names_.push_back(name);
+  return intern(Operator::Opaque, Term::Zero, Term::Zero, 0, call, {});
 }
 
 Label Terms::dot(std::uint32_t row, std::int32_t column, Label seed) {
@@ -218,6 +236,18 @@ bool Terms::byte_is(Term constant, Term term, Bytes size, Bytes byte) const {
   return term == constant;
 }
 
+/// In hex, if every byte is known. A zero, which may have any size, has none.
+std::optional<std::string> Terms::literal_digits(Label label) const {
+  if (label == kZero) return "";
+  const Expression parts = expression(label);
+  if (parts.op == Operator::Literal) return fmt::format("{:02x}", label.index);
+  if (parts.op != Operator::Join) return std::nullopt;
+  const auto low = literal_digits(parts.first);
+  const auto high = literal_digits(parts.second);
+  if (!low || !high) return std::nullopt;
+  return fmt::format("{0:0>{2}}{1:0>{2}}", *high, *low, std::max(low->size(), high->size()));
+}
+
 std::string Terms::describe(Label label, int depth) const {
   if (is_constant(label.term)) return label == kZero ? "0" : "junk";
   const Expression parts = expression(label);
@@ -230,6 +260,8 @@ std::string Terms::describe(Label label, int depth) const {
     }
     return fmt::format("{}[{}]", tensor.name, fmt::join(coordinates, ","));
   }
+  if (const auto digits = literal_digits(label)) return "0x" + *digits;
+  if (parts.op == Operator::Opaque) return call_names_[parts.detail] + "(...)";
   if (parts.op == Operator::Dot) return "gemm(...)";
   if (parts.op == Operator::Normalize) return fmt::format("normalize(...)[{}]", label.index);
   if (parts.op == Operator::Softmax) return fmt::format("softmax(...)[{}]", label.index);
@@ -251,7 +283,9 @@ std::string Terms::describe(Label label, int depth) const {
     case Operator::PlusZero: return fmt::format("add(0, {})", first);
     case Operator::Low: return fmt::format("low({})", first);
     case Operator::High: return fmt::format("high({})", first);
-    case Operator::Join: return fmt::format("join({}, {})", first, second);
+    case Operator::Join:
+      if (first == second && first.ends_with("(...)")) return first;
+      return fmt::format("join({}, {})", first, second);
     default: throw InternalError("a term has no description");
   }
 }

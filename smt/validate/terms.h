@@ -12,7 +12,7 @@
 
 #include <string>
 
-#include "compiler/ir/tensor.h"
+#include "compiler/ir/tile_program.h"
 #include "smt/validate/interner.h"
 #include "smt/validate/labels.h"
 
@@ -33,7 +33,9 @@ enum class Operator : std::uint32_t {
   PlusZero,  ///< The operand plus +0: quiet, and with -0 made +0.
   Low,       ///< The first half of the operand's bytes.
   High,
-  Join,  ///< The bytes of one operand, then as many of the other.
+  Join,     ///< The bytes of one operand, then as many of the other.
+  Literal,  ///< A byte other than zero, indexed by its value.
+  Opaque,   ///< What an opaque call writes, indexed by the byte's position in all its destinations.
 };
 
 /// A label, taken apart.
@@ -50,6 +52,14 @@ class Terms {
 
   /// All the elements of an input or parameter.
   Run input(const std::string& name, const TensorType& type);
+
+  Label literal(std::uint8_t byte);
+
+  /// One element that holds the pattern.
+  Label literal(Pattern pattern, Bytes size);
+
+  /// The bytes that a call writes. Beside the name, `arguments` must hold all that they depend on.
+  Term opaque(const std::string& name, Key arguments);
 
   /// Gelu or MixGelu of each element.
   Labels map(Operator op, const Labels& operand);
@@ -111,12 +121,15 @@ class Terms {
   Label binary(Operator op, Label first, Label second);
   Label half(Operator op, Label value);
   Label join(Label low, Label high);
+  std::optional<std::string> literal_digits(Label label) const;
 
   Budget& budget_;
   Interner nodes_;
   std::vector<Traits> traits_;
   Interner tensor_keys_;
   std::vector<Tensor> tensors_;
+  Interner call_keys_;
+  std::vector<std::string> call_names_;
 };
 
 }  // namespace tileproof::smt

@@ -1,5 +1,6 @@
 #include "smt/validate/tile_walk.h"
 
+#include "compiler/ir/pattern.h"
 #include "smt/validate/assembly.h"
 #include "smt/validate/blame.h"
 #include "smt/validate/kernel_labels.h"
@@ -75,8 +76,10 @@ class TileWalker {
   Piece loaded(const Port& port, const Shard& shard) {
     const Storage& storage = program_[shard.buffer].storage;
     const Run tensor = store_.terms().input(port.name, port.type);
-    const Label padding = port.role == Role::Param || port.zero_padding ? kZero : kJunk;
-    Key recipe{Store::Host, static_cast<std::uint32_t>(tensor.term), static_cast<std::uint32_t>(padding.term)};
+    const Label padding =
+        padding_of(port) ? store_.terms().literal(port.pattern, element_bytes(storage.element)) : kJunk;
+    Key recipe{Store::Host, static_cast<std::uint32_t>(tensor.term), static_cast<std::uint32_t>(padding.term),
+               port.pattern.word};
     append(recipe, storage);
     append_wide(recipe, flat_index(port.type.shape, shard.origin));
     return store_.blob(recipe, element_bytes(storage.element), [&] {
@@ -129,7 +132,29 @@ class TileWalker {
 
   void execute(const Fill& fill) {
     if (is_empty(fill.span)) return;
-    history_->write({step_, trip_, access(fill.span), share({BlobId::Zero, 0, fill.span.rows * fill.span.width})});
+    history_->write({step_, trip_, access(fill.span), share(label_fill(store_, program_, fill))});
+  }
+
+  void execute(const Opaque& call) {
+    if (std::ranges::all_of(call.to, is_empty)) return;
+    Write write{step_, trip_};
+    std::vector<Contents> inputs(call.from.size());
+    for (std::size_t source = 0; source < inputs.size(); ++source) {
+      if (is_empty(call.from[source])) continue;
+      const Access from = access(call.from[source]);
+      const Region region = region_of(call.from[source]);
+      inputs[source] = read(from, {from.location, {&region, 1}}, write.suspect);
+    }
+    const Piece results = label_opaque(store_, call, inputs);
+    write.call_inputs = std::make_shared<std::vector<Contents>>(std::move(inputs));
+    Bytes done = 0;
+    for (const Span& to : call.to) {
+      if (is_empty(to)) continue;
+      write.to = access(to);
+      write.contents = share(results.slice(done, to.rows * to.width));
+      history_->write(write);
+      done += to.rows * to.width;
+    }
   }
 
   void execute(const Call& call) {
@@ -138,8 +163,8 @@ class TileWalker {
     for (const BufferId buffer : inputs_of(call)) {
       const Access from = whole(buffer);
       const Shape extents = needed_extents(program_, call, inputs.size());
-      const auto loss =
-          find_lost_zero(need(from, program_[buffer].storage.logical, extents), *history_, store_, obligations_);
+      const auto loss = find_lost_pattern(need(from, program_[buffer].storage.logical, extents), Pattern{}, *history_,
+                                          store_, obligations_);
       // With finite scratch, one zero in each product is enough.
       if (loss && finite_ == Finite::Nothing) suspect(write.suspect, obligation::kPaddingSurvival, buffer, *loss);
       inputs.push_back(read(from, need(from, std::nullopt, extents), write.suspect));
@@ -149,11 +174,13 @@ class TileWalker {
     history_->write(std::move(write));
   }
 
-  Outcome check_zero_padding(const Access& shard) {
+  Outcome check_padding(const Access& shard, Pattern pattern) {
     const Storage& storage = program_[shard.buffer].storage;
-    const auto loss = find_lost_zero(need(shard, storage.logical, storage.physical), *history_, store_, obligations_);
+    const auto loss =
+        find_lost_pattern(need(shard, storage.logical, storage.physical), pattern, *history_, store_, obligations_);
     if (!loss) return std::nullopt;
-    return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss);
+    return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss,
+                      to_text(pattern, storage.element));
   }
 
   Outcome read_output(const Port& port) {
@@ -173,7 +200,7 @@ class TileWalker {
         position += run.count;
       }
       obligations_.count(obligation::kDefined);
-      if (auto failure = port.zero_padding ? check_zero_padding(from) : std::nullopt) return failure;
+      if (auto failure = padding_of(port) ? check_padding(from, port.pattern) : std::nullopt) return failure;
       tensor.add({shard.origin, storage.logical}, std::move(elements));
     }
     walk_.outputs[port.name] = tensor.finish();
@@ -183,7 +210,7 @@ class TileWalker {
   Outcome check_parameter(const Port& port) {
     for (const Shard& shard : port.shards) {
       const Access from = whole(shard.buffer);
-      if (auto failure = check_zero_padding(from)) return failure;
+      if (auto failure = check_padding(from, port.pattern)) return failure;
       std::optional<std::size_t> cause;
       const Contents now = read(from, need(from, std::nullopt, program_[shard.buffer].storage.logical), cause);
       if (const Contents then{loaded(port, shard)}; now != then) {

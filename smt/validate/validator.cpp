@@ -11,7 +11,7 @@
 // 3. Labels are hash-consed with whole keys compared, so equal labels are the same expression, up to the identities
 //    listed in terms.cpp, dots.h and rows.h, each of which holds bit for bit. Only a program that assumes finite
 //    scratch has a product with a known zero dropped.
-// 4. So a program is safe if no label of an output holds junk, promised padding is labelled zero, and parameters end
+// 4. So a program is safe if no label of an output holds junk, promised padding has its pattern, and parameters end
 //    with the labels that they began with. Two safe programs whose outputs have equal labels give equal bits.
 // 5. The walk answers each question of bounds, overlap, placement and survival by its own arithmetic, and Z3 answers it
 //    again from the spans (prover.h). No verdict is given until they have agreed on all.

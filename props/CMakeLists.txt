@@ -6,7 +6,7 @@ tileproof_library(props SOURCES
   cases/case_file.cpp cases/values.cpp
   generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
-  generators/small_scope.cpp generators/zero_ranges.cpp
+  generators/foreign_motifs.cpp generators/small_scope.cpp generators/zero_ranges.cpp
   oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp

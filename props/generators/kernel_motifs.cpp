@@ -71,7 +71,11 @@ Storage draw_storage(ElementType element, const Shape& shape, const Machine& mac
 BufferId draw_weights(TileBuilder& builder, Motif& motif, Tile tile, const Storage& storage) {
   const TileProgram& program = builder.program;
   const std::int64_t pick = draw::between(0, 99);
-  if (pick < 30) return builder.source(Role::Param, tile, storage, false);
+  if (pick < 30) {
+    const BufferId resident = builder.source(Role::Param, tile, storage, false);
+    if (pick < 6) builder.program.inputs.back().pattern = draw_pattern(storage.element);
+    return resident;
+  }
   if (pick < 38) return received(builder, motif, tile, storage);
   Storage full = storage;
   full.logical = storage.physical;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/pattern.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/passes/footprint.h"
@@ -10,8 +11,8 @@
 namespace tileproof {
 namespace {
 
-/// What a byte is sure to be. It errs toward junk.
-enum class Sure : std::uint8_t { Junk, Data, Zero };
+/// What a byte is sure to be. It errs toward junk. From Zero up, it is that very number.
+enum class Sure : std::int16_t { Junk = -2, Data = -1, Zero = 0 };
 
 class Knowledge {
  public:
@@ -19,7 +20,7 @@ class Knowledge {
       : program_(program), origin_(is_placed(program) ? program.machine.sram_begin : 0) {
     for (const Port& port : program.inputs) {
       const BufferId buffer = port.shards[0].buffer;
-      if (port.role == Role::Param || port.zero_padding) set(whole_span(program, buffer), Sure::Zero);
+      if (padding_of(port)) fill(whole_span(program, buffer), port.pattern);
       for (const Span& span : logical_spans(buffer)) set(span, Sure::Data);
     }
     for_each_executed(program, [&](std::size_t step, std::int64_t trip) {
@@ -36,12 +37,23 @@ class Knowledge {
     return std::ranges::all_of(logical_spans(buffer), [&](const Span& span) { return is_clean(span); });
   }
 
-  bool has_zero_padding(BufferId buffer) {
-    const ByteSet padding = padding_bytes(program_[buffer].storage);
-    return std::ranges::all_of(padding.ranges(), [&](const ByteRange& range) {
-      return std::ranges::count(get(plain_span(buffer, range.begin, range.end - range.begin)), Sure::Zero) ==
-             range.end - range.begin;
-    });
+  /// What all of the padding holds, if there is any and that is sure.
+  std::optional<Pattern> sure_padding(BufferId buffer) {
+    const Storage& storage = program_[buffer].storage;
+    const ByteSet padding = padding_bytes(storage);
+    if (padding.empty()) return std::nullopt;
+    const std::vector<Sure> bytes = get(whole_span(program_, buffer));
+    std::uint32_t bits = 0;
+    for (Bytes byte = element_bytes(storage.element); byte-- > 0;) {
+      bits = bits << 8 | static_cast<std::uint8_t>(bytes[padding.ranges().front().begin + byte]);
+    }
+    const Pattern pattern = pattern_of(bits, storage.element);
+    for (const ByteRange& range : padding.ranges()) {
+      for (Bytes byte = range.begin; byte < range.end; ++byte) {
+        if (bytes[byte] != Sure{pattern.byte_at(byte)}) return std::nullopt;
+      }
+    }
+    return pattern;
   }
 
  private:
@@ -74,6 +86,11 @@ class Knowledge {
     for_each_byte(span, [&](Sure& byte) { byte = value; });
   }
 
+  void fill(const Span& span, Pattern value) {
+    Bytes at = 0;
+    for_each_byte(span, [&](Sure& byte) { byte = Sure{value.byte_at(at++)}; });
+  }
+
   void copy(const Span& to, const Span& from) {
     const std::vector<Sure> bytes = get(from);
     auto next = bytes.begin();
@@ -81,7 +98,11 @@ class Knowledge {
   }
 
   void run(const Step& step) {
-    if (const auto* fill = std::get_if<Fill>(&step)) set(fill->span, Sure::Zero);
+    if (const auto* filled = std::get_if<Fill>(&step)) fill(filled->span, filled->value);
+    if (const auto* opaque = std::get_if<Opaque>(&step)) {
+      const bool clean = std::ranges::all_of(opaque->from, [&](const Span& span) { return is_clean(span); });
+      for (const Span& to : opaque->to) set(to, clean ? Sure::Data : Sure::Junk);
+    }
     if (const auto* move = std::get_if<Copy>(&step)) copy(move->to, move->from);
     if (const auto* exchange = std::get_if<Exchange>(&step)) {
       for (const Send& send : exchange->sends) {
@@ -150,9 +171,10 @@ void add_outputs(TileProgram& program) {
     if (program[buffer].view || !draw::percent(!written[index] || read_by_kernel[index] ? 15 : chance)) continue;
     if (knowledge.has_clean_elements(buffer)) {
       program.outputs.push_back(whole_port(program, Role::Output, buffer));
-      const Storage& storage = program[buffer].storage;
-      program.outputs.back().zero_padding =
-          storage.logical != storage.physical && knowledge.has_zero_padding(buffer) && draw::percent(80);
+      if (const auto padding = knowledge.sure_padding(buffer); padding && draw::percent(80)) {
+        program.outputs.back().zero_padding = padding->is_zero();
+        program.outputs.back().pattern = *padding;
+      }
       continue;
     }
     for (Buffer& view : clean_views(program, buffer, knowledge)) {

@@ -28,6 +28,18 @@ struct TileBuilder {
 /// Evenly spaced fills, now and then with one out of step.
 Motif draw_fills(TileBuilder& builder);
 
+/// Mostly finite, and from few values, so that equal ones meet.
+Pattern draw_pattern(ElementType type);
+
+/// Fills of several values, which may overlap.
+Motif draw_valued_fills(TileBuilder& builder);
+
+/// An opaque call on spans of shared buffers, in place or not.
+Motif draw_opaque_call(TileBuilder& builder);
+
+/// An opaque call on a whole buffer whose padding holds a pattern, which the host or a fill has written.
+Motif draw_padded_call(TileBuilder& builder);
+
 /// Copies or sends that continue each other, now and then with one out of step.
 Motif draw_transfers(TileBuilder& builder);
 

@@ -9,7 +9,8 @@
 namespace tileproof {
 namespace {
 
-/// Inputs lie apart, as they must. The other buffers lie anywhere among them.
+/// Inputs lie apart, as they must. The other buffers lie anywhere among them. If SRAM is too small for
+/// that, none gets an address.
 void give_addresses(TileProgram& program) {
   const Machine& machine = program.machine;
   const Bytes first = round_up(machine.sram_begin, machine.align);
@@ -22,6 +23,11 @@ void give_addresses(TileProgram& program) {
   for (Buffer& buffer : program.buffers) {
     if (!buffer.address) buffer.address = first + machine.align * draw::between(0, (end - first) / machine.align);
   }
+  const auto fits = [&](const Buffer& buffer) {
+    return *buffer.address + allocated_bytes(buffer.storage) <= machine.sram_end;
+  };
+  if (std::ranges::all_of(program.buffers, fits)) return;
+  for (Buffer& buffer : program.buffers) buffer.address.reset();
 }
 
 /// About as much SRAM as the fullest tile would need with no reuse, so that buffers come to lie at its very end.
@@ -114,7 +120,8 @@ BufferId TileBuilder::view(BufferId parent, Bytes offset, Storage storage, Bytes
 }
 
 Tile TileBuilder::any_tile() const {
-  return static_cast<Tile>(draw::one_of({0, 0, 0, 1, 1, program.machine.tiles - 1}));
+  const Tile second = std::min(1, program.machine.tiles - 1);
+  return static_cast<Tile>(draw::one_of({0, 0, 0, second, second, program.machine.tiles - 1}));
 }
 
 TileProgram draw_tile_program(const Machine& machine) {
@@ -139,6 +146,9 @@ TileProgram draw_tile_program(const Machine& machine) {
   kinds.resize(draw::between(1, std::ssize(kinds)));
   std::vector<Motif> motifs(draw::between(1, 5));
   for (Motif& motif : motifs) motif = draw::one_of(kinds)(builder);
+  if (draw::percent(20)) motifs.push_back(draw_valued_fills(builder));
+  if (draw::percent(20)) motifs.push_back(draw_opaque_call(builder));
+  if (!placed && draw::percent(12)) motifs.push_back(draw_padded_call(builder));
   if (!placed && draw::percent(12)) motifs.push_back(draw_relay(builder));
   const bool tight = !placed && draw::percent(10);
   if (tight) motifs.push_back(draw_wide_gemm(builder));

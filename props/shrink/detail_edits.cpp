@@ -6,12 +6,16 @@
 namespace tileproof {
 namespace {
 
-/// The spans of each fill, copy and send, which must change together.
+/// The spans of each fill, copy and send, which must change together, and each operand of an opaque call.
 std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
   std::vector<std::vector<Span*>> transfers;
   for (Step& step : program.steps) {
     if (auto* fill = std::get_if<Fill>(&step)) transfers.push_back({&fill->span});
     if (auto* copy = std::get_if<Copy>(&step)) transfers.push_back({&copy->to, &copy->from});
+    if (auto* opaque = std::get_if<Opaque>(&step)) {
+      for (Span& span : opaque->to) transfers.push_back({&span});
+      for (Span& span : opaque->from) transfers.push_back({&span});
+    }
     auto* exchange = std::get_if<Exchange>(&step);
     for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
       transfers.push_back({&exchange->sends[send].from});
@@ -48,7 +52,7 @@ void refit_ports(TileProgram& program) {
     for (Port& port : *ports) {
       if (port.shards.size() != 1) continue;
       const Port whole = whole_port(program, port.role, port.shards[0].buffer);
-      port = {port.role, whole.name, whole.type, whole.shards, port.zero_padding};
+      port = {port.role, whole.name, whole.type, whole.shards, port.zero_padding, {}, port.pattern};
     }
   }
 }
@@ -60,6 +64,7 @@ void split_inputs(TileProgram& program) {
     for (const Shard& shard : port.shards) {
       inputs.push_back(whole_port(program, port.role, shard.buffer));
       inputs.back().zero_padding = port.zero_padding;
+      inputs.back().pattern = port.pattern;
     }
   }
   program.inputs = std::move(inputs);
@@ -112,13 +117,32 @@ void renumber_tiles(TileProgram& program) {
   for (Buffer& buffer : program.buffers) buffer.tile = numbers.try_emplace(buffer.tile, numbers.size()).first->second;
 }
 
+void forget_padding(Port& port) {
+  port.zero_padding = false;
+  port.pattern = {};
+}
+
+/// Each operand may shrink, or go.
+void add_opaque_edits(std::vector<TileEdit>& edits, const Opaque& call, std::size_t step, std::size_t& transfers) {
+  for (const auto side : {&Opaque::to, &Opaque::from}) {
+    for (std::int64_t operand = 0; operand < std::ssize(call.*side); ++operand) {
+      add_span_edits(edits, transfers++);
+      if (side == &Opaque::to && call.to.size() == 1) continue;
+      edits.emplace_back([=](TileProgram& edited) {
+        std::vector<Span>& spans = std::get<Opaque>(edited.steps[step]).*side;
+        spans.erase(spans.begin() + operand);
+      });
+    }
+  }
+}
+
 void add_port_edits(std::vector<TileEdit>& edits, const TileProgram& program) {
   for (std::int64_t index = 0; index < std::ssize(program.inputs); ++index) {
     edits.emplace_back([=](TileProgram& edited) { edited.inputs.erase(edited.inputs.begin() + index); });
-    edits.emplace_back([=](TileProgram& edited) { edited.inputs[index].zero_padding = false; });
+    edits.emplace_back([=](TileProgram& edited) { forget_padding(edited.inputs[index]); });
   }
   for (std::size_t index = 0; index < program.outputs.size(); ++index) {
-    edits.emplace_back([=](TileProgram& edited) { edited.outputs[index].zero_padding = false; });
+    edits.emplace_back([=](TileProgram& edited) { forget_padding(edited.outputs[index]); });
   }
 }
 
@@ -140,6 +164,9 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
     const Step& action = program.steps[step];
     if (std::holds_alternative<Fill>(action) || std::holds_alternative<Copy>(action))
       add_span_edits(edits, transfers++);
+    if (const auto* opaque = std::get_if<Opaque>(&action)) add_opaque_edits(edits, *opaque, step, transfers);
+    if (const auto* fill = std::get_if<Fill>(&action); fill != nullptr && !fill->value.is_zero())
+      edits.emplace_back([=](TileProgram& edited) { std::get<Fill>(edited.steps[step]).value = {}; });
     if (std::holds_alternative<Repeat>(action))
       edits.emplace_back([=](TileProgram& edited) { edited.steps[step] = Repeat{2}; });
     const auto* exchange = std::get_if<Exchange>(&action);

@@ -117,7 +117,8 @@ void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
       doomed[index] = exchange->sends.empty();
     } else if (!is_marker(step)) {
       const Accesses touched = accesses(program, step);
-      int budget = touched.writes.empty() ? -1 : budget_of(touched.writes[0].buffer);
+      int budget = -1;
+      for (const Span& span : touched.writes) budget = std::max(budget, budget_of(span.buffer));
       if (std::holds_alternative<Call>(step)) {
         if (budget == 0) cut.insert(resolve(program, touched.writes[0].buffer).root);
         --budget;
@@ -135,7 +136,9 @@ void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
 void observe_only(TileProgram& program, BufferId buffer) {
   Port only = whole_port(program, Role::Output, buffer);
   for (const Port& port : program.outputs) {
-    if (std::ranges::count(port.shards, buffer, &Shard::buffer) > 0) only.zero_padding = port.zero_padding;
+    if (std::ranges::count(port.shards, buffer, &Shard::buffer) == 0) continue;
+    only.zero_padding = port.zero_padding;
+    only.pattern = port.pattern;
   }
   program.outputs = {only};
 }

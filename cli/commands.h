@@ -62,6 +62,8 @@ struct Arguments {
   bool check = false;
   std::string profile{};
   bool audit = false;
+
+  std::string machine{};  ///< verify and prove --pass.
 };
 
 Exit verify_command(const Arguments& arguments);

@@ -77,6 +77,11 @@ class CommandLine {
         ->type_name("TIME");
   }
 
+  void machine_option(CLI::App* to) {
+    to->add_option("--machine", arguments_.machine, "Generate programs for the machine line of this file")
+        ->type_name("FILE");
+  }
+
   void corpus_option(CLI::App* to) {
     to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus)")->type_name("DIR");
   }
@@ -141,6 +146,7 @@ class CommandLine {
     verify->add_option("--out", arguments_.out, "Where findings are saved (default: findings)")->type_name("DIR");
     count_option(verify, "--validate-every", arguments_.validate_every,
                  "Also validate every Nth case for all inputs; 0 for none (default: 8)");
+    machine_option(verify);
     outside_options(verify);
     corpus_option(verify);
     timeout_option(verify);
@@ -167,6 +173,7 @@ class CommandLine {
     seed_option(prove, "Of the programs that --pass generates (default: 0)");
     count_option(prove, "--cases", arguments_.cases, "How many programs --pass generates (default: 3000)");
     jobs_option(prove, "Worker processes for --pass (default: one for each core)");
+    machine_option(prove);
     compile_options(prove);
     timeout_option(prove);
 

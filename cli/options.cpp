@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/io/files.h"
+#include "compiler/ir/common_syntax.h"
 #include "compiler/ir/errors.h"
 
 namespace tileproof::cli {
@@ -49,6 +51,26 @@ int job_count(const Arguments& arguments) {
   if (arguments.jobs > 0) return arguments.jobs;
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+std::optional<Machine> machine_of(const Arguments& arguments) {
+  if (arguments.machine.empty()) return std::nullopt;
+  const std::string text = read_file(arguments.machine);
+  Scanner scanner(text, arguments.machine);
+  std::optional<Machine> machine;
+  while (scanner.next_statement()) {
+    const Position where = scanner.position();
+    if (!scanner.accept_word("machine")) {
+      scanner.rest_of_line();
+      continue;
+    }
+    const Machine described = parse_machine(scanner);
+    // A saved case may hold two programs, each with its line.
+    if (machine && *machine != described) scanner.fail(where, "this is a second, different machine");
+    machine = described;
+  }
+  if (!machine) throw InputError(fmt::format("{} has no line such as 'machine tiles=4'", arguments.machine));
+  return machine;
 }
 
 }  // namespace tileproof::cli

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cli/commands.h"
+#include "compiler/ir/machine.h"
 
 namespace tileproof::cli {
 
@@ -17,5 +18,8 @@ std::chrono::milliseconds parse_time(std::string_view text, std::string_view opt
 std::vector<std::string> split_at_commas(std::string_view text);
 
 int job_count(const Arguments& arguments);
+
+/// The `machine` line of the file that --machine names, if it names one.
+std::optional<Machine> machine_of(const Arguments& arguments);
 
 }  // namespace tileproof::cli

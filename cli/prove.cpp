@@ -175,7 +175,9 @@ Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
   }
   const PassProof proof = with_progress([&](const auto& on_progress) {
     return prove_pass(pass, rules,
-                      {.plan = {.seed = arguments.seed.value_or(0), .cases = arguments.cases.value_or(kUsualCases)},
+                      {.plan = {.seed = arguments.seed.value_or(0),
+                                .cases = arguments.cases.value_or(kUsualCases),
+                                .machine = machine_of(arguments)},
                        .jobs = job_count(arguments),
                        .out = arguments.out,
                        .on_progress = on_progress},
@@ -210,6 +212,9 @@ Answer answer_for(const Arguments& arguments) {
 }  // namespace
 
 Exit prove_command(const Arguments& arguments) {
+  if (!arguments.machine.empty() && (!arguments.file.empty() || arguments.lemmas)) {
+    throw InputError("--machine is for the programs that --pass generates; a file has its own machine line");
+  }
   Answer answer = answer_for(arguments);
   if (arguments.json) {
     answer.json.insert(answer.json.begin(), {{"verdict", verdict_word(answer.verdict)},

@@ -19,6 +19,7 @@ CasePlan plan_of(const Arguments& arguments) {
                 .families = arguments.families};
   check_family_names(plan.families);
   plan.validate_every = arguments.validate_every.value_or(kValidateEvery);
+  plan.machine = machine_of(arguments);
   plan.joining = joining_of(arguments);
   if (!arguments.time.empty() || !arguments.cases) plan.time = parse_time(arguments.time, "--time", kUsualTime);
   if (arguments.shard.empty()) return plan;

@@ -221,5 +221,14 @@ TEST_F(Cli, CostAuditRunsTheFillFixtureInBothArrangements) {
   for (const json& arrangement : report["fill_fixture"]) EXPECT_GE(arrangement["shapes"], 77);
 }
 
+TEST_F(Cli, GeneratesForTheMachineOfAFile) {
+  for (const char* line : {"machine tiles=1", "machine tiles=2 sram=0:4096 align=256 banks=none"}) {
+    write("other.machine", line);
+    expect_exit(0, "verify --machine other.machine --seed 1 --cases 60 --family tile-programs");
+  }
+  expect_exit(2, "verify --machine k_tail.tile");
+  expect_exit(2, "prove k_tail.tile --machine other.machine");
+}
+
 }  // namespace
 }  // namespace tileproof

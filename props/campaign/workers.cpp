@@ -175,7 +175,7 @@ class Crew {
 }  // namespace
 
 Generated planned_case(const CasePlan& plan, std::uint64_t index) {
-  const auto draw = [&](std::uint64_t seed) { return generate_case(seed, index, plan.families); };
+  const auto draw = [&](std::uint64_t seed) { return generate_case(seed, index, plan.families, plan.machine); };
   Generated generated = plan.source ? plan.source(index) : draw_exercising(plan.seed, index, draw, plan.joining);
   generated.content.passes = join_passes(std::move(generated.content.passes), plan.joining);
   generated.content.validate = plan.validate_every != 0 && index % plan.validate_every == 0;

@@ -18,6 +18,7 @@ struct CasePlan {
   std::uint64_t validate_every = 0;  ///< The cases whose index is a multiple of this are also validated. 0 for none.
   Joining joining{};                 ///< The passes under test, which every case runs.
   std::function<Generated(std::uint64_t)> source{};  ///< In place of the families.
+  std::optional<Machine> machine{};                  ///< In place of a drawn one.
 };
 
 Generated planned_case(const CasePlan& plan, std::uint64_t index);

@@ -89,7 +89,8 @@ void check_family_names(const std::vector<std::string>& names) {
   for (const std::string& name : names) find_family(name);
 }
 
-Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families) {
+Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families,
+                        const std::optional<Machine>& machine) {
   const std::uint64_t stream = random_at(random_at(seed, 0), index);
   // Not by turns, or a shard of every fifth case would see one family only.
   const std::uint64_t turn = random_at(stream, 0);
@@ -97,7 +98,9 @@ Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vect
       families.empty() ? kFamilies[turn % kFamilies.size()] : find_family(families[turn % families.size()]);
   Generated out{.family = family.name};
   out.content = draw::run(stream, [&] {
-    family.build(draw_machine(), out);
+    family.build(machine ? *machine : draw_machine(), out);
+    // A family may cut SRAM down to its program, but not on a machine that was asked for.
+    if (machine) std::visit([&](auto& form) { form.machine = *machine; }, out.content.program);
     out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
     out.content.allowed.finite_scratch = draw::percent(30);
     out.content.seed = random_at(stream, 1) >> 32;

@@ -26,6 +26,8 @@ std::vector<std::string_view> family_names();
 void check_family_names(const std::vector<std::string>& names);
 
 /// Case `index` of the campaign `seed`. It depends on nothing but the arguments. With no `families`, it draws from all.
-Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families = {});
+/// With no `machine`, it draws one for each case.
+Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families = {},
+                        const std::optional<Machine>& machine = {});
 
 }  // namespace tileproof

@@ -58,7 +58,8 @@ PassProof prove_pass(const Pass& pass, const std::vector<Rule>& rules, CampaignO
   options.plan = {.seed = drawn.seed, .cases = drawn.cases, .validate_every = 1, .source = [&](std::uint64_t index) {
                     // A pass on graphs has no use for the families that are tile programs.
                     for (std::uint64_t attempt = 0;; ++attempt) {
-                      Generated generated = generate_case(drawn.seed + (attempt << 32), index, drawn.families);
+                      Generated generated =
+                          generate_case(drawn.seed + (attempt << 32), index, drawn.families, drawn.machine);
                       const bool is_graph = std::holds_alternative<Graph>(generated.content.program);
                       if (!is_graph && takes_graph(pass.stage)) continue;
                       generated.content.passes = shortest_pipeline(pass, is_graph);

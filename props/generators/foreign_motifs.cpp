@@ -33,13 +33,20 @@ Pattern draw_pattern(ElementType type) {
 
 Motif draw_valued_fills(TileBuilder& builder) {
   const Motif series = draw_fills(builder);
-  if (series.empty()) return {};
-  const ElementType type = builder.program[std::get<Fill>(series.front()).span.buffer].storage.element;
+  const auto first = std::ranges::find_if(series, [](const Step& step) { return std::holds_alternative<Fill>(step); });
+  if (first == series.end()) return {};
+  const BufferId buffer = std::get<Fill>(*first).span.buffer;
+  const ElementType type = builder.program[buffer].storage.element;
   const Pattern usual = draw_pattern(type);
   const auto another = [&] { return draw::percent(50) ? Pattern{} : draw_pattern(type); };
   Motif motif;
   for (const Step& step : series) {
-    const Span& span = std::get<Fill>(step).span;
+    const auto* fill = std::get_if<Fill>(&step);
+    if (fill == nullptr || fill->span.buffer != buffer) {
+      motif.push_back(step);
+      continue;
+    }
+    const Span& span = fill->span;
     if (draw::percent(20)) motif.emplace_back(Fill{span, another()});
     motif.emplace_back(Fill{span, draw::percent(80) ? usual : another()});
   }

@@ -80,7 +80,7 @@ Layout draw_layout(const TensorType& type, const Machine& machine) {
       layout.align[axis] *=
           layout.align[axis] > 1 || axis + 1 < rank ? 2 : draw::one_of<std::int64_t>({2, 3, 4, 8, 16});
   }
-  layout.replicas = draw::percent(12) ? 2 : 1;
+  layout.replicas = draw::percent(12) && machine.tiles > 1 ? 2 : 1;
   layout.tiles.resize(part_count(layout) * layout.replicas);
   for (Tile& tile : layout.tiles) tile = static_cast<Tile>(draw::between(0, std::min(machine.tiles, 6) - 1));
   return layout;

@@ -30,7 +30,7 @@ constexpr std::array<KindText, 8> kKinds{{
     {"overlap", "bytes that must be disjoint overlap"},
     {"memory", "a memory rule is broken"},
     {"junk", "junk reaches an output"},
-    {"padding", "promised padding is not zero"},
+    {"padding", "padding is not as promised"},
     {"parameter", "a parameter is overwritten"},
 }};
 

@@ -209,10 +209,11 @@ class TileParser {
   }
 
   void fill() {
-    static constexpr std::array kKeys{"value"sv};
     Fill fill{span()};
-    Options options(in_, kKeys);
-    while (options.next()) fill.value = parse_pattern(in_, program_[fill.span.buffer].storage.element);
+    if (in_.accept_word("value")) {
+      in_.expect("=");
+      fill.value = parse_pattern(in_, program_[fill.span.buffer].storage.element);
+    }
     add_step(fill);
   }
 

@@ -57,6 +57,7 @@ class RandomPrograms {
   void edit(End& /*end*/) {}
   void edit(Fill& fill) { edit({&fill.span}); }
   void edit(Copy& copy) { edit({&copy.to, &copy.from}); }
+  void edit(Opaque& call) { edit({&call.to.front()}); }
   void edit(Exchange& exchange) {
     if (exchange.sends.empty()) return;
     Send& send = exchange.sends[below(std::ssize(exchange.sends))];

@@ -177,6 +177,7 @@ Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
     return prove_pass(pass, rules,
                       {.plan = {.seed = arguments.seed.value_or(0),
                                 .cases = arguments.cases.value_or(kUsualCases),
+                                .joining = {.after = arguments.after},
                                 .machine = machine_of(arguments)},
                        .jobs = job_count(arguments),
                        .out = arguments.out,

@@ -9,21 +9,22 @@
 namespace tileproof {
 namespace {
 
-/// The pass, after whatever must run before it.
-std::vector<std::string> shortest_pipeline(const Pass& pass, bool for_graph) {
+/// The pass, after whatever must run before it and the pass that `--after` names.
+std::vector<std::string> shortest_pipeline(const Pass& pass, const std::string& after, bool for_graph) {
   std::vector<std::string> names;
   if (for_graph && pass.stage > Stage::Plan) names.emplace_back("plan");
   if (for_graph && pass.stage > Stage::Lower) names.emplace_back("lower");
+  if (!after.empty() && after != "lower") names.push_back(after);
   names.push_back(pass.name);
   return names;
 }
 
-CasePlan enumeration(const Pass& pass) {
+CasePlan enumeration(const Pass& pass, const std::string& after) {
   const bool of_graphs = takes_graph(pass.stage);
   return {.cases = small_scope_size(of_graphs), .validate_every = 1, .source = [=](std::uint64_t index) -> Generated {
             std::optional<Program> program = small_scope_program(of_graphs, index);
             if (!program) return {.safety = Safety::IllTyped};
-            return {{std::move(*program), shortest_pipeline(pass, of_graphs)}, "", Safety::NotKnown};
+            return {{std::move(*program), shortest_pipeline(pass, after, of_graphs)}, "", Safety::NotKnown};
           }};
 }
 
@@ -52,7 +53,7 @@ PassProof prove_pass(const Pass& pass, const std::vector<Rule>& rules, CampaignO
   for (const Rule& rule : rules) proof.rules.emplace_back(rule.name, prove_rule_isolated(rule, verifier));
 
   const CasePlan drawn = options.plan;
-  options.plan = enumeration(pass);
+  options.plan = enumeration(pass, drawn.joining.after);
   proof.enumerated = run_campaign(options, verifier);
 
   options.plan = {.seed = drawn.seed, .cases = drawn.cases, .validate_every = 1, .source = [&](std::uint64_t index) {
@@ -62,7 +63,7 @@ PassProof prove_pass(const Pass& pass, const std::vector<Rule>& rules, CampaignO
                           generate_case(drawn.seed + (attempt << 32), index, drawn.families, drawn.machine);
                       const bool is_graph = std::holds_alternative<Graph>(generated.content.program);
                       if (!is_graph && takes_graph(pass.stage)) continue;
-                      generated.content.passes = shortest_pipeline(pass, is_graph);
+                      generated.content.passes = shortest_pipeline(pass, drawn.joining.after, is_graph);
                       return generated;
                     }
                   }};

@@ -51,6 +51,8 @@ struct Arguments {
   std::vector<std::string> families{};
   std::string shard{};
   std::string out = "findings";
+  bool out_given = false;
+  bool resume = false;
   std::string corpus{};
   std::string known{};
   std::string test{};
@@ -67,6 +69,7 @@ struct Arguments {
 };
 
 Exit verify_command(const Arguments& arguments);
+Exit report_command(const Arguments& arguments);
 Exit check_command(const Arguments& arguments);
 Exit prove_command(const Arguments& arguments);
 Exit shrink_command(const Arguments& arguments);

@@ -55,6 +55,7 @@ Exit corpus_run_command(const Arguments& arguments) {
     internal_fault = internal_fault || replayed.outcome.result == Result::InternalFault;
     Json::Object result = entry_json(entry);
     result.emplace_back("status", kStatusWords[static_cast<std::size_t>(replayed.status)]);
+    if (replayed.outcome.result == Result::Fail) result.emplace_back("found", signature(replayed.outcome.finding));
     results.emplace_back(std::move(result));
     if (!arguments.json) print(replay_text(entry, replayed));
   }

@@ -82,6 +82,12 @@ class CommandLine {
         ->type_name("FILE");
   }
 
+  void out_option(CLI::App* to, const std::string& help) {
+    to->add_option("--out", arguments_.out, help)
+        ->each([this](const std::string&) { arguments_.out_given = true; })
+        ->type_name("DIR");
+  }
+
   void corpus_option(CLI::App* to) {
     to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus)")->type_name("DIR");
   }
@@ -143,13 +149,21 @@ class CommandLine {
         ->delimiter(',')
         ->type_name("NAME");
     verify->add_option("--shard", arguments_.shard, "Run only the cases whose index is I modulo N")->type_name("I/N");
-    verify->add_option("--out", arguments_.out, "Where findings are saved (default: findings)")->type_name("DIR");
+    out_option(verify, "Keep the campaign and its reports here (default: findings, if there are any)");
+    verify->add_flag("--resume", arguments_.resume, "Go on with the campaign in --out");
     count_option(verify, "--validate-every", arguments_.validate_every,
                  "Also validate every Nth case for all inputs; 0 for none (default: 8)");
     machine_option(verify);
     outside_options(verify);
     corpus_option(verify);
     timeout_option(verify);
+
+    CLI::App* report = command(app_, "report", "Merge the shards of a campaign, and judge the whole",
+                               "report night/shard-* --out night", report_command);
+    report->add_option("DIR", arguments_.files, "Campaign folders, or folders of them")->required()->type_name("");
+    out_option(report, "Write report.json, junit.xml and report.html here");
+    outside_options(report);
+    corpus_option(report);
 
     CLI::App* check = command(app_, "check",
                               "Test on the interpreter that A is safe, that its passes are right, or that B refines it",

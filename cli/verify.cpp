@@ -1,11 +1,16 @@
 #include <fmt/format.h>
 
+#include <csignal>
 #include <random>
 
 #include "cli/models.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/report.h"
+#include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
+#include "props/campaign/folder.h"
+#include "props/cases/random.h"
 
 namespace tileproof::cli {
 namespace {
@@ -34,60 +39,79 @@ CasePlan plan_of(const Arguments& arguments) {
   return plan;
 }
 
-std::set<std::string> known_signatures(const Arguments& arguments) {
-  std::set<std::string> known;
-  if (arguments.corpus.empty() && !std::filesystem::is_directory("corpus")) return known;
-  for (const CorpusEntry& entry : read_corpus(arguments.corpus.empty() ? "corpus" : arguments.corpus)) {
-    if (!entry.file.known.empty()) known.insert(entry.file.signature);
-  }
-  return known;
+std::set<std::string> known_faults(const Arguments& arguments) {
+  if (arguments.corpus.empty() && !std::filesystem::is_directory("corpus")) return {};
+  return known_signatures(arguments.corpus.empty() ? "corpus" : arguments.corpus);
 }
 
-Json::Object report_json(const CampaignReport& report) {
-  Json::Object passes;
-  for (const auto& [name, fired] : report.tally.fired) passes.emplace_back(name, Json::Object{{"fired", fired}});
-  Json::Array findings;
-  for (const FindingGroup& group : report.findings) findings.emplace_back(group_json(group));
-  Json::Array internal;
-  for (const InternalFault& fault : report.internal_faults)
-    internal.emplace_back(Json::Object{{"index", fault.case_index}, {"reason", fault.reason}});
-  const Tally& tally = report.tally;
-  return {{"verdict", verdict_word(report.verdict)},
-          {"reason", report.reason},
-          {"seed", report.seed},
-          {"cases", tally.cases},
-          {"seconds", report.seconds},
-          {"families", tally.families},
-          {"did_not_fit", tally.did_not_fit},
-          {"broke_assumption", tally.broke_assumption},
-          {"unknown", tally.unknown},
-          {"validated", tally.validated},
-          {"obligations", tally.obligations},
-          {"passes", passes},
-          {"findings", findings},
-          {"internal_faults", internal}};
+/// A hash, because a campaign folder records no command to execute.
+std::string outside_identity(const Arguments& arguments) {
+  std::string text = text_style(arguments).pass_options;
+  for (const std::string& rule : arguments.rules) text += read_file(rule);
+  return text.empty() ? "" : fmt::format("{:016x}", hash_text(text));
+}
+
+Identity identity_of(const CasePlan& plan, const Verifier& verifier, const Arguments& arguments) {
+  const auto seconds = [](std::chrono::milliseconds time) {
+    return fmt::format("{}s", std::chrono::duration<double>(time).count());
+  };
+  return {build_identity(),
+          {{"--cases", plan.cases ? std::to_string(*plan.cases) : ""},
+           {"--time", plan.time ? seconds(*plan.time) : ""},
+           {"--family", fmt::format("{}", fmt::join(plan.families, ","))},
+           {"--validate-every", std::to_string(plan.validate_every)},
+           {"--pass-timeout", seconds(verifier.pass_timeout)},
+           {"--after", plan.joining.after},
+           {"the hash of the outside passes", outside_identity(arguments)}}};
+}
+
+/// What a resumed campaign is not told again, it takes from its folder. What it is told must agree with that.
+Arguments with_earlier_options(Arguments arguments) {
+  std::optional<CampaignReport> earlier = arguments.resume ? read_campaign(arguments.out) : std::nullopt;
+  if (arguments.resume && !earlier)
+    fmt::print(stderr, "{} holds no campaign yet, so this one starts from the beginning\n", arguments.out);
+  if (!earlier) return arguments;
+  std::map<std::string, std::string>& options = earlier->identity.options;
+  const auto text = [](std::string& given, const std::string& saved) { given = given.empty() ? saved : given; };
+  const auto count = [&](std::optional<std::uint64_t>& given, const std::string& name) {
+    if (!given && !options[name].empty()) given = parse_count(options[name], name);
+  };
+  arguments.seed = arguments.seed.value_or(earlier->seed);
+  count(arguments.cases, "--cases");
+  count(arguments.validate_every, "--validate-every");
+  text(arguments.time, options["--time"]);
+  text(arguments.pass_timeout, options["--pass-timeout"]);
+  text(arguments.after, options["--after"]);
+  text(arguments.shard, fmt::format("{}/{}", earlier->shard, earlier->shards));
+  if (arguments.families.empty() && !options["--family"].empty())
+    arguments.families = split_at_commas(options["--family"]);
+  return arguments;
 }
 
 }  // namespace
 
-Exit verify_command(const Arguments& arguments) {
-  CampaignOptions options{plan_of(arguments), job_count(arguments), arguments.out, known_signatures(arguments)};
+Exit verify_command(const Arguments& given) {
+  const Arguments arguments = with_earlier_options(given);
+  CampaignOptions options{plan_of(arguments), job_count(arguments), arguments.out, known_faults(arguments)};
   const Verifier verifier = verifier_of(arguments, std::chrono::seconds(10));
   if (std::filesystem::exists(options.out) && !std::filesystem::is_directory(options.out)) {
     throw InputError(fmt::format("--out takes a folder, and {} is a file", arguments.out));
   }
+  options.keeping = arguments.resume ? Keeping::Resume : (arguments.out_given ? Keeping::Always : Keeping::IfFindings);
+  options.identity = identity_of(options.plan, verifier, arguments);
+  // A limit on the size of files then fails a write, as a full disk does, and does not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   // Before anything can go wrong, so that even a campaign that is killed can be repeated.
   if (!arguments.seed) fmt::print(stderr, "seed {}\n", options.plan.seed);
-  const CampaignReport report = with_progress([&](const auto& on_progress) {
+  CampaignReport report = with_progress([&](const auto& on_progress) {
     options.on_progress = on_progress;
     return run_campaign(options, verifier);
   });
-  if (arguments.json) {
-    print_json(report_json(report));
-  } else {
-    print(campaign_text(report, text_style(arguments)));
-  }
-  return report.internal_faults.empty() ? exit_of(report.verdict) : Exit::InternalFault;
+  note_unseen(report, options.known);
+  if (!report.finished && !report.folder.empty())
+    report.notes.push_back(fmt::format("To go on: tileproof verify --resume --out {}{}",
+                                       shell_quoted(report.folder.string()), text_style(arguments).pass_options));
+  return publish(report, report.folder, arguments);
 }
 
 }  // namespace tileproof::cli

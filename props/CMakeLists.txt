@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 tileproof_library(props SOURCES
   campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/isolate.cpp campaign/workers.cpp
+  campaign/folder.cpp campaign/record.cpp campaign/verdict.cpp
   cases/case_file.cpp cases/values.cpp
   generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
@@ -11,9 +12,12 @@ tileproof_library(props SOURCES
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
-  report/text_report.cpp
+  report/byte_picture.cpp report/data_report.cpp report/html_report.cpp report/text_report.cpp
   shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
 
-tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp tests/pairs_test.cpp LIBRARIES tileproof_props)
+tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp tests/nightly_test.cpp tests/pairs_test.cpp
+  LIBRARIES tileproof_props)
+# Mostly library templates, slow to optimise and run once.
+set_source_files_properties(report/data_report.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -8,6 +8,19 @@
 
 namespace tileproof {
 
+enum class Keeping {
+  Cases,       ///< Only the files of findings.
+  IfFindings,  ///< A campaign folder, from the first finding on.
+  Always,
+  Resume,  ///< As Always, going on with the folder's campaign if it has one.
+};
+
+/// What must be the same for two runs to be parts of one campaign, beside the seed.
+struct Identity {
+  std::string build{};
+  std::map<std::string, std::string> options{};  ///< Those that choose or judge cases, by name.
+};
+
 struct CampaignOptions {
   CasePlan plan{};
   int jobs = 1;
@@ -17,6 +30,9 @@ struct CampaignOptions {
 
   /// Called many times a second with a line on how things stand. Returning false cuts the campaign short.
   std::function<bool(const std::string&)> on_progress{};
+
+  Keeping keeping = Keeping::Cases;
+  Identity identity{};
 };
 
 /// The cases that show one fault.
@@ -26,7 +42,11 @@ struct FindingGroup {
   std::int64_t unshrunk_steps = 0;
   std::uint64_t count = 0;
   bool known = false;
-  std::filesystem::path path{};
+  std::filesystem::path path{};  ///< Empty if it could not be saved.
+  bool shrunk = false;
+  std::set<std::string> guises{};      ///< The signatures of its cases before shrinking.
+  std::uint64_t data_seed = 0;         ///< Of the saved case.
+  std::set<std::uint64_t> earliest{};  ///< The indices of its first few cases.
 };
 
 struct InternalFault {
@@ -43,6 +63,16 @@ struct CampaignReport {
   std::string cut_short{};  ///< Why it ran fewer cases than planned, if it did.
   Verdict verdict = Verdict::Pass;
   std::string reason{};  ///< For an unknown verdict.
+
+  Identity identity{};
+  std::uint64_t shard = 0;
+  std::uint64_t shards = 1;
+  std::vector<std::string> under_test{};  ///< The passes that must fire.
+  Done done{};
+  bool finished = false;  ///< Every planned case has run, and every finding is shrunk.
+  bool canary_caught = false;
+  std::vector<std::string> notes{};  ///< What a reader should know, though it does not change the verdict.
+  std::filesystem::path folder{};    ///< Where it is kept, if it is.
 };
 
 CampaignReport run_campaign(const CampaignOptions& options, const Verifier& verifier);

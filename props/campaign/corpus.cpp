@@ -41,6 +41,14 @@ std::vector<CorpusEntry> read_corpus(const fs::path& folder) {
   return entries;
 }
 
+std::set<std::string> known_signatures(const fs::path& folder) {
+  std::set<std::string> known;
+  for (const CorpusEntry& entry : read_corpus(folder)) {
+    if (!entry.file.known.empty()) known.insert(entry.file.signature);
+  }
+  return known;
+}
+
 Case case_of(const CaseFile& file) {
   Case content = file.content;
   if (!file.has_header && std::holds_alternative<Graph>(content.program)) {

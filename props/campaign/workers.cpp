@@ -4,67 +4,85 @@
 #include <array>
 #include <list>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "props/campaign/isolate.h"
-#include "props/cases/random.h"
+#include "props/campaign/record.h"
 #include "props/outside/redraw.h"
 
 namespace tileproof {
 namespace {
 
-using Counter = std::atomic<std::uint64_t>;
+/// A worker reports many cases at once, so that the parent's work does not grow with the speed of the cases.
+constexpr std::chrono::milliseconds kBatchTime{100};
 
-/// Counts by name, in memory that processes share. A slot is claimed by the hash of its name.
-class NamedCounters {
- public:
-  void add(std::string_view name, std::uint64_t amount = 1) {
-    const std::uint64_t hash = hash_text(name) | 1;
-    for (std::size_t probe = 0; probe < slots_.size(); ++probe) {
-      Slot& slot = slots_[(hash / 2 + probe) % slots_.size()];
-      std::uint64_t owner = 0;
-      if (slot.hash.compare_exchange_strong(owner, hash)) {
-        name.copy(slot.name.data(), slot.name.size() - 1);
-        slot.named = true;
-      } else if (owner != hash) {
-        continue;
-      }
-      slot.count += amount;
-      return;
-    }
-    throw InternalError("a campaign counts too many names");
-  }
-
-  template <typename Count>
-  void add_to(std::map<std::string, Count>& counts) const {
-    for (const Slot& slot : slots_) {
-      if (slot.named) counts[slot.name.data()] += static_cast<Count>(slot.count);
-    }
-  }
-
- private:
-  struct Slot {
-    Counter hash = 0;
-    Counter count = 0;
-    std::atomic<bool> named = false;
-    std::array<char, 256> name{};
-  };
-  std::array<Slot, 256> slots_{};
+/// The turns that a worker has taken since its last report. If it dies, another runs them again.
+struct Unreported {
+  std::atomic<std::size_t> count = 0;
+  std::array<std::uint64_t, 1024> turns{};
 };
 
-/// In shared memory, so that a worker's death loses no count.
 struct Board {
-  Counter next = 0;
+  std::atomic<std::uint64_t> taken = 0;
   std::atomic<bool> stop = false;
-  Counter cases = 0;
-  Counter did_not_fit = 0;
-  Counter broke_assumption = 0;
-  Counter unknown = 0;
-  Counter validated = 0;
-  Counter assumed = 0;
-  NamedCounters obligations{};
-  NamedCounters fired{};
-  NamedCounters families{};
 };
+
+struct Worker {
+  Shared<Unreported> unreported = make_shared_memory<Unreported>();
+  std::vector<std::uint64_t> inherited{};  ///< From the worker that it replaces.
+  std::optional<Child> child{};
+};
+
+constexpr std::array kFormats{"f16", "f32", "f8"};
+constexpr std::array kOrders{"linear", "amp_left", "amp_right", "block_major"};
+
+std::string layout_name(const std::array<int, 3>& layout) {
+  return std::string(kFormats.at(layout[0])) + ' ' + kOrders.at(layout[1]) + (layout[2] != 0 ? " padded" : " dense");
+}
+
+/// With a zero for all that a campaign could cover, so that a report can say what it did not.
+Tally empty_tally(const CasePlan& plan, const Verifier& verifier) {
+  Tally tally;
+  for (const Pass& pass : verifier.passes) {
+    tally.fired[pass.name] = 0;
+    for (const std::string_view variant : pass.variants) tally.fired[pass.name + '/' + std::string(variant)] = 0;
+  }
+  for (const char* word : {"fill", "copy", "exchange", "repeat"}) tally.kernels[word] = 0;
+  for (const KernelSyntax& kernel : kernel_syntax()) tally.kernels[std::string(kernel.word)] = 0;
+  for (int format = 0; format < std::ssize(kFormats); ++format) {
+    for (int order = 0; order < std::ssize(kOrders); ++order) {
+      for (const int padded : {0, 1}) tally.layouts[layout_name({format, order, padded})] = 0;
+    }
+  }
+  if (plan.source) return tally;
+  for (const char* kind :
+       {"alias", "bounds", "defined", "memory", "operands", "padding-survival", "parameter", "refinement"})
+    tally.obligations[kind] = 0;
+  return tally;
+}
+
+void count(Tally& tally, const Generated& generated, const Outcome& outcome) {
+  ++tally.cases;
+  if (outcome.result == Result::DoesNotFit) ++tally.did_not_fit;
+  if (outcome.result == Result::BrokeAssumption) ++tally.broke_assumption;
+  if (outcome.result == Result::Unknown) ++tally.unknown;
+  if (outcome.result == Result::Pass) ++tally.passed;
+  if (outcome.result == Result::Pass && generated.content.validate) ++tally.validated;
+  if (outcome.result == Result::Pass && !outcome.assumed.empty()) ++tally.assumed;
+  for (const auto& [kind, met] : outcome.obligations) tally.obligations[kind] += met;
+  for (const std::string& pass : std::set(outcome.fired.begin(), outcome.fired.end())) ++tally.fired[pass];
+  if (!generated.family.empty()) ++tally.families[std::string(generated.family)];
+  for (const ConditionCount& condition : outcome.conditions) {
+    Answers& answers = tally.conditions[condition.pass][condition.name];
+    answers.held += condition.held;
+    answers.failed += condition.failed;
+  }
+  for (const std::string& word : outcome.kernels) {
+    if (word != step_word(End{})) ++tally.kernels[word];
+  }
+  for (const auto& layout : outcome.layouts) ++tally.layouts[layout_name(layout)];
+}
 
 /// An invalid fill is generated on purpose, and must be rejected. Any other unsafe case is the generator's fault.
 /// Nothing for an enumerated case that is to be left out.
@@ -82,95 +100,129 @@ std::optional<Outcome> judged(const Generated& generated, Outcome outcome) {
   return outcome;
 }
 
+/// Only the parent counts, and it takes a batch whole or not at all. So its tally is always that of its done cases.
 class Crew {
  public:
   Crew(const CasePlan& plan, const Verifier& verifier, const WorkerEvents& events)
-      : plan_(plan), verifier_(verifier), events_(events) {}
+      : plan_(plan),
+        verifier_(verifier),
+        events_(events),
+        left_over_(plan.skip.pending.begin(), plan.skip.pending.end()),
+        tally_(empty_tally(plan, verifier)),
+        done_(plan.skip) {}
 
   Tally run(int jobs) {
     const Clock::time_point start = Clock::now();
-    std::list<Child> workers;
-    const auto hire = [&] { workers.emplace_back([this](const Parent& parent) { work(parent); }); };
-    if (plan_.time && plan_.time->count() == 0) return tally();
-    for (int job = 0; job < jobs; ++job) hire();
-    while (!workers.empty()) {
+    if (plan_.time && plan_.time->count() == 0) {
+      if (left_over_.empty()) return tally_;
+      board_->stop = true;
+    }
+    for (int job = 0; job < jobs; ++job) hire({});
+    while (!workers_.empty()) {
       std::vector<const Child*> running;
-      for (const Child& worker : workers) running.push_back(&worker);
+      for (const Worker& worker : workers_) running.push_back(&*worker.child);
       Child::wait_for_any(running);
-      for (auto worker = workers.begin(); worker != workers.end();) {
-        hear(*worker);
-        if (worker->death()) hire();
-        worker = worker->has_ended() ? workers.erase(worker) : std::next(worker);
+      for (auto worker = workers_.begin(); worker != workers_.end();) {
+        for (const std::string& message : worker->child->poll()) hear(message);
+        if (const auto& death = worker->child->death()) replace(*worker, *death);
+        worker = worker->child->has_ended() ? workers_.erase(worker) : std::next(worker);
       }
-      if ((events_.on_tick && !events_.on_tick(tally())) || (plan_.time && Clock::now() - start >= *plan_.time))
+      if (events_.on_done) events_.on_done(tally_, done_);
+      if ((events_.on_tick && !events_.on_tick(tally_)) || (plan_.time && Clock::now() - start >= *plan_.time))
         board_->stop = true;
     }
-    return tally();
+    return tally_;
   }
 
  private:
-  void work(const Parent& parent) const {
+  std::uint64_t index_at(std::uint64_t turn) const { return turn * plan_.shards + plan_.shard; }
+
+  void hire(std::vector<std::uint64_t> inherited) {
+    Worker& worker = workers_.emplace_back();
+    worker.inherited = std::move(inherited);
+    worker.child.emplace([&](const Parent& parent) { work(parent, worker); });
+  }
+
+  /// Turns that were taken once are run even after a stop, so that a campaign ends without gaps.
+  std::optional<std::uint64_t> take_turn(std::span<const std::uint64_t>& inherited) const {
+    if (!inherited.empty()) return std::exchange(inherited, inherited.subspan(1)).front();
+    if (board_->stop && board_->taken >= left_over_.size()) return std::nullopt;
+    const std::uint64_t taken = board_->taken++;
+    const std::uint64_t turn =
+        taken < left_over_.size() ? left_over_[taken] : plan_.skip.next + (taken - left_over_.size());
+    return plan_.cases && index_at(turn) >= *plan_.cases ? std::nullopt : std::optional(turn);
+  }
+
+  void work(const Parent& parent, const Worker& self) const {
     const Watch watch = watch_of(parent, verifier_);
-    while (!board_->stop) {
-      const std::uint64_t index = board_->next++ * plan_.shards + plan_.shard;
-      if (plan_.cases && index >= *plan_.cases) return;
-      parent.note_case(index);
-      const Generated generated = planned_case(plan_, index);
-      if (generated.safety == Safety::IllTyped) continue;
-      const auto outcome = judged(generated, check_case(generated.content, verifier_, watch));
-      if (!outcome) continue;
-      if (outcome->result == Result::Fail || outcome->result == Result::InternalFault) {
-        parent.send(std::to_string(index) + ' ' + encode(*outcome));
-      }
-      count(generated, *outcome);
+    Unreported& unreported = *self.unreported;
+    Batch batch;
+    Clock::time_point reported = Clock::now();
+    const auto report = [&] {
+      parent.send(encode(std::exchange(batch, {})));
+      unreported.count = 0;
+      reported = Clock::now();
+    };
+    std::span<const std::uint64_t> inherited = self.inherited;
+    while (const auto turn = take_turn(inherited)) {
+      unreported.turns[unreported.count] = *turn;
+      ++unreported.count;
+      parent.note_case(index_at(*turn));
+      run_case(*turn, watch, batch);
+      if (!batch.fault.empty() || batch.turns.size() == unreported.turns.size() ||
+          Clock::now() - reported >= kBatchTime)
+        report();
     }
+    report();
   }
 
-  void count(const Generated& generated, const Outcome& outcome) const {
-    ++board_->cases;
-    if (outcome.result == Result::DoesNotFit) ++board_->did_not_fit;
-    if (outcome.result == Result::BrokeAssumption) ++board_->broke_assumption;
-    if (outcome.result == Result::Unknown) ++board_->unknown;
-    if (outcome.result == Result::Pass && generated.content.validate) ++board_->validated;
-    if (outcome.result == Result::Pass && !outcome.assumed.empty()) ++board_->assumed;
-    for (const auto& [kind, met] : outcome.obligations) board_->obligations.add(kind, met);
-    for (const std::string& pass : std::set(outcome.fired.begin(), outcome.fired.end())) board_->fired.add(pass);
-    if (!generated.family.empty()) board_->families.add(generated.family);
+  void run_case(std::uint64_t turn, const Watch& watch, Batch& batch) const {
+    batch.turns.push_back(turn);
+    const Generated generated = planned_case(plan_, index_at(turn));
+    if (generated.safety == Safety::IllTyped) return;
+    const auto outcome = judged(generated, check_case(generated.content, verifier_, watch));
+    if (!outcome) return;
+    if (outcome->result == Result::Fail || outcome->result == Result::InternalFault) batch.fault = encode(*outcome);
+    count(batch.tally, generated, *outcome);
   }
 
-  void hear(Child& worker) {
-    for (const std::string& message : worker.poll()) {
-      std::size_t digits = 0;
-      const std::uint64_t index = std::stoull(message, &digits);
-      events_.on_fault(index, decode_outcome(std::string_view(message).substr(digits)));
-    }
-    if (const auto& death = worker.death()) {
-      // Outside a pass it may have died generating, which the parent must not repeat.
-      const Generated generated = death->position ? planned_case(plan_, death->case_index) : Generated{};
-      const Outcome outcome = outcome_of_death(*death, generated.content, verifier_);
-      count(generated, outcome);
-      if (outcome.result != Result::Unknown) events_.on_fault(death->case_index, outcome);
-    }
+  void hear(const std::string& message) {
+    const Batch batch = decode_batch(message);
+    add(tally_, batch.tally);
+    for (const std::uint64_t turn : batch.turns) done_.add(turn);
+    if (!batch.fault.empty()) events_.on_fault(index_at(batch.turns.back()), decode_outcome(batch.fault));
   }
 
-  Tally tally() const {
-    Tally tally{board_->cases,   board_->did_not_fit, board_->broke_assumption,
-                board_->unknown, board_->validated,   board_->assumed};
-    for (const Pass& pass : verifier_.passes) {
-      tally.fired[pass.name] = 0;
-      for (const std::string_view variant : pass.variants) tally.fired[pass.name + '/' + std::string(variant)] = 0;
+  void replace(const Worker& worker, const Death& death) {
+    const std::span unreported(worker.unreported->turns.data(), worker.unreported->count);
+    // Outside a pass it may have died generating, which the parent must not repeat.
+    const Generated generated = death.position ? planned_case(plan_, death.case_index) : Generated{};
+    const Outcome outcome = outcome_of_death(death, generated.content, verifier_);
+    if (!unreported.empty() && !done_.has(unreported.back())) {
+      count(tally_, generated, outcome);
+      done_.add(unreported.back());
     }
-    board_->obligations.add_to(tally.obligations);
-    board_->fired.add_to(tally.fired);
-    board_->families.add_to(tally.families);
-    return tally;
+    if (outcome.result != Result::Unknown) events_.on_fault(death.case_index, outcome);
+    std::set<std::uint64_t> lost(unreported.begin(), unreported.end());
+    lost.insert(worker.inherited.begin(), worker.inherited.end());
+    std::erase_if(lost, [&](std::uint64_t turn) { return done_.has(turn); });
+    hire({lost.begin(), lost.end()});
   }
 
   const CasePlan& plan_;
   const Verifier& verifier_;
   const WorkerEvents& events_;
+  std::vector<std::uint64_t> left_over_;  ///< By an earlier run.
+  Tally tally_;
+  Done done_;
   Shared<Board> board_ = make_shared_memory<Board>();
+  std::list<Worker> workers_;
 };
+
+template <typename Count>
+void add_each(std::map<std::string, Count>& sum, const std::map<std::string, Count>& more) {
+  for (const auto& [name, count] : more) sum[name] += count;
+}
 
 }  // namespace
 
@@ -180,6 +232,28 @@ Generated planned_case(const CasePlan& plan, std::uint64_t index) {
   generated.content.passes = join_passes(std::move(generated.content.passes), plan.joining);
   generated.content.validate = plan.validate_every != 0 && index % plan.validate_every == 0;
   return generated;
+}
+
+void Done::add(std::uint64_t turn) {
+  pending.erase(turn);
+  for (; next < turn; ++next) pending.insert(pending.end(), next);
+  next = std::max(next, turn + 1);
+}
+
+void add(Tally& sum, const Tally& more) {
+  for (const auto count : {&Tally::cases, &Tally::passed, &Tally::did_not_fit, &Tally::broke_assumption,
+                           &Tally::unknown, &Tally::validated, &Tally::assumed})
+    sum.*count += more.*count;
+  for (const auto counts : {&Tally::fired, &Tally::families, &Tally::kernels, &Tally::layouts})
+    add_each(sum.*counts, more.*counts);
+  add_each(sum.obligations, more.obligations);
+  for (const auto& [pass, conditions] : more.conditions) {
+    for (const auto& [name, answers] : conditions) {
+      Answers& total = sum.conditions[pass][name];
+      total.held += answers.held;
+      total.failed += answers.failed;
+    }
+  }
 }
 
 Tally run_workers(const CasePlan& plan, const Verifier& verifier, int jobs, const WorkerEvents& events) {

@@ -7,6 +7,15 @@
 
 namespace tileproof {
 
+/// Which of a shard's cases are done, by their turn in it: all below `next`, but for those `pending`.
+struct Done {
+  std::uint64_t next = 0;
+  std::set<std::uint64_t> pending{};
+
+  bool has(std::uint64_t turn) const { return turn < next && !pending.contains(turn); }
+  void add(std::uint64_t turn);
+};
+
 /// Which cases a campaign runs. Case i depends on the seed, i and these options, and on nothing else.
 struct CasePlan {
   std::uint64_t seed = 0;
@@ -19,9 +28,15 @@ struct CasePlan {
   Joining joining{};                 ///< The passes under test, which every case runs.
   std::function<Generated(std::uint64_t)> source{};  ///< In place of the families.
   std::optional<Machine> machine{};                  ///< In place of a drawn one.
+  Done skip{};                                       ///< What an earlier run has done.
 };
 
 Generated planned_case(const CasePlan& plan, std::uint64_t index);
+
+struct Answers {
+  std::uint64_t held = 0;
+  std::uint64_t failed = 0;
+};
 
 struct Tally {
   std::uint64_t cases = 0;
@@ -34,13 +49,21 @@ struct Tally {
   std::map<std::string, std::uint64_t>
       fired{};  ///< For every known pass and `pass/variant`: the cases that it changed.
   std::map<std::string, std::uint64_t> families{};
+  std::uint64_t passed = 0;
+  std::map<std::string, std::map<std::string, Answers>> conditions{};  ///< By pass, then by condition.
+  std::map<std::string, std::uint64_t> kernels{};  ///< The cases whose last program has each; 0 for one that none has.
+  std::map<std::string, std::uint64_t> layouts{};  ///< The same, by names such as `f16 amp_left padded`.
 };
+
+void add(Tally& sum, const Tally& more);
 
 struct WorkerEvents {
   /// A case that failed, or showed a fault in tileproof itself.
   std::function<void(std::uint64_t index, const Outcome&)> on_fault{};
   /// Called many times a second. Returning false ends the campaign once the running cases finish.
   std::function<bool(const Tally&)> on_tick{};
+  /// Called before each `on_tick`, with exactly the cases that the tally counts and `on_fault` has been told of.
+  std::function<void(const Tally&, const Done&)> on_done{};
 };
 
 Tally run_workers(const CasePlan& plan, const Verifier& verifier, int jobs, const WorkerEvents& events);

@@ -49,16 +49,37 @@ Program with_plan(const Program& program) {
   return graph != nullptr && find_plan_gap(*graph) ? plan(*graph) : program;
 }
 
-/// Notes each variant that a pass chooses as `pass/variant`.
+/// Notes each variant that a pass chooses as `pass/variant`, and counts its conditions.
 class Choices : public Conditions {
  public:
-  Choices(const Pass& pass, std::vector<std::string>& fired) : pass_(pass), fired_(fired) {}
-  void chose(std::string_view variant) const override { fired_.push_back(fmt::format("{}/{}", pass_.name, variant)); }
+  Choices(const Pass& pass, Outcome& outcome)
+      : pass_(pass), outcome_(outcome), first_(std::ssize(outcome.conditions)) {}
+  void chose(std::string_view variant) const override {
+    outcome_.fired.push_back(fmt::format("{}/{}", pass_.name, variant));
+  }
+
+  bool holds(std::string_view name, bool value) const override {
+    std::vector<ConditionCount>& counts = outcome_.conditions;
+    auto count = std::ranges::find(counts.begin() + first_, counts.end(), name, &ConditionCount::name);
+    if (count == counts.end()) count = counts.insert(count, {pass_.name, std::string(name)});
+    ++(value ? count->held : count->failed);
+    return value;
+  }
 
  private:
   const Pass& pass_;
-  std::vector<std::string>& fired_;
+  Outcome& outcome_;
+  std::ptrdiff_t first_;
 };
+
+void note_coverage(const TileProgram& program, Outcome& outcome) {
+  for (const Step& step : program.steps) outcome.kernels.insert(std::string(step_word(step)));
+  for (const Buffer& buffer : program.buffers) {
+    const Storage& storage = buffer.storage;
+    outcome.layouts.insert({static_cast<int>(storage.element.format), static_cast<int>(storage.order.kind),
+                            storage.logical == storage.physical ? 0 : 1});
+  }
+}
 
 class CaseChecker {
  public:
@@ -80,6 +101,7 @@ class CaseChecker {
     }
     if (const auto* tiles = std::get_if<TileProgram>(&current_)) {
       outcome_.assumed = assumption_names(tiles->assumptions);
+      note_coverage(*tiles, outcome_);
       if (is_placed(*tiles) &&
           !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
         return std::move(outcome_);
@@ -163,7 +185,7 @@ class CaseChecker {
 
   bool check_pass(const Pass& pass) {
     Program after;
-    const Choices choices(pass, outcome_.fired);
+    const Choices choices(pass, outcome_);
     try {
       after = watched(is_external(pass.name) ? Activity{} : Activity{position_},
                       [&] { return pass.run(current_, {case_.allowed, &choices}); });

@@ -6,7 +6,9 @@ namespace tileproof {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, pass, kind, writer, reader, headline, listing, story, focus, before, after,
                                    log, position, steps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, finding, reason, fired, assumed, obligations, trials)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConditionCount, pass, name, held, failed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, finding, reason, fired, assumed, obligations, trials, conditions,
+                                   kernels, layouts)
 
 // A pass may put any bytes into a message, and they must not stop its finding from being reported.
 std::string encode(const Outcome& outcome) {

@@ -1,8 +1,10 @@
 // What checking one case comes to. It is all text and numbers, so that it can leave the process that found it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +53,14 @@ enum class Result : std::int64_t {
   InternalFault,
 };
 
+/// How often a pass asked for one of its legality conditions, by the answer.
+struct ConditionCount {
+  std::string pass{};
+  std::string name{};
+  std::uint64_t held = 0;
+  std::uint64_t failed = 0;
+};
+
 struct Outcome {
   Result result = Result::Pass;
   Finding finding{};
@@ -59,6 +69,9 @@ struct Outcome {
   std::vector<std::string> assumed{};  ///< What the verdict rests on.
   std::map<std::string, std::int64_t> obligations{};
   std::int64_t trials = 0;  ///< The draws of data that kept the assumptions to the end.
+  std::vector<ConditionCount> conditions{};
+  std::set<std::string> kernels{};         ///< The statement words of the last program, if every pass was accepted.
+  std::set<std::array<int, 3>> layouts{};  ///< Of its buffers: the Format, the OrderKind, and 1 if it is padded.
 };
 
 std::string encode(const Outcome& outcome);

@@ -103,6 +103,8 @@ std::string campaign_text(const CampaignReport& report, const TextStyle& style) 
                        fault.case_index, indented(fault.reason, {}));
   }
   out += tally_text(report.tally);
+  for (const std::string& note : report.notes) out += indented(note, {});
+  if (!report.notes.empty()) out += '\n';
   out += fmt::format("{}  {} tested in {:.1f} s, seed {}: {}", verdict_text(report.verdict, style),
                      count_of(report.tally.cases, "case"), report.seconds, report.seed,
                      report.findings.empty() ? "no findings" : count_of(report.findings.size(), "finding"));

@@ -1,0 +1,163 @@
+#include "props/campaign/folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <thread>
+
+#include "compiler/io/files.h"
+#include "props/campaign/record.h"
+#include "props/cases/random.h"
+
+namespace tileproof {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// They do not end in `.tile`, so that `*.tile` names only cases.
+std::array<fs::path, 4> files_of(const fs::path& saved) {
+  return {saved, saved.string() + ".before", saved.string() + ".after", saved.string() + ".log"};
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+void discard(const fs::path& path) {
+  std::error_code error;
+  fs::remove(path, error);
+  if (error) throw InputError(fmt::format("cannot remove {}: {}", path.string(), error.message()));
+}
+
+std::string name_of(const CaseFile& file) { return case_file_name(file, file.signature + ' ' + file.note); }
+
+/// The cases that a campaign saved here, including those that it did not live to record. Only those bear the name that
+/// their own header gives them.
+std::set<fs::path> saved_cases(const fs::path& folder) {
+  std::set<fs::path> saved;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.extension() != ".tile" && path.extension() != ".graph") continue;
+    try {
+      if (path.filename() == name_of(read_case(path))) saved.insert(path);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return saved;
+}
+
+}  // namespace
+
+std::optional<CampaignReport> read_campaign(const fs::path& folder) {
+  const fs::path file = folder / kRecordFile;
+  return is_there(file) ? std::optional(parse_record(read_file(file), file)) : std::nullopt;
+}
+
+std::string build_identity() {
+  const std::string program = read_file("/proc/self/exe");
+  std::uint64_t hash = program.size();
+  for (std::size_t at = 0; at < program.size(); at += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &program[at], std::min(sizeof word, program.size() - at));
+    hash = random_at(hash, word);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+CampaignFolder::~CampaignFolder() {
+  if (lock_ >= 0) close(lock_);
+}
+
+/// False if another campaign runs here. A file system without locks is taken on trust.
+bool CampaignFolder::lock() {
+  make_folder(path_);
+  if (lock_ >= 0) close(lock_);
+  lock_ = ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // The workers of a campaign that was killed hold the lock for a moment longer.
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    if (flock(lock_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return false;
+}
+
+void CampaignFolder::take() {
+  while (!lock()) {
+    if (keeping_ != Keeping::IfFindings)
+      throw InputError(fmt::format("another campaign is running in {}", path_.string()));
+    path_ /= fmt::format("beside-{}", getpid());
+  }
+  if (keeping_ != Keeping::Resume || !is_there(path_ / kRecordFile)) put_earlier_aside();
+  taken_ = true;
+}
+
+/// Copies before it removes, so that one of the two folders is whole at every moment.
+void CampaignFolder::put_earlier_aside() {
+  const std::optional<CampaignReport> earlier = read_campaign(path_);
+  std::set<fs::path> cases = saved_cases(path_);
+  std::vector<fs::path> files;
+  if (earlier) {
+    files = {path_ / kJsonFile, path_ / kJunitFile, path_ / kHtmlFile};
+    for (const FindingGroup& group : earlier->findings) cases.insert(group.path);
+  }
+  cases.erase(fs::path());
+  for (const fs::path& saved : cases) std::ranges::copy(files_of(saved), std::back_inserter(files));
+  files.push_back(path_ / kRecordFile);
+  std::erase_if(files, [](const fs::path& file) { return !is_there(file); });
+  if (!cases.empty() || (earlier && (!earlier->finished || !earlier->internal_faults.empty()))) {
+    for (int number = 1; earlier_.empty() || is_there(earlier_); ++number)
+      earlier_ = path_ / "earlier" / std::to_string(number);
+    make_folder(earlier_);
+    for (const fs::path& file : files) write_file(earlier_ / file.filename(), read_file(file));
+  }
+  for (; !files.empty(); files.pop_back()) discard(files.back());
+}
+
+std::optional<CampaignReport> CampaignFolder::open() {
+  if (keeping_ == Keeping::Always || keeping_ == Keeping::Resume) take();
+  return keeping_ == Keeping::Resume ? read_campaign(path_) : std::nullopt;
+}
+
+fs::path CampaignFolder::save(const CaseFile& file, const Finding& finding) {
+  if (keeping_ == Keeping::IfFindings && !taken_) take();
+  make_folder(path_);
+  const auto [saved, before, after, log] = files_of(path_ / name_of(file));
+  write_file(saved, to_text(file));
+  if (!finding.before.empty()) write_file(before, finding.before);
+  if (!finding.after.empty()) write_file(after, finding.after);
+  if (!finding.log.empty()) write_file(log, finding.log);
+  retired_.erase(saved);
+  return saved;
+}
+
+void CampaignFolder::retire(const fs::path& saved) {
+  if (!saved.empty()) retired_.insert(saved);
+}
+
+void CampaignFolder::commit(CampaignReport& report) {
+  if (taken_) {
+    // Reports would speak for a campaign that has moved on.
+    for (const char* name : {kJsonFile, kJunitFile, kHtmlFile}) discard(path_ / name);
+    // A rename lasts through a power cut only once its folder is synchronised.
+    fsync(lock_);
+    write_file(path_ / kRecordFile, record_text(report));
+    fsync(lock_);
+    report.folder = path_;
+  }
+  if (!earlier_.empty())
+    report.notes.push_back(fmt::format("The campaign that was in {} is now in {}.", path_.string(), earlier_.string()));
+  earlier_.clear();
+  for (const fs::path& saved : retired_) {
+    for (const fs::path& file : files_of(saved)) discard(file);
+  }
+  retired_.clear();
+}
+
+}  // namespace tileproof

@@ -1,0 +1,224 @@
+#include "props/report/html_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "props/oracles/listing.h"
+#include "props/report/byte_picture.h"
+#include "props/report/data_report.h"
+#include "props/report/page_style.h"
+
+namespace tileproof {
+namespace {
+
+std::string number(std::uint64_t count) { return grouped(static_cast<std::int64_t>(count)); }
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    lines.emplace_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+/// Lines that the pass kept stand level with each other.
+std::string side_by_side(const Finding& finding) {
+  constexpr std::size_t kMostRows = 1000;
+  if (finding.before.empty() || finding.after.empty())
+    return fmt::format("<pre>{}</pre>", markup_text(finding.listing));
+  const std::vector<std::string> before = lines_of(finding.before);
+  const std::vector<std::string> after = lines_of(finding.after);
+  const std::vector<std::int64_t> match = match_lines(before, after);
+  std::vector<bool> kept(after.size());
+  for (const std::int64_t line : match) {
+    if (line >= 0) kept[line] = true;
+  }
+  const auto cell = [](std::string_view style, const std::string& line) {
+    return fmt::format(R"(<td class="{}">{}</td>)", style, markup_text(line));
+  };
+  std::string rows;
+  std::size_t left = 0;
+  std::size_t right = 0;
+  for (std::size_t row = 0; row < kMostRows && (left < before.size() || right < after.size()); ++row) {
+    const bool gone = left < before.size() && match[left] < 0;
+    const bool added = right < after.size() && !kept[right];
+    rows += "<tr>" + (gone || !added ? cell(gone ? "gone" : "", before[left++]) : cell("", ""));
+    rows += (added || !gone ? cell(added ? "new" : "", after[right++]) : cell("", "")) + "</tr>\n";
+  }
+  if (left < before.size() || right < after.size())
+    rows += R"(<tr><td colspan="2">The rest is in the files beside the case.</td></tr>)";
+  return fmt::format(
+      R"(<div class="scroll"><table class="diff"><tr><th>before {0}</th><th>after {0}</th></tr>{1}</table></div>)",
+      markup_text(finding.pass), rows);
+}
+
+/// A square for each byte, in words of eight. Of a large buffer, the rows about the first offending byte.
+std::string figure(const BytePicture& picture) {
+  constexpr std::array kStyles{"logical", "padding", "slack", "offending"};
+  constexpr Bytes kRowBytes = 64;
+  constexpr Bytes kMostRows = 16;
+  constexpr Bytes kCell = 14;
+  constexpr Bytes kMargin = 52;
+  const Bytes size = std::ssize(picture.bytes);
+  const Bytes first = std::ranges::find(picture.bytes, ByteKind::Offending) - picture.bytes.begin();
+  const Bytes begin = size <= kMostRows * kRowBytes ? 0 : std::max<Bytes>(0, first / kRowBytes - 2) * kRowBytes;
+  const Bytes end = std::min(size, begin + kMostRows * kRowBytes);
+  std::string cells;
+  for (Bytes byte = begin; byte < end; ++byte) {
+    const Bytes column = byte % kRowBytes;
+    const Bytes y = (byte - begin) / kRowBytes * kCell;
+    if (column == 0) cells += fmt::format(R"(<text x="{}" y="{}">{}</text>)", kMargin - 8, y + 10, byte);
+    cells += fmt::format(R"(<rect class="{0}" x="{1}" y="{2}" width="{3}" height="{3}"/>)",
+                         kStyles[static_cast<std::size_t>(picture.bytes[byte])],
+                         kMargin + column * kCell + column / 8 * 5, y, kCell - 2);
+  }
+  return fmt::format(
+      R"(<figure><figcaption><code>{0}[{1}:{2}]</code> on tile {3}<span class="dim"><i class="key offending"></i>{4}, from byte {5})"
+      R"(<i class="key logical"></i>logical<i class="key padding"></i>padding<i class="key slack"></i>slack</span></figcaption>)"
+      R"(<svg role="img" aria-label="The bytes of {0}" width="{6}" height="{7}" viewBox="0 0 {6} {7}">{8}</svg></figure>)",
+      markup_text(picture.buffer), begin, end, picture.tile, picture.offence, first, kMargin + kRowBytes * (kCell + 1),
+      ceil_div(end - begin, kRowBytes) * kCell, cells);
+}
+
+std::string article(const FindingGroup& group, const TextStyle& style) {
+  const Finding& finding = group.finding;
+  std::string out = fmt::format(
+      R"(<article><h3><span class="{}">{}</span> {}: {}</h3><p class="dim"><code>{}</code> · seen in {} case{}, such as case {} · {}</p>)",
+      group.known ? "unknown" : "fail", group.known ? "KNOWN" : "FAIL", markup_text(finding.pass),
+      markup_text(finding.headline), markup_text(signature(finding)), number(group.count), group.count == 1 ? "" : "s",
+      group.first_case,
+      group.shrunk ? fmt::format("steps: {}, shrunk from {}", finding.steps, group.unshrunk_steps) : "not shrunk");
+  const std::optional<BytePicture> picture = picture_of(group);
+  for (const std::string& line : lines_of(finding.story)) {
+    // A sentence may end in a terminal's sketch of the same bytes.
+    const std::size_t sketch = picture ? line.find(":  ") : std::string::npos;
+    out += fmt::format("<p>{}{}</p>", markup_text(line.substr(0, sketch)), sketch == std::string::npos ? "" : ".");
+  }
+  out += side_by_side(finding);
+  if (picture) out += figure(*picture);
+  if (!finding.log.empty())
+    out += fmt::format(R"(<p class="dim">Its standard error:</p><pre>{}</pre>)", markup_text(finding.log));
+  if (!group.path.empty()) {
+    out += fmt::format("<pre>tileproof check {0}\ntileproof corpus add {0}</pre>",
+                       markup_text(shell_quoted(group.path.string()) + style.pass_options));
+  }
+  return out + "</article>\n";
+}
+
+/// What was never met comes first, and by name.
+template <typename Count>
+std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts) {
+  Count most = 1;
+  for (const auto& [name, count] : counts) most = std::max(most, count);
+  std::vector<std::string> missed;
+  std::string rows;
+  for (const auto& [name, count] : counts) {
+    if (count <= 0) {
+      missed.push_back(markup_text(name));
+      continue;
+    }
+    rows += fmt::format(
+        R"(<tr><td>{}</td><td class="number">{}</td><td class="bar"><i style="width:{:.1f}%"></i></td></tr>)",
+        markup_text(name), number(count), 100 * static_cast<double>(count) / static_cast<double>(most));
+  }
+  return fmt::format(
+      R"(<section><h3>{} <span class="dim">{} of {}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
+      title, counts.size() - missed.size(), counts.size(),
+      missed.empty() ? "" : fmt::format(R"(<p class="unknown">Not covered: {}.</p>)", fmt::join(missed, ", ")), unit,
+      rows);
+}
+
+std::string pass_section(const std::string& pass, const Tally& tally) {
+  const auto fired_text = [&](std::uint64_t fired) {
+    if (fired == 0) return std::string(R"(<span class="unknown">never fired</span>)");
+    return fmt::format("fired in {} ({:.1f}%)", number(fired),
+                       100 * static_cast<double>(fired) / static_cast<double>(tally.cases));
+  };
+  const auto answer_cell = [](std::uint64_t count) {
+    return count == 0 ? R"(<td class="number unknown">never</td>)"
+                      : fmt::format(R"(<td class="number">{}</td>)", number(count));
+  };
+  std::string out =
+      fmt::format(R"(<section><h3>{}</h3><p class="dim">{})", markup_text(pass), fired_text(tally.fired.at(pass)));
+  for (const auto& [name, fired] : tally.fired) {
+    if (name.starts_with(pass + '/'))
+      out += fmt::format("<br>{}: {}", markup_text(name.substr(pass.size() + 1)), fired_text(fired));
+  }
+  out += "</p>";
+  if (const auto conditions = tally.conditions.find(pass); conditions != tally.conditions.end()) {
+    out += R"(<table><tr><th>condition</th><th class="number">held</th><th class="number">failed</th></tr>)";
+    for (const auto& [name, answers] : conditions->second)
+      out += fmt::format("<tr><td>{}</td>{}{}</tr>", markup_text(name), answer_cell(answers.held),
+                         answer_cell(answers.failed));
+    out += "</table>";
+  }
+  return out + "</section>\n";
+}
+
+std::string summary(const CampaignReport& report) {
+  const Tally& tally = report.tally;
+  const auto known = static_cast<std::size_t>(std::ranges::count_if(report.findings, &FindingGroup::known));
+  std::string out =
+      fmt::format(R"(<h1><span class="{}">{}</span> tileproof campaign{}</h1><p class="dim">seed {} · build {})",
+                  report.verdict == Verdict::Pass ? "pass" : (report.verdict == Verdict::Fail ? "fail" : "unknown"),
+                  verdict_text(report.verdict, {}),
+                  report.shards > 1 ? fmt::format(", shard {} of {}", report.shard, report.shards) : "", report.seed,
+                  markup_text(report.identity.build));
+  for (const auto& [name, value] : report.identity.options) {
+    if (!value.empty()) out += " · " + markup_text(fmt::format("{} {}", name, value));
+  }
+  out += "</p>";
+  if (!report.reason.empty())
+    out += fmt::format(R"(<p class="unknown"><b>Incomplete:</b> {}.</p>)", markup_text(report.reason));
+  for (const std::string& note : report.notes) out += fmt::format("<p>{}</p>", markup_text(note));
+  out += R"(<div class="facts">)";
+  const auto fact = [&](const std::string& value, std::string_view label) {
+    out += fmt::format("<div><b>{}</b>{}</div>", value, label);
+  };
+  fact(number(report.findings.size() - known), "new findings");
+  fact(number(known), "known findings");
+  fact(number(tally.cases), "cases tested");
+  fact(number(tally.validated), "also validated");
+  if (tally.unknown > 0) fact(number(tally.unknown), "undecided");
+  if (tally.did_not_fit > 0) fact(number(tally.did_not_fit), "did not fit");
+  if (tally.broke_assumption > 0) fact(number(tally.broke_assumption), "broke an assumption");
+  fact(fmt::format("{:.1f} s", report.seconds), "running cases");
+  fact(report.canary_caught ? "caught" : R"(<span class="fail">missed</span>)", "planted canary");
+  return out + "</div>\n";
+}
+
+}  // namespace
+
+std::string campaign_html(const CampaignReport& report, const TextStyle& style) {
+  const Tally& tally = report.tally;
+  std::string out = fmt::format(R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{} · tileproof campaign {}</title><style>{}</style></head><body>
+{})",
+                                verdict_text(report.verdict, {}), report.seed, kPageStyle, summary(report));
+  if (!report.findings.empty() || !report.internal_faults.empty()) out += "<h2>Findings</h2>\n";
+  for (const InternalFault& fault : report.internal_faults) {
+    out +=
+        fmt::format(R"(<article><h3><span class="fail">INTERNAL FAULT</span> in case {}</h3><pre>{}</pre></article>)",
+                    fault.case_index, markup_text(fault.reason));
+  }
+  for (const bool known : {false, true}) {
+    for (const FindingGroup& group : report.findings) out += group.known == known ? article(group, style) : "";
+  }
+  out +=
+      R"(<h2>Passes</h2><p class="dim">The cases that each pass changed, and the answers to its legality conditions. )"
+      R"(A condition that never failed was not put to the test; one that was never asked is not listed.</p><div class="columns">)";
+  for (const auto& [pass, fired] : tally.fired)
+    out += pass.find('/') == std::string::npos ? pass_section(pass, tally) : "";
+  out +=
+      R"(</div><h2>Coverage</h2><p class="dim">Layouts and kernels are those of each case's last program.</p><div class="columns">)";
+  out += count_table("Layouts", "cases", tally.layouts) + count_table("Kernels", "cases", tally.kernels) +
+         count_table("Obligations", "met", tally.obligations) + count_table("Families", "cases", tally.families);
+  return out + "</div></body></html>\n";
+}
+
+}  // namespace tileproof

@@ -1,0 +1,92 @@
+# One job builds, the others only run its binary, and the last judges the shards as a whole.
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      time:
+        description: For each shard
+        default: 30m
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/build tileproof
+      - uses: actions/upload-artifact@v4
+        with:
+          name: binary
+          path: build/tileproof
+
+  checks:
+    needs: build
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/binary
+      - run: TILEPROOF=build/tileproof ci/nightly --only checks --out night
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: checks
+          path: night
+          overwrite: true
+
+  shard:
+    needs: build
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 350
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [0, 1, 2, 3]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/binary
+      # The run's number is the seed, so a job that is run again joins the same campaign.
+      - env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+          TIME: ${{ inputs.time || '30m' }}
+        run: build/tileproof verify --seed "$GITHUB_RUN_ID" --shard "$SHARD" --time "$TIME" --out night
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: night
+          overwrite: true
+
+  report:
+    needs: [build, shard]
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/binary
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: night
+      - run: build/tileproof report night --corpus corpus --out night
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: night
+          overwrite: true

@@ -45,9 +45,12 @@ std::set<std::string> known_faults(const Arguments& arguments) {
 }
 
 /// A hash, because a campaign folder records no command to execute.
-std::string outside_identity(const Arguments& arguments) {
+std::string outside_identity(Arguments arguments) {
+  // It is recorded by its value, however it was spelt.
+  arguments.pass_timeout.clear();
   std::string text = text_style(arguments).pass_options;
   for (const std::string& rule : arguments.rules) text += read_file(rule);
+  if (arguments.plugin && std::filesystem::is_regular_file(*arguments.plugin)) text += read_file(*arguments.plugin);
   return text.empty() ? "" : fmt::format("{:016x}", hash_text(text));
 }
 
@@ -62,6 +65,8 @@ Identity identity_of(const CasePlan& plan, const Verifier& verifier, const Argum
            {"--validate-every", std::to_string(plan.validate_every)},
            {"--pass-timeout", seconds(verifier.pass_timeout)},
            {"--after", plan.joining.after},
+           {"the hash of --machine",
+            plan.machine ? fmt::format("{:016x}", hash_text(to_text(TileProgram{.machine = *plan.machine}))) : ""},
            {"the hash of the outside passes", outside_identity(arguments)}}};
 }
 
@@ -109,8 +114,10 @@ Exit verify_command(const Arguments& given) {
   });
   note_unseen(report, options.known);
   if (!report.finished && !report.folder.empty())
-    report.notes.push_back(fmt::format("To go on: tileproof verify --resume --out {}{}",
-                                       shell_quoted(report.folder.string()), text_style(arguments).pass_options));
+    report.notes.push_back(fmt::format("To go on: tileproof verify --resume --out {}{}{}",
+                                       shell_quoted(report.folder.string()),
+                                       arguments.machine.empty() ? "" : " --machine " + shell_quoted(arguments.machine),
+                                       text_style(arguments).pass_options));
   return publish(report, report.folder, arguments);
 }
 

@@ -65,8 +65,10 @@ Exit corpus_run_command(const Arguments& arguments) {
   if (arguments.json) {
     print_json({{"verdict", verdict_word(verdict)}, {"cases", entries.size()}, {"results", results}});
   } else {
-    print(fmt::format("{}  {} of {} cases as expected\n", verdict_text(verdict, text_style()),
-                      counts[Replay::AsExpected] + counts[Replay::StillKnown], entries.size()));
+    print(fmt::format(
+        "{}  {} of {} cases as expected{}\n", verdict_text(verdict, text_style()),
+        counts[Replay::AsExpected] + counts[Replay::StillKnown], entries.size(),
+        counts[Replay::NoLongerFails] > 0 ? fmt::format(", and {} fixed", counts[Replay::NoLongerFails]) : ""));
   }
   return internal_fault ? Exit::InternalFault : exit_of(verdict);
 }

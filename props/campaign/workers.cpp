@@ -56,8 +56,8 @@ Tally empty_tally(const CasePlan& plan, const Verifier& verifier) {
     }
   }
   if (plan.source) return tally;
-  for (const char* kind :
-       {"alias", "bounds", "defined", "memory", "operands", "padding-survival", "parameter", "refinement"})
+  // The validator keeps no count of `operands`.
+  for (const char* kind : {"alias", "bounds", "defined", "memory", "padding-survival", "parameter", "refinement"})
     tally.obligations[kind] = 0;
   return tally;
 }

@@ -35,7 +35,7 @@ td, th { padding: 1px 8px 1px 0; vertical-align: top; }
 .bar { width: 22%; vertical-align: middle; }
 .bar i { display: block; height: 8px; background: var(--bar); }
 .columns { columns: 340px; column-gap: 36px; }
-.columns section { break-inside: avoid; display: inline-block; width: 100%; font-size: 14px; }
+.columns section { break-inside: avoid; display: flow-root; font-size: 14px; }
 .scroll { max-height: 36em; overflow: auto; margin: 8px 0; }
 .diff { table-layout: fixed; background: var(--panel); }
 .diff td, .diff th { padding: 0 8px 0 26px; text-indent: -18px; white-space: pre-wrap; }

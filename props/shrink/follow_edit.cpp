@@ -2,6 +2,7 @@
 #include <set>
 
 #include "compiler/ir/text.h"
+#include "compiler/kernels/steps.h"
 #include "compiler/passes/footprint.h"
 #include "props/oracles/listing.h"
 #include "props/shrink/edits.h"
@@ -31,13 +32,16 @@ std::vector<bool> lost_pieces(const TileProgram& source, const TileProgram& edit
   const std::vector<std::int64_t> match = match_lines(old_pieces, target_pieces);
   std::vector<bool> lost(target_pieces.size());
   auto next = kept.begin();
+  bool keeps_its_own = std::ranges::count(match, -1) == 0;
   for (std::size_t index = 0; index < old_pieces.size(); ++index) {
     if (next != kept.end() && *next == old_pieces[index]) {
       ++next;
+      keeps_its_own = keeps_its_own || match[index] < 0;
     } else if (match[index] >= 0) {
       lost[match[index]] = true;
     }
   }
+  if (!keeps_its_own) throw InputError("the edit removes what sets the source apart");
   return lost;
 }
 
@@ -87,6 +91,26 @@ std::vector<Port> follow_ports(std::vector<Port> TileProgram::* list, const Tile
 }
 
 }  // namespace
+
+std::optional<Write> first_own_write(const TileProgram& program, const TileProgram& other) {
+  const std::vector<std::int64_t> match = match_lines(pieces_of(program), pieces_of(other));
+  auto piece = match.begin();
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    const auto* exchange = std::get_if<Exchange>(&program.steps[step]);
+    if (exchange == nullptr || exchange->sends.empty()) {
+      if (*piece++ >= 0) continue;
+      const std::vector<Span> writes = accesses(program, program.steps[step]).writes;
+      if (!writes.empty()) return Write{step, writes[0].buffer};
+      continue;
+    }
+    for (const Send& send : exchange->sends) {
+      for (const Span& to : send.to) {
+        if (*piece++ < 0) return Write{step, to.buffer};
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 TileProgram follow_edit(const TileProgram& source, const TileProgram& edited, TileProgram target) {
   remove_pieces(target, lost_pieces(source, edited, target));

@@ -12,8 +12,11 @@ namespace {
 
 using Edit = std::function<void(Case&)>;
 
+/// The seeds below this draw every mix of values with every pattern of junk, the plainest first.
+constexpr std::uint64_t kDataKinds = 32;
+
 /// Smaller is simpler. Every accepted edit lowers it, so shrinking ends.
-using Size = std::array<std::int64_t, 5>;
+using Size = std::array<std::int64_t, 6>;
 
 Size size_of(const Graph& graph) {
   Size size{0, static_cast<std::int64_t>(count_steps(graph)), std::ssize(graph.ops), 0, std::ssize(to_text(graph))};
@@ -34,6 +37,7 @@ Size size_of(const TileProgram& program) {
 Size size_of(const Case& content) {
   Size size = std::visit([](const auto& form) { return size_of(form); }, content.program);
   size[0] = std::ssize(content.passes) + (content.allowed.finite_scratch ? 1 : 0);
+  size[5] = static_cast<std::int64_t>(std::min<std::uint64_t>(content.seed, kDataKinds));
   return size;
 }
 
@@ -75,6 +79,21 @@ std::vector<Edit> pipeline_edits(const Case& content, const std::string& /*focus
   return edits;
 }
 
+void remove_addresses(Case& content) {
+  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
+    auto* tiles = std::get_if<TileProgram>(program);
+    for (std::size_t index = 0; tiles != nullptr && index < tiles->buffers.size(); ++index)
+      tiles->buffers[index].address.reset();
+  }
+}
+
+std::vector<Edit> value_edits(const Case& content, const std::string& /*focus*/) {
+  std::vector<Edit> edits;
+  for (const std::uint64_t seed : {std::uint64_t{0}, content.seed % 8, content.seed % kDataKinds})
+    edits.emplace_back([seed](Case& edited) { edited.seed = seed; });
+  return edits;
+}
+
 std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
   std::vector<Edit> edits;
   if (const auto* program = std::get_if<TileProgram>(&content.program)) {
@@ -93,7 +112,7 @@ std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
 
 /// A target would not follow a change of spans or extents, and the pair would then differ for that reason alone.
 std::vector<Edit> fine_edits(const Case& content, const std::string& /*focus*/) {
-  std::vector<Edit> edits;
+  std::vector<Edit> edits{remove_addresses};
   if (const auto* program = std::get_if<TileProgram>(&content.program); program != nullptr && !content.target) {
     const std::vector<Shard> idle = idle_buffers(*program);
     for (const TileEdit& edit : detail_edits(*program)) edits.push_back(on_case(edit, idle));
@@ -109,7 +128,7 @@ class Shrinker {
   Case run() && {
     for (bool progress = true; progress;) {
       progress = false;
-      for (const auto list : {pipeline_edits, bold_edits, fine_edits}) progress = sweep(list) || progress;
+      for (const auto list : {pipeline_edits, bold_edits, fine_edits, value_edits}) progress = sweep(list) || progress;
     }
     return std::move(best_);
   }
@@ -158,6 +177,86 @@ class Shrinker {
   Clock::time_point start_ = Clock::now();
 };
 
+/// What the case holds a tile program against: its target, or what its one pass makes of it.
+std::optional<TileProgram> other_side(const Case& content, const Verifier& verifier) {
+  if (content.target) return std::get<TileProgram>(*content.target);
+  if (content.passes.size() != 1) return std::nullopt;
+  const Outcome outcome = run_isolated(
+      [&](const Watch& watch) {
+        watch({0});
+        const Program after = run_pipeline(content.program, pipeline_of(content, verifier), content.allowed);
+        watch({});
+        return find_defect(after) ? Outcome{} : Outcome{.finding = {.after = to_text(after)}};
+      },
+      content, verifier);
+  if (outcome.finding.after.empty()) return std::nullopt;
+  Program after = parse_program(outcome.finding.after);
+  auto* tiles = std::get_if<TileProgram>(&after);
+  return tiles != nullptr ? std::optional(std::move(*tiles)) : std::nullopt;
+}
+
+/// Each run of a large program takes seconds, so bisection is too slow. The steps around the first difference between
+/// the two sides are found with no run at all, and mostly fail by themselves.
+std::optional<Shrunk> cut_to_difference(const Case& content, const Finding& finding, const Verifier& verifier) {
+  constexpr std::size_t kManySteps = 200;
+  const auto* program = std::get_if<TileProgram>(&content.program);
+  if (program == nullptr || count_steps(*program) < kManySteps || finding.kind == "hang") return std::nullopt;
+  const std::optional<TileProgram> other = other_side(content, verifier);
+  if (!other) return std::nullopt;
+  for (const TileEdit& edit : difference_edits(*program, *other)) {
+    Case cut = content;
+    try {
+      on_case(edit, {})(cut);
+    } catch (const InputError&) {
+      continue;
+    }
+    if (find_defect(cut.program) || (cut.target && find_defect(*cut.target))) continue;
+    // What the host now writes in place of kernels may share addresses, which inputs must not.
+    Case unplaced = cut;
+    remove_addresses(unplaced);
+    for (const Case& candidate : {unplaced, cut}) {
+      const Outcome outcome = check_isolated(candidate, verifier);
+      if (outcome.result == Result::Fail && outcome.finding.pass == finding.pass &&
+          outcome.finding.kind == finding.kind)
+        return Shrunk{candidate, outcome.finding};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Nothing if the failure does not come back.
+std::optional<Shrunk> shrink_narrowed(const Case& narrowed, const Finding& finding, const Verifier& verifier,
+                                      const ShrinkBudget& budget) {
+  const auto fails_alike = [&](const Outcome& outcome) {
+    if (outcome.result != Result::Fail) return false;
+    if (!blames_a_pass(finding)) return signature(outcome.finding) == signature(finding);
+    return outcome.finding.pass == finding.pass && outcome.finding.kind == finding.kind;
+  };
+  // Every candidate that still hangs costs a whole time-out, so the search uses a short one, and the real one confirms.
+  constexpr std::chrono::milliseconds kHasty{100};
+  Verifier hasty = verifier;
+  if (finding.kind == "hang") hasty.pass_timeout = std::min(verifier.pass_timeout, kHasty);
+  const Judge judge = [&](const Case& candidate, std::string& focus) {
+    const Outcome outcome = budget.isolate ? check_isolated(candidate, hasty) : check_case(candidate, hasty);
+    focus = outcome.finding.focus;
+    return fails_alike(outcome);
+  };
+  // Most candidates are quicker to test than to validate, and a case that needs no solver is the better one to keep.
+  if (narrowed.validate && thorough_trials(narrowed.program) > 1) {
+    Case tested = narrowed;
+    tested.validate = false;
+    Verifier tester = verifier;
+    tester.trials = thorough_trials(narrowed.program);
+    if (const Outcome outcome = check_isolated(tested, tester); fails_alike(outcome))
+      return shrink_narrowed(tested, outcome.finding, tester, budget);
+  }
+  for (const Case& candidate : {shrink_with(narrowed, finding.focus, judge, budget), narrowed}) {
+    if (const Outcome outcome = check_isolated(candidate, verifier); fails_alike(outcome))
+      return Shrunk{candidate, outcome.finding};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Case shrink_with(Case content, std::string focus, const Judge& judge, const ShrinkBudget& budget) {
@@ -172,35 +271,9 @@ CaseFile failing_case_file(const Case& content, const Finding& finding) {
 }
 
 Shrunk shrink(const Case& content, const Finding& finding, const Verifier& verifier, const ShrinkBudget& budget) {
-  const auto fails_alike = [&](const Outcome& outcome) {
-    if (outcome.result != Result::Fail) return false;
-    if (!blames_a_pass(finding)) return signature(outcome.finding) == signature(finding);
-    return outcome.finding.pass == finding.pass && outcome.finding.kind == finding.kind;
-  };
-  // Every candidate that still hangs costs a whole time-out, so the search uses a short one, and the real one confirms.
-  constexpr std::chrono::milliseconds kHasty{100};
-  Verifier hasty = verifier;
-  if (finding.kind == "hang") hasty.pass_timeout = std::min(verifier.pass_timeout, kHasty);
-  const Judge judge = [&](const Case& candidate, std::string& focus) {
-    const Outcome outcome = check_isolated(candidate, hasty);
-    focus = outcome.finding.focus;
-    return fails_alike(outcome);
-  };
   const Case narrowed = narrow(content, finding, verifier);
-  // Most candidates are quicker to test than to validate, and a case that needs no solver is the better one to keep.
-  if (content.validate && thorough_trials(content.program) > 1) {
-    Case tested = narrowed;
-    tested.validate = false;
-    Verifier tester = verifier;
-    tester.trials = thorough_trials(content.program);
-    if (const Outcome outcome = check_isolated(tested, tester); fails_alike(outcome))
-      return shrink(tested, outcome.finding, tester, budget);
-  }
-  for (const Case& candidate : {shrink_with(narrowed, finding.focus, judge, budget), narrowed}) {
-    if (const Outcome outcome = check_isolated(candidate, verifier); fails_alike(outcome))
-      return {candidate, outcome.finding};
-  }
-  return {content, finding};
+  const Shrunk start = cut_to_difference(narrowed, finding, verifier).value_or(Shrunk{narrowed, finding});
+  return shrink_narrowed(start.content, start.finding, verifier, budget).value_or(Shrunk{content, finding});
 }
 
 }  // namespace tileproof

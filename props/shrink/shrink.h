@@ -9,6 +9,7 @@ namespace tileproof {
 struct ShrinkBudget {
   std::chrono::milliseconds time = std::chrono::seconds(60);
   std::function<bool()> go_on{};  ///< Asked before each attempt.
+  bool isolate = true;            ///< A process for each attempt. Without, a pass that crashes takes the caller along.
 };
 
 /// Whether a well-formed candidate still shows the fault. If it knows in which buffer, it says so in `focus`.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
 #include "compiler/kernels/steps.h"
 #include "compiler/passes/footprint.h"
@@ -87,6 +88,18 @@ void remove_units(TileProgram& program, std::size_t first, std::size_t end, Feed
   drop_idle_inputs(program);
 }
 
+/// Keeps the needed receivers, in their order. A send needs one on another tile, so that may stay too.
+void keep_receivers(const TileProgram& program, Send& send, const std::function<bool(const Span&)>& is_needed) {
+  const auto is_remote = [&](const Span& to) { return program[to.buffer].tile != program[send.from.buffer].tile; };
+  bool lacks_remote = std::ranges::any_of(send.to, is_needed) &&
+                      std::ranges::none_of(send.to, [&](const Span& to) { return is_needed(to) && is_remote(to); });
+  std::vector<Span> kept;
+  for (const Span& to : send.to) {
+    if (is_needed(to) || (is_remote(to) && std::exchange(lacks_remote, false))) kept.push_back(to);
+  }
+  send.to = std::move(kept);
+}
+
 /// Keeps only the steps that feed `roots`, and that are at most `depth` kernels away from them.
 void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
   std::map<BufferId, int> needed;
@@ -104,14 +117,8 @@ void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
     Step& step = program.steps[index];
     if (auto* exchange = std::get_if<Exchange>(&step)) {
       for (Send& send : exchange->sends) {
-        const auto remote = std::ranges::find_if(
-            send.to, [&](const Span& to) { return program[to.buffer].tile != program[send.from.buffer].tile; });
-        const Span spare = remote != send.to.end() ? *remote : send.to[0];
-        std::erase_if(send.to, [&](const Span& to) { return budget_of(to.buffer) < 0; });
         for (const Span& to : send.to) need(send.from.buffer, budget_of(to.buffer));
-        // A send needs a receiver on another tile.
-        const auto is_local = [&](const Span& to) { return program[to.buffer].tile == program[send.from.buffer].tile; };
-        if (!send.to.empty() && std::ranges::all_of(send.to, is_local)) send.to.push_back(spare);
+        keep_receivers(program, send, [&](const Span& to) { return budget_of(to.buffer) >= 0; });
       }
       std::erase_if(exchange->sends, [](const Send& send) { return send.to.empty(); });
       doomed[index] = exchange->sends.empty();
@@ -200,7 +207,36 @@ void add_slices(std::vector<TileEdit>& edits, BufferId buffer, std::initializer_
   }
 }
 
+/// The first write after this one that is made from its buffer.
+std::optional<Write> next_write(const TileProgram& program, const Write& write) {
+  const auto is_written = [&](const Span& span) {
+    return resolve(program, span.buffer).root == resolve(program, write.buffer).root;
+  };
+  for (std::size_t step = write.step + 1; step < program.steps.size(); ++step) {
+    if (const auto* exchange = std::get_if<Exchange>(&program.steps[step])) {
+      const auto send = std::ranges::find_if(exchange->sends, is_written, &Send::from);
+      if (send != exchange->sends.end()) return Write{step, send->to[0].buffer};
+    } else if (const Accesses touched = accesses(program, program.steps[step]);
+               std::ranges::any_of(touched.reads, is_written)) {
+      return Write{step, touched.writes[0].buffer};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::vector<TileEdit> difference_edits(const TileProgram& program, const TileProgram& other) {
+  constexpr std::size_t kMostHops = 4;
+  std::vector<TileEdit> edits;
+  int kernels = 0;
+  for (auto write = first_own_write(program, other); write && edits.size() < kMostHops;
+       write = next_write(program, *write)) {
+    kernels += std::holds_alternative<Call>(program.steps[write->step]) ? 1 : 0;
+    add_slices(edits, write->buffer, {kernels});
+  }
+  return edits;
+}
 
 std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus) {
   constexpr int kAnyDepth = 1 << 20;

@@ -29,6 +29,11 @@ void zero_ranges(const Machine& machine, Generated& out) {
   out.content.program = draw_zero_ranges(machine, out.safety == Safety::Safe);
 }
 
+void near_misses(const Machine& machine, Generated& out) {
+  out.content.program = draw_near_miss(machine);
+  out.content.allowed.finite_scratch = draw::percent(70);
+}
+
 constexpr std::array kFamilies{
     Family{"copy-chains", always_safe<draw_copy_chain>},
     Family{"zero-ranges", zero_ranges},
@@ -37,6 +42,7 @@ constexpr std::array kFamilies{
     Family{"tile-programs", always_safe<draw_tile_program>},
     Family{"epilogues", always_safe<draw_epilogue>},
     Family{"fp8", always_safe<draw_fp8_graph>},
+    Family{"near-misses", near_misses},
 };
 
 /// Mostly a few tiles. Small memory elements and a low region boundary make the memory rules bite on small programs.
@@ -102,7 +108,7 @@ Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vect
     // A family may cut SRAM down to its program, but not on a machine that was asked for.
     if (machine) std::visit([&](auto& form) { form.machine = *machine; }, out.content.program);
     out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
-    out.content.allowed.finite_scratch = draw::percent(30);
+    out.content.allowed.finite_scratch |= draw::percent(30);
     out.content.seed = random_at(stream, 1) >> 32;
     return std::move(out.content);
   });

@@ -189,6 +189,15 @@ ValueId GraphBuilder::move(ValueId from) {
   }
 }
 
+ValueId GraphBuilder::rearrange(ValueId from) {
+  const Shape shape = type(from).shape;
+  if (shape.size() == 2 && shape[0] == shape[1] && draw::percent(70))
+    return append({.kind = OpKind::Transpose, .operands = {from}, .perm = {1, 0}});
+  Op mirror{.kind = OpKind::Slice, .type = type(from), .operands = {from}, .step = Shape(shape.size(), -1)};
+  for (const std::int64_t extent : shape) mirror.start.push_back(extent - 1);
+  return append(std::move(mirror));
+}
+
 ValueId GraphBuilder::cast(ValueId from, ElementType to) {
   return append({.kind = OpKind::Cast, .type = {to}, .operands = {from}});
 }
@@ -226,10 +235,12 @@ ValueId GraphBuilder::row_operation(ValueId from, bool to_f8) {
                               OpKind::LayerNorm, OpKind::Softmax}),
         .operands = {from}};
   if (op.kind == OpKind::BiasGelu && shape.back() % 2 != 0) op.kind = OpKind::Gelu;
-  if (op.kind == OpKind::Gelu && draw::percent(60)) {
+  if (op.kind == OpKind::Gelu && draw::percent(80)) {
     // Now and then the same number of values, but one for each row; or one for each element.
     const std::int64_t pick = shape.size() == 2 ? draw::between(0, 99) : 99;
-    std::vector operands{from, pick < 12 ? source({kF16, {shape[0], 1}}) : (pick < 20 ? source({kF16, shape}) : row())};
+    // Only in a square can the one be taken for the other.
+    const bool by_row = pick < (shape.front() == shape.back() ? 55 : 8) && shape.size() == 2;
+    std::vector operands{from, by_row ? source({kF16, {shape[0], 1}}) : (pick < 18 ? source({kF16, shape}) : row())};
     draw::shuffle(operands);
     op.operands = {
         append({.kind = draw::percent(90) ? OpKind::Add : OpKind::Mul, .operands = operands}, draw::percent(15))};

@@ -28,6 +28,10 @@ class GraphBuilder {
 
   ValueId source(const TensorType& type);
   ValueId move(ValueId from);
+
+  /// A move that changes coordinates and keeps the type, so that only the values can tell.
+  ValueId rearrange(ValueId from);
+
   ValueId cast(ValueId from, ElementType to);
   ValueId elementwise(ValueId from);
 

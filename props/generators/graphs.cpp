@@ -33,7 +33,7 @@ Graph draw_reduction(const Machine& machine) {
 Graph draw_epilogue(const Machine& machine) {
   GraphBuilder builder("epilogue", machine);
   const std::int64_t columns = draw::one_of<std::int64_t>({2, 4, 4, 5, 6, 8, 12, 28, 32, 36, 64, 96});
-  const std::int64_t rows = columns <= 6 && draw::percent(40) ? columns : draw::one_of<std::int64_t>({1, 1, 2, 3, 4});
+  const std::int64_t rows = columns <= 8 && draw::percent(50) ? columns : draw::one_of<std::int64_t>({1, 1, 2, 3, 4});
   const Shape shape{rows, columns};
   // Fusion pays where it spreads rows out or saves an exchange, so layouts by rows get their share.
   const auto any_layout = [&](ElementType element) {
@@ -52,6 +52,7 @@ Graph draw_epilogue(const Machine& machine) {
     last = draw::percent(12) ? builder.move(last) : builder.copy(last, draw_layout(builder.type(last), machine));
     if (builder.type(last).shape == shape) builder.pin(last, any_layout(builder.type(last).element));
   }
+  if (draw::percent(8)) last = builder.rearrange(last);
   if (draw::percent(6)) builder.loop(input);
   last = builder.cast(last, draw_f8());
   if (builder.type(last).shape == shape)

@@ -82,7 +82,7 @@ BufferId draw_weights(TileBuilder& builder, Motif& motif, Tile tile, const Stora
   if (pick < 46) return builder.view(builder.source(Role::Param, tile, full, false), 0, storage);
 
   const BufferId from = builder.source(draw::percent(90) ? Role::Param : Role::Input, builder.any_tile(),
-                                       draw::percent(85) ? storage : full, false);
+                                       draw::percent(100 - builder.odds(15)) ? storage : full, false);
   if (builder.program.inputs.back().role == Role::Input) builder.program.inputs.back().zero_padding = true;
   const bool in_part = draw::percent(15);
   const BufferId to = in_part ? builder.view(builder.source(Role::Input, tile, full, false), 0, storage)
@@ -111,9 +111,11 @@ Motif draw_gemm(TileBuilder& builder) {
 
   Motif motif;
   const BufferId activation = received(builder, motif, tile, {kF16, {rows, k}, {physical_rows, physical_k}, left});
-  const BufferId weights =
-      draw_weights(builder, motif, tile,
-                   {kF16, {draw::percent(75) ? k : draw_k(), columns}, {physical_k, 16}, {OrderKind::AmpRight}});
+  const BufferId weights = draw_weights(builder, motif, tile,
+                                        {kF16,
+                                         {draw::percent(builder.near_miss ? 60 : 75) ? k : draw_k(), columns},
+                                         {physical_k, 16},
+                                         {OrderKind::AmpRight}});
   const Storage product{kF16, {draw::percent(50) ? rows : physical_rows, columns}, {physical_rows, 16}, left};
   const bool accumulate = draw::percent(20);
   const BufferId result =
@@ -183,6 +185,10 @@ Motif draw_staged_reduce(TileBuilder& builder) {
   motif.emplace_back(Call{Kernel::Reduce, sum, {seed, stack}});
   const auto [summed, to] = copy_with(sum, result);
   motif.emplace_back(Copy{to, summed});
+  if (builder.near_miss && draw::percent(70)) {
+    const bool late = draw::percent(60);
+    obstruct(builder, motif, motif.end() - (late ? 1 : 2), late ? to : from);
+  }
   return motif;
 }
 

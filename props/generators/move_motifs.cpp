@@ -17,7 +17,9 @@ struct Series {
   bool beside = false;
 };
 
-Series draw_series(Bytes word) {
+Series draw_series(const TileBuilder& builder, Bytes word) {
+  if (builder.near_miss)
+    return {word, draw::one_of({2, 2, 3}), draw::between(1, 3), draw::between(1, 2), draw::percent(50)};
   return {word, draw::one_of({1, 1, 2, 2, 3, 4}), draw::between(1, 3), draw::one_of({1, 1, 1, 2}), draw::percent(40)};
 }
 
@@ -26,7 +28,8 @@ bool fits(const TileProgram& program, const Span& span) {
 }
 
 /// One side of a series. Members that do not fit are for the caller to drop.
-std::vector<Span> draw_side(const TileProgram& program, BufferId buffer, const Series& series) {
+std::vector<Span> draw_side(const TileBuilder& builder, BufferId buffer, const Series& series) {
+  const TileProgram& program = builder.program;
   const std::int64_t pitch =
       series.width * (series.beside ? series.count : 1) + draw::one_of({-1, 0, 0, 0, 1, 1, 2, 3});
   const std::int64_t advance = series.beside ? series.width : series.rows * pitch;
@@ -36,7 +39,8 @@ std::vector<Span> draw_side(const TileProgram& program, BufferId buffer, const S
   std::vector<Span> spans;
   for (std::int64_t member = 0; member < series.count; ++member) {
     Span span{buffer, start + member * advance, series.width, series.rows, series.rows == 1 ? series.width : pitch};
-    if (draw::percent(8)) (series.rows > 1 && draw::percent(50) ? span.pitch : span.offset) += 1;
+    if (draw::percent(builder.near_miss ? 12 : 8))
+      (series.rows > 1 && draw::percent(50) ? span.pitch : span.offset) += 1;
     spans.push_back({buffer, span.offset * series.word, span.width * series.word, span.rows, span.pitch * series.word});
   }
   return spans;
@@ -54,17 +58,17 @@ void vary(std::vector<Span>& sides, Bytes word) {
 }
 
 /// Each member's spans, one in each buffer, in forward, backward or any order.
-std::vector<std::vector<Span>> draw_members(const TileProgram& program, const std::vector<BufferId>& buffers,
+std::vector<std::vector<Span>> draw_members(const TileBuilder& builder, const std::vector<BufferId>& buffers,
                                             Bytes word) {
-  const Series series = draw_series(word);
+  const Series series = draw_series(builder, word);
   std::vector<std::vector<Span>> members(series.count);
   for (const BufferId buffer : buffers) {
-    const std::vector<Span> side = draw_side(program, buffer, series);
+    const std::vector<Span> side = draw_side(builder, buffer, series);
     for (std::size_t member = 0; member < side.size(); ++member) members[member].push_back(side[member]);
   }
   for (std::vector<Span>& sides : members) vary(sides, word);
   std::erase_if(members, [&](const std::vector<Span>& sides) {
-    return !std::ranges::all_of(sides, [&](const Span& span) { return fits(program, span); });
+    return !std::ranges::all_of(sides, [&](const Span& span) { return fits(builder.program, span); });
   });
   if (draw::percent(20)) draw::shuffle(members);
   return members;
@@ -92,14 +96,18 @@ Copy touch(TileBuilder& builder, const Span& span, bool writes) {
   return {plain_span(builder.buffer(tile, storage, false), 0, span.width), row};
 }
 
-/// Now and then makes the position of a member matter: a step just before it touches its bytes, or a loop repeats it.
-/// Interleaving alone seldom does that.
-void obstruct(TileBuilder& builder, Motif& motif) {
-  if (motif.size() < 2 || is_placed(builder.program) || !draw::percent(30)) return;
+/// Now and then obstructs a fill or copy. Interleaving alone seldom does that.
+void obstruct_any(TileBuilder& builder, Motif& motif) {
+  if (motif.size() < 2 || is_placed(builder.program) || !draw::percent(builder.odds(30))) return;
   const auto member = motif.begin() + draw::between(1, std::ssize(motif) - 1);
   const auto* copy = std::get_if<Copy>(&*member);
   const Span span = copy == nullptr ? std::get<Fill>(*member).span : (draw::percent(65) ? copy->to : copy->from);
-  if (is_empty(span)) return;
+  if (!is_empty(span)) obstruct(builder, motif, member, span);
+}
+
+}  // namespace
+
+void obstruct(TileBuilder& builder, Motif& motif, Motif::iterator member, const Span& span) {
   if (draw::percent(75)) {
     motif.insert(member, touch(builder, span, draw::percent(50)));
   } else {
@@ -109,13 +117,10 @@ void obstruct(TileBuilder& builder, Motif& motif) {
   }
 }
 
-}  // namespace
-
 Motif draw_fills(TileBuilder& builder) {
   Motif motif;
-  for (const auto& sides : draw_members(builder.program, {draw::one_of(builder.pool)}, 8))
-    motif.emplace_back(Fill{sides[0]});
-  obstruct(builder, motif);
+  for (const auto& sides : draw_members(builder, {draw::one_of(builder.pool)}, 8)) motif.emplace_back(Fill{sides[0]});
+  obstruct_any(builder, motif);
   return motif;
 }
 
@@ -124,17 +129,17 @@ Motif draw_transfers(TileBuilder& builder) {
   std::vector<BufferId> buffers{draw::one_of(builder.pool), draw::one_of(builder.pool)};
   Motif motif;
   if (program[buffers[0]].tile == program[buffers[1]].tile) {
-    for (const auto& sides : draw_members(program, buffers, draw::one_of<Bytes>({2, 4, 8, 8}))) {
+    for (const auto& sides : draw_members(builder, buffers, draw::one_of<Bytes>({2, 4, 8, 8}))) {
       if (!may_overlap(program, sides[0], sides[1])) motif.emplace_back(Copy{sides[1], sides[0]});
     }
-    obstruct(builder, motif);
+    obstruct_any(builder, motif);
     return motif;
   }
   if (draw::percent(30)) buffers.push_back(draw::one_of(builder.pool));
   Exchange exchange;
-  for (const auto& sides : draw_members(program, buffers, 4)) try_send(program, exchange, sides);
+  for (const auto& sides : draw_members(builder, buffers, 4)) try_send(program, exchange, sides);
   if (draw::percent(30)) {
-    for (const auto& sides : draw_members(program, {buffers[1], buffers[0]}, 4)) try_send(program, exchange, sides);
+    for (const auto& sides : draw_members(builder, {buffers[1], buffers[0]}, 4)) try_send(program, exchange, sides);
   }
   motif.emplace_back(std::move(exchange));
   return motif;

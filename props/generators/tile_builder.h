@@ -2,6 +2,8 @@
 // motifs can be interleaved at will; which bytes end up free of junk is worked out afterwards.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/ir/tile_program.h"
 
 namespace tileproof {
@@ -14,6 +16,10 @@ constexpr std::int64_t kMostTrips = 3;
 struct TileBuilder {
   TileProgram program{};
   std::vector<BufferId> pool{};  ///< Buffers and views that any motif may read and write.
+  bool near_miss = false;        ///< Whether motifs often stray from the form that a pass may rewrite.
+
+  /// The chance, in percent, of a departure that is otherwise this rare.
+  int odds(int usual) const { return near_miss ? std::min(3 * usual, 60) : usual; }
 
   /// A new buffer, which also joins the pool if `shared`.
   BufferId buffer(Tile tile, Storage storage, bool shared);
@@ -24,6 +30,9 @@ struct TileBuilder {
   BufferId view(BufferId parent, Bytes offset, Storage storage, Bytes step = 0);
   Tile any_tile() const;
 };
+
+/// Makes the position of a step matter: another just before it touches `span`, or a loop repeats it with two that do.
+void obstruct(TileBuilder& builder, Motif& motif, Motif::iterator member, const Span& span);
 
 /// Evenly spaced fills, now and then with one out of step.
 Motif draw_fills(TileBuilder& builder);

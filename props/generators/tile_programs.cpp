@@ -124,6 +124,20 @@ Tile TileBuilder::any_tile() const {
   return static_cast<Tile>(draw::one_of({0, 0, 0, second, second, program.machine.tiles - 1}));
 }
 
+TileProgram draw_near_miss(const Machine& machine) {
+  TileBuilder builder{.program = {"near_miss", machine}, .near_miss = true};
+  for (std::int64_t motifs = draw::between(2, 3); motifs > 0; --motifs) {
+    builder.pool.clear();
+    for (std::int64_t buffers = draw::one_of({1, 2, 2, 2}); buffers > 0; --buffers)
+      builder.source(Role::Input, 0, dense_storage(kF16, {draw::one_of({16, 64, 96})}), true);
+    const auto kind = draw::one_of({draw_fills, draw_transfers, draw_transfers, draw_transfers, draw_transfers,
+                                    draw_staged_reduce, draw_staged_reduce, draw_gemm, draw_gemm});
+    std::ranges::move(kind(builder), std::back_inserter(builder.program.steps));
+  }
+  add_outputs(builder.program);
+  return std::move(builder.program);
+}
+
 TileProgram draw_tile_program(const Machine& machine) {
   TileBuilder builder{{"raw", machine}};
   const bool placed = draw::percent(12);

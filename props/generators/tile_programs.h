@@ -13,4 +13,8 @@ TileProgram draw_zero_ranges(const Machine& machine, bool valid);
 /// views of views, kernels in place, K tails against every kind of weights, loops, and overlapping addresses.
 TileProgram draw_tile_program(const Machine& machine);
 
+/// A few motifs on buffers of their own, each of which a pass could rewrite but for one detail or two. In a tangle of
+/// steps some other condition mostly refuses the rewrite first, which hides a missing one.
+TileProgram draw_near_miss(const Machine& machine);
+
 }  // namespace tileproof

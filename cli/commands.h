@@ -57,6 +57,10 @@ struct Arguments {
   std::string known{};
   std::string test{};
 
+  // mutants.
+  std::optional<std::uint64_t> seeds{};
+  std::vector<std::string> only{};
+
   // run and cost.
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};
@@ -73,6 +77,7 @@ Exit report_command(const Arguments& arguments);
 Exit check_command(const Arguments& arguments);
 Exit prove_command(const Arguments& arguments);
 Exit shrink_command(const Arguments& arguments);
+Exit mutants_command(const Arguments& arguments);
 Exit corpus_run_command(const Arguments& arguments);
 Exit corpus_add_command(const Arguments& arguments);
 Exit corpus_list_command(const Arguments& arguments);

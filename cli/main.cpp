@@ -21,6 +21,7 @@ class CommandLine {
         "Exit codes: 0 the claim holds, 1 a fault was found, 2 bad usage or input, 3 no verdict, 4 a fault in "
         "tileproof.");
     add_checking_commands();
+    add_mutants_command();
     add_corpus_commands();
     add_compiling_commands();
   }
@@ -205,6 +206,17 @@ class CommandLine {
     seed_option(shrink, "Of the drawn values (default: the case's, or 0)");
     compile_options(shrink);
     timeout_option(shrink);
+  }
+
+  void add_mutants_command() {
+    CLI::App* mutants = command(app_, "mutants", "Measure the verifier on faulty passes, lowerings and kernels",
+                                "mutants --only merge-fills/evenly-spaced --seeds 2", mutants_command);
+    count_option(mutants, "--seeds", arguments_.seeds, "Hunt each mutant under the seeds 1 to N (default: 10)");
+    count_option(mutants, "--cases", arguments_.cases, "When a mutant counts as a survivor (default: 20000)");
+    mutants->add_option("--only", arguments_.only, "Only this mutant, or those of this pass")
+        ->delimiter(',')
+        ->type_name("NAME");
+    jobs_option(mutants, "Worker processes (default: one for each core)");
   }
 
   void add_corpus_commands() {

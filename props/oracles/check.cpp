@@ -89,6 +89,7 @@ class CaseChecker {
         watch_(watch),
         verifier_(verifier),
         prover_(verifier.prover),
+        engine_(verifier.engine),
         current_(content.target ? with_plan(content.program) : content.program),
         trials_(content, verifier.trials) {
     if (verifier.external) verifier.external->set_timeout(verifier.pass_timeout);
@@ -103,7 +104,7 @@ class CaseChecker {
       outcome_.assumed = assumption_names(tiles->assumptions);
       note_coverage(*tiles, outcome_);
       if (is_placed(*tiles) &&
-          !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles); }), kBlameSimulator))
+          !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles, engine_); }), kBlameSimulator))
         return std::move(outcome_);
     }
     outcome_.trials = trials_.left();
@@ -294,6 +295,7 @@ class CaseChecker {
   const Watch& watch_;
   const Verifier& verifier_;
   const Prover& prover_;
+  const Engine& engine_;
   Program current_;
   Trials trials_;
   std::size_t position_ = 0;

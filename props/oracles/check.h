@@ -19,6 +19,7 @@ struct Verifier {
   std::chrono::milliseconds pass_timeout = std::chrono::seconds(10);
   Prover prover{};
   std::shared_ptr<ExternalPass> external{};  ///< What runs the pass of that name, if there is one.
+  Engine engine{};                           ///< If set, it stands in for the simulator.
 };
 
 /// What a check is busy with that might not end. With neither member, nothing of that kind.

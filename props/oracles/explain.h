@@ -7,6 +7,9 @@
 
 namespace tileproof {
 
+/// Runs a placed program, and keeps its final bytes.
+using Engine = std::function<interp::Execution(const TileProgram&, const TrialData&)>;
+
 /// The first logical element, by output name and then row-major, whose bits differ.
 struct Difference {
   std::string output{};

@@ -84,27 +84,31 @@ std::optional<Finding> Trials::compare(const Program& program, Sides sides) {
   return std::nullopt;
 }
 
-std::optional<Finding> Trials::compare_simulator(const TileProgram& program) {
+std::optional<Finding> Trials::compare_simulator(const TileProgram& program, const Engine& engine) {
   for (const Trial& trial : trials_) {
     sim::Simulator simulator(program, {.junk = trial.data.junk});
     simulator.load(trial.data.inputs);
     simulator.run();
+    const interp::Execution run =
+        engine ? engine(program, trial.data)
+               : interp::Execution{.outputs = simulator.outputs(), .saturated = simulator.saturated()};
     for (std::size_t index = 0; index < program.buffers.size(); ++index) {
       const std::vector<std::uint8_t>& interpreted = trial.final_bytes[index];
-      const auto [ours, theirs] = std::ranges::mismatch(interpreted, simulator.bytes(buffer_id(index)));
+      const auto simulated = engine ? std::span(run.final_bytes[index]) : simulator.bytes(buffer_id(index));
+      const auto [ours, theirs] = std::ranges::mismatch(interpreted, simulated);
       if (ours != interpreted.end()) {
         return explain_disagreement(program, trial.data, {buffer_id(index), ours - interpreted.begin()}, *ours,
                                     *theirs);
       }
     }
-    if (simulator.saturated() != trial.saturated) {
+    if (run.saturated != trial.saturated) {
       return Finding{.kind = "saturation",
                      .headline = "the simulator and the interpreter differ",
                      .story = fmt::format("The interpreter counts {} saturated values, and the simulator {}.\n",
-                                          trial.saturated, simulator.saturated())};
+                                          trial.saturated, run.saturated)};
     }
-    if (const auto difference = find_difference(*trial.expected, simulator.outputs())) {
-      return explain_difference(program, trial.data, *trial.expected, simulator.outputs(), *difference,
+    if (const auto difference = find_difference(*trial.expected, run.outputs)) {
+      return explain_difference(program, trial.data, *trial.expected, run.outputs, *difference,
                                 {"in the interpreter", "in the simulator"});
     }
   }

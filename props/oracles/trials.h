@@ -22,7 +22,7 @@ class Trials {
   std::optional<Finding> compare(const Program& program, Sides sides);
 
   /// Every byte of every buffer, for the placed program that was last recorded or compared.
-  std::optional<Finding> compare_simulator(const TileProgram& program);
+  std::optional<Finding> compare_simulator(const TileProgram& program, const Engine& engine = {});
 
   std::int64_t left() const { return std::ssize(trials_); }
 

@@ -1,0 +1,234 @@
+// Faults that real kernels have had. Each engine is the interpreter with one kind of step done wrongly.
+#include <cmath>
+
+#include "interp/host.h"
+#include "interp/numbers.h"
+#include "interp/offset_table.h"
+#include "interp/orders.h"
+#include "interp/run.h"
+#include "props/mutants/mutants.h"
+
+namespace tileproof {
+namespace {
+
+using interp::Frame;
+using interp::Operand;
+
+/// One step on one trip. A fault runs it itself, rightly or not.
+struct Moment {
+  const TileProgram& program;
+  interp::Run& run;
+  const Step& step;
+  std::int64_t trip;
+
+  void execute() const { run.execute(step, trip); }
+  Operand operand(BufferId buffer) const { return run.operand(buffer, trip); }
+
+  const Call* call_of(Kernel kernel) const {
+    const auto* call = std::get_if<Call>(&step);
+    return call != nullptr && call->kernel == kernel ? call : nullptr;
+  }
+
+  /// A write that may leave its buffer. It shows only if it lands in another.
+  void scribble(BufferId buffer, Bytes offset, std::uint8_t value) const {
+    const Alias alias = resolve(program, buffer);
+    const Buffer& root = program[alias.root];
+    const Bytes address = *root.address + alias.offset + trip * alias.step + offset;
+    for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+      const Buffer& hit = program.buffers[index];
+      if (!hit.view && hit.tile == root.tile && address >= *hit.address &&
+          address < *hit.address + allocated_bytes(hit.storage))
+        run.operand(buffer_id(index)).bytes[address - *hit.address] = value;
+    }
+  }
+};
+
+using Fault = std::function<void(const Moment&)>;
+
+interp::Execution run_with(const Fault& fault, const TileProgram& program, const TrialData& data) {
+  const interp::AddressMap map(program);
+  interp::Run run(program, map, data.inputs, data.junk);
+  for_each_executed(program, [&](std::size_t step, std::int64_t trip) {
+    fault({program, run, program.steps[step], trip});
+    return true;
+  });
+  interp::Execution execution{.saturated = run.saturated()};
+  for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+    const std::uint8_t* bytes = run.operand(buffer_id(index)).bytes;
+    execution.final_bytes.emplace_back(bytes, bytes + allocated_bytes(program.buffers[index].storage));
+  }
+  for (const Port& port : program.outputs) {
+    HostTensor& tensor = execution.outputs[port.name] = interp::zero_tensor(port.type);
+    for (const Shard& shard : port.shards) {
+      const Storage& storage = program[shard.buffer].storage;
+      interp::copy_elements(port.type.element, tensor.bytes.data(),
+                            interp::host_offsets(port.type, shard.origin, storage.logical),
+                            run.operand(shard.buffer).bytes, interp::storage_offsets(storage, storage.logical));
+    }
+  }
+  return execution;
+}
+
+Mutant kernel(const std::string& name, std::string summary, Fault fault) {
+  return {.name = "sim/" + name,
+          .pass = std::string(kBlameSimulator),
+          .summary = std::move(summary),
+          .engine = std::bind_front(run_with, std::move(fault))};
+}
+
+/// Runs the step, then gives `redo` each logical element of a cast's operand and of its result.
+Fault on_cast(std::function<void(ElementType, const std::uint8_t*, ElementType, std::uint8_t*)> redo) {
+  return [redo = std::move(redo)](const Moment& now) {
+    now.execute();
+    const Call* cast = now.call_of(Kernel::Cast);
+    if (cast == nullptr) return;
+    const Operand from = now.operand(cast->operands[0]);
+    const Operand to = now.operand(cast->result);
+    Shape at(to.storage->logical.size());
+    do {
+      redo(from.storage->element, from.bytes + interp::element_offset(*from.storage, at), to.storage->element,
+           to.bytes + interp::element_offset(*to.storage, at));
+    } while (advance(at, to.storage->logical));
+  };
+}
+
+/// `convert` takes a value in units of the result's scale, and its right code.
+Fault on_cast_to_f8(int (*convert)(double value, std::uint8_t code)) {
+  return on_cast([convert](ElementType from_type, const std::uint8_t* from, ElementType type, std::uint8_t* to) {
+    if (type.format == Format::F8)
+      *to = static_cast<std::uint8_t>(convert(std::ldexp(interp::decode(from_type, from), -type.scale), *to));
+  });
+}
+
+int keep_sign_of_zero(double value, std::uint8_t code) { return code == 0 && std::signbit(value) ? 0x80 : code; }
+int round_ties_away(double value, std::uint8_t /*code*/) { return interp::round_to_f8(value * (1 + 0x1p-40), 0); }
+int overflow_to_nan(double value, std::uint8_t code) { return std::fabs(value) >= interp::kF8Overflow ? 0x80 : code; }
+
+int round_twice(double value, std::uint8_t /*code*/) {
+  return interp::round_to_f8(interp::f16_to_float(interp::round_to_f16(value)), 0);
+}
+
+int lose_carry(double value, std::uint8_t code) {
+  const bool carried = code % 8 == 0 && code % 128 > 8 && std::fabs(value) < std::fabs(interp::f8_to_float(code, 0));
+  return carried ? code - 8 : code;
+}
+
+void decode_nan_as_zero(ElementType from_type, const std::uint8_t* from, ElementType type, std::uint8_t* to) {
+  if (from_type.format == Format::F8 && *from == interp::kF8Nan) interp::encode(type, 0, to);
+}
+
+void extend_last_sign(const Moment& now) {
+  now.execute();
+  const Call* cast = now.call_of(Kernel::Cast);
+  if (cast == nullptr) return;
+  const Operand to = now.operand(cast->result);
+  const Bytes size = physical_bytes(*to.storage);
+  if (to.storage->element.format != Format::F8 || to.bytes[size - 1] < interp::kF8Sign) return;
+  std::fill(to.bytes + size, to.bytes + round_up(size, 4), 0xFF);
+}
+
+void overrun_short_loops(const Moment& now) {
+  now.execute();
+  const Call* call = now.call_of(Kernel::Add) != nullptr ? now.call_of(Kernel::Add) : now.call_of(Kernel::Mul);
+  const Bytes size = call != nullptr ? physical_bytes(now.program[call->result].storage) : 0;
+  for (Bytes byte = size; size > 0 && size <= 4 && byte < size + 8; ++byte) now.scribble(call->result, byte, 0);
+}
+
+void copy_whole_words(const Moment& now) {
+  now.execute();
+  const auto* copy = std::get_if<Copy>(&now.step);
+  if (copy == nullptr || is_empty(copy->to) || end_of(copy->to) % 4 == 0) return;
+  for (const Bytes byte : {0, 1}) now.scribble(copy->to.buffer, end_of(copy->to) + byte, 0);
+}
+
+void skip_last_fill_row(const Moment& now) {
+  Step step = now.step;
+  if (auto* fill = std::get_if<Fill>(&step); fill != nullptr && fill->span.rows > 1) --fill->span.rows;
+  now.run.execute(step, now.trip);
+}
+
+void never_accumulate(const Moment& now) {
+  Step step = now.step;
+  if (auto* call = std::get_if<Call>(&step)) call->accumulate = false;
+  now.run.execute(step, now.trip);
+}
+
+/// The kernel runs as if its first operand and its result were stored in another way.
+Fault misreading(Kernel kernel, void (*edit)(Storage& operand, Storage& result)) {
+  return [=](const Moment& now) {
+    const Call* call = now.call_of(kernel);
+    if (call == nullptr || now.program[call->result].storage.element != kF16) return now.execute();
+    Frame frame = now.run.bind(*call, now.trip);
+    Storage operand = *frame.operands[0].storage;
+    Storage result = *frame.result.storage;
+    edit(operand, result);
+    frame.operands[0].storage = &operand;
+    frame.result.storage = &result;
+    interp::kernel_model(now.program, *call).run(frame);
+  };
+}
+
+void index_by_rows(Storage& operand, Storage& /*result*/) {
+  if (operand.order.kind == OrderKind::AmpLeft) operand.order = {};
+}
+
+void unmask(Storage& operand, Storage& result) {
+  operand.logical.back() = result.logical.back() = std::min(operand.physical.back(), result.physical.back());
+}
+
+/// The kernel leaves as they were those bytes of its result whose coordinates `skips` picks.
+Fault skipping(Kernel kernel, bool (*skips)(const Storage&, const Shape&)) {
+  return [=](const Moment& now) {
+    const Call* call = now.call_of(kernel);
+    if (call == nullptr) return now.execute();
+    const Operand to = now.operand(call->result);
+    const std::vector<std::uint8_t> old(to.bytes, to.bytes + physical_bytes(*to.storage));
+    now.execute();
+    for (Bytes byte = 0; byte < std::ssize(old); ++byte) {
+      if (skips(*to.storage, *interp::coordinates_at(*to.storage, byte))) to.bytes[byte] = old[byte];
+    }
+  };
+}
+
+bool is_padding(const Storage& storage, const Shape& at) { return !interp::is_logical(storage, at); }
+
+bool is_fourth_of_four_rows(const Storage& storage, const Shape& at) {
+  return at.size() == 2 && storage.physical[0] == 4 && at[0] == 3;
+}
+
+void flush_subnormal_products(const Moment& now) {
+  now.execute();
+  const Call* mul = now.call_of(Kernel::Mul);
+  if (mul == nullptr) return;
+  const Operand to = now.operand(mul->result);
+  for (std::uint8_t* at = to.bytes; at < to.bytes + physical_bytes(*to.storage); at += 2) {
+    if ((interp::load16(at) & interp::kF16Infinity) == 0) interp::store16(at, interp::load16(at) & interp::kF16Sign);
+  }
+}
+
+}  // namespace
+
+std::vector<Mutant> faulty_kernels() {
+  return {
+      kernel("fp8-negative-underflow-nan", "a negative value that rounds to zero keeps its sign",
+             on_cast_to_f8(keep_sign_of_zero)),
+      kernel("fp8-double-rounding", "a cast to FP8 goes through F16", on_cast_to_f8(round_twice)),
+      kernel("fp8-tie-not-even", "a cast to FP8 rounds ties away from zero", on_cast_to_f8(round_ties_away)),
+      kernel("fp8-rounding-carry-lost", "a mantissa's carry misses the exponent", on_cast_to_f8(lose_carry)),
+      kernel("fp8-overflow-nan", "a cast to FP8 does not saturate", on_cast_to_f8(overflow_to_nan)),
+      kernel("fp8-nan-decoded-finite", "the FP8 NaN is read as zero", on_cast(decode_nan_as_zero)),
+      kernel("fp8-cast-tail-scribble", "the last byte's sign fills the rest of its word", extend_last_sign),
+      kernel("short-loop-overrun", "an add or mul of one or two elements writes past them", overrun_short_loops),
+      kernel("subword-edge-mask", "a copy that ends inside a word clears the rest of it", copy_whole_words),
+      kernel("fill-skips-last-row", "a strided fill stops a row early", skip_last_fill_row),
+      kernel("accumulator-clobbered", "a GEMM ignores `accumulate`", never_accumulate),
+      kernel("panel-major-index", "a pack reads panels as rows", misreading(Kernel::Pack, index_by_rows)),
+      kernel("softmax-wrong-identity", "a softmax counts its padding", misreading(Kernel::Softmax, unmask)),
+      kernel("pack-padding-unwritten", "a pack leaves its padding as it was", skipping(Kernel::Pack, is_padding)),
+      kernel("uneven-shard-kernel", "a GEMM of four rows runs the kernel for three",
+             skipping(Kernel::Gemm, is_fourth_of_four_rows)),
+      kernel("subnormals-flushed", "a mul flushes subnormal results to zero", flush_subnormal_products),
+  };
+}
+
+}  // namespace tileproof

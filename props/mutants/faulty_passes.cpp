@@ -1,0 +1,236 @@
+// Faults that real compilers have had, as edits around our own passes.
+#include <algorithm>
+#include <set>
+
+#include "compiler/kernels/steps.h"
+#include "compiler/passes/footprint.h"
+#include "props/mutants/mutants.h"
+
+namespace tileproof {
+namespace {
+
+template <typename Form>
+Mutant after(const std::string& pass, const std::string& name, std::string summary, void (*edit)(Form&)) {
+  return {pass + '/' + name, pass, std::move(summary),
+          [edit](const Pass& real, Program program, const PassContext& context) {
+            program = real.run(std::move(program), context);
+            edit(std::get<Form>(program));
+            return program;
+          }};
+}
+
+/// A lowering that misreads its graph.
+Mutant misreading(const std::string& name, std::string summary, void (*edit)(const Graph&, Op&)) {
+  return {"lower/" + name, "lower", std::move(summary),
+          [edit](const Pass& real, Program program, const PassContext& context) {
+            auto& graph = std::get<Graph>(program);
+            for (Op& op : graph.ops) edit(graph, op);
+            return real.run(std::move(program), context);
+          }};
+}
+
+template <typename Kind>
+std::vector<Kind*> all(TileProgram& program) {
+  std::vector<Kind*> found;
+  for (Step& step : program.steps) {
+    if (auto* one = std::get_if<Kind>(&step)) found.push_back(one);
+  }
+  return found;
+}
+
+void drop_fills_of(TileProgram& program, const std::set<BufferId>& buffers) {
+  std::erase_if(program.steps, [&](const Step& step) {
+    const auto* fill = std::get_if<Fill>(&step);
+    return fill != nullptr && buffers.contains(fill->span.buffer);
+  });
+}
+
+template <std::size_t kOperand>
+void leave_gemm_operand_uncleared(TileProgram& program) {
+  std::set<BufferId> operands;
+  for (const Call* call : all<Call>(program)) {
+    if (call->kernel == Kernel::Gemm) operands.insert(call->operands[kOperand]);
+  }
+  drop_fills_of(program, operands);
+}
+
+void leave_outputs_uncleared(TileProgram& program) {
+  std::set<BufferId> padded;
+  for (const Port& port : program.outputs) {
+    for (const Shard& shard : port.shards) {
+      if (const Storage& storage = program[shard.buffer].storage; storage.logical != storage.physical)
+        padded.insert(shard.buffer);
+    }
+  }
+  drop_fills_of(program, padded);
+}
+
+void accumulate_always(TileProgram& program) {
+  for (Call* call : all<Call>(program)) call->accumulate = call->kernel == Kernel::Gemm;
+}
+
+void lose_source_pitch(TileProgram& program) {
+  for (Exchange* exchange : all<Exchange>(program)) {
+    for (Send& send : exchange->sends) send.from.pitch = send.from.width;
+  }
+}
+
+void stop_views(TileProgram& program) {
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.view) buffer.view->step = 0;
+  }
+}
+
+void invert_permutation(const Graph& graph, Op& op) {
+  if (op.kind != OpKind::Transpose) return;
+  Op inverse = op;
+  for (std::int64_t axis = 0; axis < std::ssize(op.perm); ++axis) inverse.perm[op.perm[axis]] = axis;
+  if (infer_type(graph, inverse) == op.type) op = inverse;
+}
+
+void seed_with_first(const Graph& /*graph*/, Op& op) {
+  if (op.sum_order) std::ranges::fill(op.sum_order->seeds, 0);
+}
+
+void skip_round_trips(Graph& graph) {
+  for (Op& op : graph.ops) {
+    if (op.kind != OpKind::Cast) continue;
+    ValueId inner = op.operands[0];
+    while (graph[inner].kind == OpKind::Copy) inner = graph[inner].operands[0];
+    if (graph[inner].kind != OpKind::Cast || graph[graph[inner].operands[0]].type != op.type) continue;
+    op.kind = OpKind::Copy;
+    op.operands = graph[inner].operands;
+  }
+}
+
+void widen_fills(TileProgram& program) {
+  for (Fill* fill : all<Fill>(program)) {
+    Span& span = fill->span;
+    if (span.rows == 1 && end_of(span) < allocated_bytes(program[span.buffer].storage)) span.pitch = span.width += 8;
+  }
+}
+
+void fill_whole_roots(TileProgram& program) {
+  for (Fill* fill : all<Fill>(program)) {
+    if (program[fill->span.buffer].view) fill->span = whole_span(program, resolve(program, fill->span.buffer).root);
+  }
+}
+
+void lose_fill_pitch(TileProgram& program) {
+  for (Fill* fill : all<Fill>(program)) fill->span.pitch = fill->span.width;
+}
+
+void read_across_short_rows(TileProgram& program) {
+  for (Copy* copy : all<Copy>(program)) {
+    if (copy->from.width < 8) copy->from.pitch = copy->from.width;
+  }
+}
+
+/// Lets a copy of a copy read the original, with one of the two checks that this needs.
+template <bool kMindsWrites>
+void forward_copies(TileProgram& program) {
+  const TouchIndex index(program);
+  for (std::size_t late = 0; late < program.steps.size(); ++late) {
+    auto* second = std::get_if<Copy>(&program.steps[late]);
+    for (std::size_t early = late; second != nullptr && early-- > 0 && index.in_one_stretch(early, late);) {
+      const auto* first = std::get_if<Copy>(&program.steps[early]);
+      if (first == nullptr || first->to != second->from) continue;
+      const auto changes = [&](const Span& span) {
+        return index.written_between(footprint(program, span), early, late);
+      };
+      if (!changes(first->to) && !(kMindsWrites ? changes(first->from) : may_overlap(program, first->from, second->to)))
+        second->from = first->from;
+      break;
+    }
+  }
+}
+
+bool mentions(Step step, const TileProgram& program, BufferId root) {
+  bool found = false;
+  for_each_mention(step, [&](const BufferId& id) { found = found || resolve(program, id).root == root; });
+  return found;
+}
+
+/// Right while each buffer has memory of its own.
+void clear_at_start(TileProgram& program) {
+  if (!all<Repeat>(program).empty()) return;
+  for (auto step = program.steps.begin(); step != program.steps.end(); ++step) {
+    const auto* fill = std::get_if<Fill>(&*step);
+    if (fill == nullptr) continue;
+    const BufferId root = resolve(program, fill->span.buffer).root;
+    const auto uses = [&](const Step& other) {
+      return !std::holds_alternative<Fill>(other) && mentions(other, program, root);
+    };
+    if (std::none_of(program.steps.begin(), step, uses)) std::rotate(program.steps.begin(), step, step + 1);
+  }
+}
+
+/// Swaps neighbouring steps that share no name.
+void reorder_by_names(TileProgram& program) {
+  const auto is_local = [](const Step& step) {
+    return std::holds_alternative<Call>(step) || std::holds_alternative<Copy>(step);
+  };
+  for (std::size_t at = 0; at + 1 < program.steps.size(); ++at) {
+    Step& first = program.steps[at];
+    Step& second = program.steps[at + 1];
+    bool apart = is_local(first) && is_local(second);
+    for_each_mention(
+        first, [&](const BufferId& id) { apart = apart && !mentions(second, program, resolve(program, id).root); });
+    if (!apart) continue;
+    std::swap(first, second);
+    ++at;
+  }
+}
+
+void flatten_view_chains(TileProgram& program) {
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.view) buffer.view->parent = resolve(program, buffer.view->parent).root;
+  }
+}
+
+/// Runs an elementwise kernel in place and copies the result out, whoever else reads the operand.
+void overwrite_operands(TileProgram& program) {
+  std::vector<Step> steps;
+  for (Step& step : program.steps) {
+    auto* call = std::get_if<Call>(&step);
+    if (call != nullptr && call->kernel == Kernel::Gelu && call->result != call->operands[0] &&
+        program[call->result].storage == program[call->operands[0]].storage) {
+      steps.emplace_back(Call{Kernel::Gelu, call->operands[0], call->operands});
+      step = Copy{whole_span(program, call->result), whole_span(program, call->operands[0])};
+    }
+    steps.push_back(std::move(step));
+  }
+  program.steps = std::move(steps);
+}
+
+}  // namespace
+
+std::vector<Mutant> faulty_passes() {
+  return {
+      after("compose-copies", "drops-rounding", "a cast there and back becomes a copy", skip_round_trips),
+      after("lower", "activation-tail-unwritten", "a GEMM's left operand is not cleared",
+            leave_gemm_operand_uncleared<0>),
+      after("lower", "weight-tail-unwritten", "a GEMM's right operand is not cleared", leave_gemm_operand_uncleared<1>),
+      after("lower", "output-padding-unwritten", "a padded output is not cleared", leave_outputs_uncleared),
+      after("lower", "first-stage-accumulates", "a GEMM adds to whatever its result held", accumulate_always),
+      after("lower", "send-loses-stride", "a send reads its rows as if they were adjacent", lose_source_pitch),
+      after("lower", "view-stays-on-first-trip", "every trip reads the first trip's parameters", stop_views),
+      after("lower", "live-operand-overwritten", "a GeLU runs in place, whoever reads its operand", overwrite_operands),
+      misreading("inverse-permutation", "a transpose takes the inverse permutation", invert_permutation),
+      misreading("sum-order-ignored", "every sum starts from its first contributor", seed_with_first),
+      after("coalesce-copies", "width-crosses-row", "a wide read runs past a short row", read_across_short_rows),
+      after("coalesce-copies", "forward-past-mutation", "a copy reads an original that has changed",
+            forward_copies<false>),
+      after("coalesce-copies", "staging-removed-overlap", "a staged copy becomes one that overlaps itself",
+            forward_copies<true>),
+      after("merge-fills", "clear-hits-data", "a clear runs one word too far", widen_fills),
+      after("merge-fills", "view-clears-whole-allocation", "a clear of a view clears its buffer", fill_whole_roots),
+      after("merge-fills", "unsharded-offsets", "a strided clear takes its rows for adjacent", lose_fill_pitch),
+      after("place", "clear-before-reuse", "clears move to the start, before their memory is reused", clear_at_start),
+      after("place", "reorder-over-shared-buffer", "steps swap by their names, though they share addresses",
+            reorder_by_names),
+      after("place", "relocation-chain", "a view of a view loses its parent's offset", flatten_view_chains),
+  };
+}
+
+}  // namespace tileproof

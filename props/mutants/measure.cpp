@@ -1,0 +1,236 @@
+// A case in which a mutant does just what the real pass does is a case of the sound compiler. So each case is checked
+// once with no fault planted, and again only for those mutants that make a difference to it. A mutant is charged the
+// time of both.
+#include "props/mutants/measure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <list>
+#include <utility>
+
+#include "props/campaign/isolate.h"
+#include "props/campaign/workers.h"
+#include "props/mutants/baseline.h"
+#include "props/shrink/shrink.h"
+
+namespace tileproof {
+namespace {
+
+constexpr std::size_t kMostMutants = 512;
+constexpr std::chrono::seconds kHung{60};
+
+Generated case_of(std::uint64_t seed, std::uint64_t index) {
+  constexpr std::uint64_t kValidateEvery = 8;
+  return planned_case({.seed = seed, .validate_every = kValidateEvery}, index);
+}
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+bool is_alarm(const Outcome& outcome) {
+  return outcome.result == Result::Fail || outcome.result == Result::InternalFault ||
+         outcome.result == Result::BadInput;
+}
+
+/// How the cases of one seed stand. It is in shared memory, so that a scan goes on after a mutant has crashed it.
+struct Board {
+  struct Row {
+    std::optional<std::uint64_t> alarm{};  ///< The index of the first case that did not pass.
+    std::optional<std::uint64_t> baseline_alarm{};
+    double seconds = 0;
+    std::uint64_t differed = 0;
+    std::uint64_t validated = 0;
+  };
+  std::array<Row, kMostMutants> rows{};
+  std::uint64_t index = 0;
+  std::optional<std::uint64_t> sound_alarm{};
+  std::optional<std::uint64_t>* at_stake = nullptr;  ///< The alarm that a crash now would raise.
+};
+
+class Scan {
+ public:
+  Scan(const std::vector<Mutant>& mutants, Board& board) : mutants_(mutants), board_(board) {
+    for (const Mutant& mutant : mutants) faulty_.push_back(planted(mutant));
+    for (Pass& pass : sound_.passes) {
+      pass.run = [this, real = pass](const Program& program, const PassContext& context) {
+        Program result = real.run(program, context);
+        runs_[real.name] = {program, result};
+        return result;
+      };
+    }
+  }
+
+  void run(std::uint64_t seed, std::uint64_t cases, const Parent& parent) {
+    for (; board_.index < cases && !board_.sound_alarm && is_open(); ++board_.index) {
+      parent.note({}, kHung);
+      const Clock::time_point start = Clock::now();
+      board_.at_stake = &board_.sound_alarm;
+      runs_.clear();
+      const Generated generated = case_of(seed, board_.index);
+      const bool safe = generated.safety == Safety::Safe;
+      if (safe && is_alarm(check_case(generated.content, sound_))) board_.sound_alarm = board_.index;
+      const double seconds = seconds_since(start);
+      for (std::size_t at = 0; at < mutants_.size(); ++at) {
+        if (!board_.rows[at].alarm) board_.rows[at].seconds += seconds;
+        if (safe && !board_.sound_alarm) try_mutant(at, generated.content);
+      }
+    }
+  }
+
+ private:
+  bool wants_baseline(std::size_t at) const {
+    return board_.index < kBaselineCases && !board_.rows[at].baseline_alarm && mutants_[at].equivalence.empty();
+  }
+
+  /// An equivalent mutant is never caught, so it keeps a scan open only for as long as a baseline would.
+  bool is_open() const {
+    for (std::size_t at = 0; at < mutants_.size(); ++at) {
+      const bool hunted = mutants_[at].equivalence.empty() || board_.index < kBaselineCases;
+      if (wants_baseline(at) || (hunted && !board_.rows[at].alarm)) return true;
+    }
+    return false;
+  }
+
+  bool differs(std::size_t at, const Case& content) const {
+    const Mutant& mutant = mutants_[at];
+    if (mutant.engine) return true;
+    const auto run = runs_.find(mutant.pass);
+    // A pass that refused the program left no run, and its mutant may yet take it.
+    if (run == runs_.end()) return std::ranges::count(content.passes, mutant.pass) > 0;
+    try {
+      return mutant.run(find_pass(mutant.pass), run->second.first, {content.allowed}) != run->second.second;
+    } catch (const std::exception&) {
+      return true;
+    }
+  }
+
+  void try_mutant(std::size_t at, const Case& content) {
+    Board::Row& row = board_.rows[at];
+    if (row.alarm && !wants_baseline(at)) return;
+    board_.at_stake = row.alarm ? &row.baseline_alarm : &row.alarm;
+    if (!differs(at, content)) return;
+    if (!row.alarm) {
+      const Clock::time_point start = Clock::now();
+      Case checked = content;
+      checked.validate = content.validate || !mutants_[at].equivalence.empty();
+      const Outcome outcome = check_case(checked, faulty_[at]);
+      if (is_alarm(outcome)) row.alarm = board_.index;
+      row.seconds += seconds_since(start);
+      ++row.differed;
+      if (checked.validate && outcome.result == Result::Pass) ++row.validated;
+    }
+    board_.at_stake = &row.baseline_alarm;
+    if (wants_baseline(at) && baseline_catches(content, faulty_[at])) row.baseline_alarm = board_.index;
+  }
+
+  const std::vector<Mutant>& mutants_;
+  Board& board_;
+  Verifier sound_;
+  std::vector<Verifier> faulty_;
+  std::map<std::string, std::pair<Program, Program>> runs_;  ///< What each real pass was given, and what it made.
+};
+
+struct Job {
+  std::function<void(const Parent&)> work{};
+  std::function<void(const std::string&)> on_message{};
+  std::function<bool(const Death&)> on_death{};  ///< Returns whether to run it again.
+};
+
+/// False if it was cut short.
+bool run_jobs(const std::vector<Job>& jobs, std::string_view what, const MeasureOptions& options) {
+  struct Running {
+    explicit Running(const Job& started) : job(started), child(started.work) {}
+    const Job& job;
+    Child child;
+  };
+  std::list<Running> running;
+  for (std::size_t next = 0; next < jobs.size() || !running.empty();) {
+    while (next < jobs.size() && std::ssize(running) < options.jobs) running.emplace_back(jobs[next++]);
+    std::vector<const Child*> children;
+    for (const Running& each : running) children.push_back(&each.child);
+    Child::wait_for_any(children);
+    for (auto each = running.begin(); each != running.end();) {
+      for (const std::string& message : each->child.poll()) each->job.on_message(message);
+      if (each->child.death() && each->job.on_death(*each->child.death())) running.emplace_back(each->job);
+      each = each->child.has_ended() ? running.erase(each) : std::next(each);
+    }
+    if (options.on_progress && !options.on_progress(fmt::format("{} {} of {}", what, next, jobs.size()))) return false;
+  }
+  return true;
+}
+
+std::string accusation(std::string_view subject, std::uint64_t seed, std::uint64_t index, const Outcome& outcome) {
+  return fmt::format("{}, seed {}, case {}: {}", subject, seed, index,
+                     outcome.result == Result::Fail   ? signature(outcome.finding)
+                     : outcome.result == Result::Pass ? "the failure does not come back"
+                                                      : outcome.reason);
+}
+
+/// Checks the case again as `verify` would, and shrinks it: in the job's own process, unless that proves fatal.
+Job shrink_job(const Mutant& mutant, std::uint64_t seed, std::uint64_t index, Hunt& hunt, Measurement& measurement) {
+  const auto isolate = std::make_shared<bool>(false);
+  const auto work = [=, &mutant](const Parent& parent) {
+    if (!*isolate) parent.note({}, kHung);
+    const Verifier verifier = planted(mutant);
+    Case content = case_of(seed, index).content;
+    content.validate = content.validate || !mutant.equivalence.empty();
+    Outcome outcome = check_isolated(content, verifier);
+    if (outcome.result == Result::Fail && outcome.finding.pass == mutant.pass)
+      outcome.finding = shrink(content, outcome.finding, verifier, {.isolate = *isolate}).finding;
+    parent.send(encode(outcome));
+  };
+  const auto on_message = [=, &mutant, &hunt, &measurement](const std::string& message) {
+    const Outcome outcome = decode_outcome(message);
+    if (outcome.result != Result::Fail || outcome.finding.pass != mutant.pass)
+      return measurement.accusations.push_back(accusation("with " + mutant.name, seed, index, outcome));
+    hunt.cases = index + 1;
+    hunt.check = outcome.finding.kind;
+    hunt.shrunk_steps = outcome.finding.steps;
+  };
+  return {work, on_message, [isolate](const Death& death) {
+            if (*isolate) throw InternalError("the shrinker " + death.cause);
+            return *isolate = true;
+          }};
+}
+
+}  // namespace
+
+Measurement measure(const std::vector<Mutant>& mutants, const MeasureOptions& options) {
+  if (mutants.size() > kMostMutants) throw InternalError("there are too many mutants");
+  Measurement measurement{std::vector(mutants.size(), std::vector<Hunt>(options.seeds))};
+  std::vector<Shared<Board>> boards;
+  std::vector<Job> scans;
+  for (std::uint64_t seed = 1; seed <= options.seeds; ++seed) {
+    Board& board = *boards.emplace_back(make_shared_memory<Board>());
+    scans.push_back({.work = [&, seed](const Parent& parent) { Scan(mutants, board).run(seed, options.cases, parent); },
+                     .on_death =
+                         [&board](const Death& death) {
+                           if (board.at_stake == nullptr) throw InternalError("a scan " + death.cause);
+                           *std::exchange(board.at_stake, nullptr) = board.index;
+                           return true;
+                         }});
+  }
+  measurement.cut_short = !run_jobs(scans, "seed", options);
+  std::vector<Job> shrinks;
+  for (std::uint64_t seed = 1; seed <= options.seeds && !measurement.cut_short; ++seed) {
+    const Board& board = *boards[seed - 1];
+    measurement.sound_cases += board.index;
+    if (const auto index = board.sound_alarm) {
+      measurement.accusations.push_back(
+          accusation("with no mutant", seed, *index, check_isolated(case_of(seed, *index).content, {})));
+    }
+    for (std::size_t at = 0; at < mutants.size(); ++at) {
+      const Board::Row& row = board.rows[at];
+      Hunt& hunt = measurement.hunts[at][seed - 1];
+      hunt = {.seconds = row.seconds, .differed = row.differed, .validated = row.validated};
+      if (row.baseline_alarm) hunt.baseline_cases = *row.baseline_alarm + 1;
+      if (row.alarm) shrinks.push_back(shrink_job(mutants[at], seed, *row.alarm, hunt, measurement));
+    }
+  }
+  measurement.cut_short = measurement.cut_short || !run_jobs(shrinks, "shrinking", options);
+  std::ranges::sort(measurement.accusations);
+  return measurement;
+}
+
+}  // namespace tileproof

@@ -1,0 +1,35 @@
+// Runs the cases of `verify` against mutants, and shrinks the first that catches each.
+#pragma once
+
+#include "props/mutants/mutants.h"
+
+namespace tileproof {
+
+struct MeasureOptions {
+  std::uint64_t seeds = 10;  ///< From 1 up.
+  std::uint64_t cases = 20000;
+  int jobs = 1;
+  std::function<bool(const std::string&)> on_progress{};  ///< Returning false cuts the measurement short.
+};
+
+/// One mutant under one seed.
+struct Hunt {
+  std::optional<std::uint64_t> cases{};  ///< Up to and with the one that caught it.
+  double seconds = 0;                    ///< Spent generating and checking those.
+  std::string check{};                   ///< The kind of the finding.
+  std::int64_t shrunk_steps = 0;
+  std::optional<std::uint64_t> baseline_cases{};
+  std::uint64_t differed = 0;   ///< Cases in which it did not do what the real pass does.
+  std::uint64_t validated = 0;  ///< Those of them that were shown right for every input.
+};
+
+struct Measurement {
+  std::vector<std::vector<Hunt>> hunts{};  ///< By mutant, then by seed.
+  std::uint64_t sound_cases = 0;           ///< Checked with no fault planted.
+  std::vector<std::string> accusations{};  ///< Findings against what was not mutated, and faults of the checker.
+  bool cut_short = false;
+};
+
+Measurement measure(const std::vector<Mutant>& mutants, const MeasureOptions& options);
+
+}  // namespace tileproof

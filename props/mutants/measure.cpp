@@ -83,11 +83,11 @@ class Scan {
     return board_.index < kBaselineCases && !board_.rows[at].baseline_alarm && mutants_[at].equivalence.empty();
   }
 
-  /// An equivalent mutant is never caught, so it keeps a scan open only for as long as a baseline would.
+  /// Equivalent mutants are never caught, so they are followed for as long as any other, or to the end if alone.
   bool is_open() const {
+    if (std::ranges::none_of(mutants_, &std::string::empty, &Mutant::equivalence)) return true;
     for (std::size_t at = 0; at < mutants_.size(); ++at) {
-      const bool hunted = mutants_[at].equivalence.empty() || board_.index < kBaselineCases;
-      if (wants_baseline(at) || (hunted && !board_.rows[at].alarm)) return true;
+      if (wants_baseline(at) || (mutants_[at].equivalence.empty() && !board_.rows[at].alarm)) return true;
     }
     return false;
   }
@@ -97,12 +97,19 @@ class Scan {
     if (mutant.engine) return true;
     const auto run = runs_.find(mutant.pass);
     // A pass that refused the program left no run, and its mutant may yet take it.
-    if (run == runs_.end()) return std::ranges::count(content.passes, mutant.pass) > 0;
+    if (run == runs_.end()) return mutant.equivalence.empty() && std::ranges::count(content.passes, mutant.pass) > 0;
     try {
       return mutant.run(find_pass(mutant.pass), run->second.first, {content.allowed}) != run->second.second;
     } catch (const std::exception&) {
       return true;
     }
+  }
+
+  /// Of the mutated pass alone, since a later one may refuse the program.
+  bool is_validated(const Mutant& mutant, const Case& content) const {
+    const Program& before = runs_.at(mutant.pass).first;
+    const Program after = mutant.run(find_pass(mutant.pass), before, {content.allowed});
+    return sound_.prover.validate(&before, after).verdict == smt::Verdict::Holds;
   }
 
   void try_mutant(std::size_t at, const Case& content) {
@@ -114,11 +121,10 @@ class Scan {
       const Clock::time_point start = Clock::now();
       Case checked = content;
       checked.validate = content.validate || !mutants_[at].equivalence.empty();
-      const Outcome outcome = check_case(checked, faulty_[at]);
-      if (is_alarm(outcome)) row.alarm = board_.index;
+      if (is_alarm(check_case(checked, faulty_[at]))) row.alarm = board_.index;
       row.seconds += seconds_since(start);
       ++row.differed;
-      if (checked.validate && outcome.result == Result::Pass) ++row.validated;
+      if (!row.alarm && !mutants_[at].equivalence.empty() && is_validated(mutants_[at], content)) ++row.validated;
     }
     board_.at_stake = &row.baseline_alarm;
     if (wants_baseline(at) && baseline_catches(content, faulty_[at])) row.baseline_alarm = board_.index;

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/passes/coalesce_copies.h"
+#include "interp/tile_interpreter.h"
 #include "props/shrink/edits.h"
 
 namespace tileproof {
@@ -112,6 +114,11 @@ void replace_extent(TileProgram& program, std::int64_t from, std::int64_t to) {
   refit_ports(program);
 }
 
+/// A fault may need all the bytes that many transfers bring, though not that they are many.
+void join_transfers(TileProgram& program) {
+  if (!interp::find_static_fault(program)) program = coalesce_copies(std::move(program), {});
+}
+
 void renumber_tiles(TileProgram& program) {
   std::map<Tile, Tile> numbers;
   for (Buffer& buffer : program.buffers) buffer.tile = numbers.try_emplace(buffer.tile, numbers.size()).first->second;
@@ -149,7 +156,8 @@ void add_port_edits(std::vector<TileEdit>& edits, const TileProgram& program) {
 }  // namespace
 
 std::vector<TileEdit> detail_edits(const TileProgram& program) {
-  std::vector<TileEdit> edits{split_inputs,
+  std::vector<TileEdit> edits{join_transfers,
+                              split_inputs,
                               refit_ports,
                               renumber_tiles,
                               [](TileProgram& edited) { edited.machine = {}; },

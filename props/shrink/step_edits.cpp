@@ -160,17 +160,20 @@ std::optional<Copy> as_copy(const TileProgram& program, const Unit& unit) {
   return Copy{send.to[0], send.from};
 }
 
+/// Whether arithmetic on the span cannot overflow.
+bool is_sane(const TileProgram& program, const Span& span) {
+  return span.offset >= 0 && span.width > 0 && span.rows > 0 && span.pitch >= span.width &&
+         std::max({span.offset, span.rows, span.pitch}) <=
+             std::min(allocated_bytes(program[span.buffer].storage), kMaxElements);
+}
+
 /// Makes the first row that `chosen` writes the only output. A whole buffer is safe to observe only with all of its
 /// writers, and one row needs few: those from other sources go, unless they write part of it.
 void observe_row(TileProgram& program, const Copy& chosen) {
   constexpr Bytes kViewAlign = 8;
   const Span& row = chosen.to;
   const Buffer& buffer = program[row.buffer];
-  const auto is_sane = [size = allocated_bytes(buffer.storage)](const Span& span) {
-    return span.offset >= 0 && span.width > 0 && span.rows > 0 && span.pitch >= span.width &&
-           std::max({span.offset, span.rows, span.pitch}) <= std::min(size, kMaxElements);
-  };
-  if (!is_sane(row)) return;
+  if (!is_sane(program, row)) return;
   const Bytes begin = round_down(row.offset, kViewAlign);
   const BufferId view = add_buffer(program, {buffer.name + "_row",
                                              buffer.tile,
@@ -182,7 +185,8 @@ void observe_row(TileProgram& program, const Copy& chosen) {
   for (std::size_t index = units.size(); index-- > 0;) {
     const auto other = as_copy(program, units[index]);
     if (!other || other->to.buffer != row.buffer || other->from.buffer == chosen.from.buffer) continue;
-    if (!is_sane(other->to) || !offsets_overlap(other->to, plain_span({}, begin, row.offset + row.width - begin)))
+    if (!is_sane(program, other->to) ||
+        !offsets_overlap(other->to, plain_span({}, begin, row.offset + row.width - begin)))
       remove_units(program, index, index + 1, Feeding::Nothing);
   }
 }
@@ -264,8 +268,13 @@ std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& 
     edits.emplace_back([=](TileProgram& edited) { observe_only(edited, buffer_id(index)); });
   }
   for (const Unit& unit : units <= kFewSteps ? units_of(program) : std::vector<Unit>{}) {
-    if (const auto copy = as_copy(program, unit))
-      edits.emplace_back([=](TileProgram& edited) { observe_row(edited, *copy); });
+    const auto copy = as_copy(program, unit);
+    if (!copy) continue;
+    edits.emplace_back([=](TileProgram& edited) { observe_row(edited, *copy); });
+    if (Copy last = *copy; last.to.rows > 1 && is_sane(program, last.to)) {
+      last.to = plain_span(last.to.buffer, end_of(last.to) - last.to.width, last.to.width);
+      edits.emplace_back([=](TileProgram& edited) { observe_row(edited, last); });
+    }
   }
   for (std::int64_t index = 0; index < std::ssize(program.outputs) && program.outputs.size() > 1; ++index) {
     edits.emplace_back([=](TileProgram& edited) { edited.outputs.erase(edited.outputs.begin() + index); });

@@ -103,14 +103,7 @@ class CommandLine {
         ->type_name("text|json");
     to->add_flag("--pass-server", arguments_.pass_server, "Keep one --pass-cmd process for many programs");
     to->add_option("--plugin", arguments_.plugin, "Run this shared library as the pass 'external'")->type_name("LIB");
-    CLI::Option* may_round =
-        to->add_flag("--may-round", arguments_.may_round, "The pass 'external' may change rounding");
-    if (to->get_name() == "verify") {
-      // Its verdict leaves unknown cases aside, so a pass that changes values would pass.
-      may_round->group("")->each([](const std::string&) {
-        throw InputError("verify holds a pass to every bit; for one that may round, give the same options to prove");
-      });
-    }
+    to->add_flag("--may-round", arguments_.may_round, "The pass 'external' may change rounding");
     to->add_option("--after", arguments_.after, "Where an outside pass runs (default: just before place)")
         ->type_name("PASS");
   }

@@ -65,6 +65,7 @@ Identity identity_of(const CasePlan& plan, const Verifier& verifier, const Argum
            {"--validate-every", std::to_string(plan.validate_every)},
            {"--pass-timeout", seconds(verifier.pass_timeout)},
            {"--after", plan.joining.after},
+           {"--may-round", arguments.may_round ? "yes" : ""},
            {"the hash of --machine",
             plan.machine ? fmt::format("{:016x}", hash_text(to_text(TileProgram{.machine = *plan.machine}))) : ""},
            {"the hash of the outside passes", outside_identity(arguments)}}};

@@ -65,6 +65,9 @@ void name_statements(Finding& finding, const TileProgram& program, const History
   if (history.origin == History::Origin::Host) finding.writer = "host";
   if (history.origin == History::Origin::Step) finding.writer = word_of(program, history.hops.back().step);
   finding.reader = readers == 0 ? "output" : word_of(program, history.hops[readers - 1].step);
+  const Storage& source = program[history.source.buffer].storage;
+  const auto at = interp::coordinates_at(source, history.source.byte);
+  finding.from_padding = at && !interp::is_logical(source, *at);
 }
 
 /// Each cell is as many bytes as it takes to fit the line.

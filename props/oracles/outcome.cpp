@@ -5,7 +5,7 @@
 namespace tileproof {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, pass, kind, writer, reader, headline, listing, story, focus, before, after,
-                                   log, position, steps)
+                                   log, position, steps, from_padding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConditionCount, pass, name, held, failed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, result, finding, reason, fired, assumed, obligations, trials, conditions,
                                    kernels, layouts)

@@ -31,6 +31,7 @@ struct Finding {
   std::string log{};          ///< What an outside pass wrote to its standard error.
   std::int64_t position = 0;  ///< Of the pass in the case's pipeline.
   std::int64_t steps = 0;     ///< In the program that the pass was given.
+  bool from_padding = false;  ///< Whether the offending byte began in a buffer's padding.
 };
 
 inline bool blames_a_pass(const Finding& finding) {

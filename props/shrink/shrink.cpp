@@ -229,7 +229,9 @@ std::optional<Shrunk> shrink_narrowed(const Case& narrowed, const Finding& findi
                                       const ShrinkBudget& budget) {
   const auto fails_alike = [&](const Outcome& outcome) {
     if (outcome.result != Result::Fail) return false;
-    if (!blames_a_pass(finding)) return signature(outcome.finding) == signature(finding);
+    // With no safe source to hold it, junk in a K tail would slip to an operand that nothing writes at all.
+    if (!blames_a_pass(finding))
+      return signature(outcome.finding) == signature(finding) && outcome.finding.from_padding == finding.from_padding;
     return outcome.finding.pass == finding.pass && outcome.finding.kind == finding.kind;
   };
   // Every candidate that still hangs costs a whole time-out, so the search uses a short one, and the real one confirms.

@@ -55,10 +55,15 @@ CaseFile shrink_by_command(const Case& content, const Arguments& arguments, cons
       budget)};
 }
 
-CaseFile shrink_by_checks(const Case& content, const Arguments& arguments, Verifier verifier,
-                          const ShrinkBudget& budget) {
+CaseFile shrink_by_checks(Case content, const Arguments& arguments, Verifier verifier, const ShrinkBudget& budget) {
   verifier.trials = thorough_trials(content.program);
-  const Outcome outcome = check_isolated(content, verifier);
+  Outcome outcome = check_isolated(content, verifier);
+  if (outcome.result == Result::Pass && !content.validate) {
+    // The fault may need values that no draw had, such as an Inf in stale data.
+    content.validate = true;
+    verifier.trials = 0;
+    outcome = check_isolated(content, verifier);
+  }
   require_safe_source(outcome, content, arguments);
   if (verdict_of(outcome) != Verdict::Fail)
     throw InputError(fmt::format("{} does not fail, so there is nothing to shrink", arguments.file));

@@ -48,7 +48,7 @@ std::vector<std::pair<std::string_view, Names>> stated_conditions() {
         "past-the-weights", "logical-rows-only", "weights-are-a-parameter", "weights-written-once", "complete-copy",
         "identical-layout"}},
       {"merge-fills", below},
-      {"merge-fills", {"same-loop", "no-write-between", "no-read-between"}},
+      {"merge-fills", {"same-loop", "no-write-between", "no-read-between", "passes-only-its-own-value"}},
       {"place",
        {"no-gemm-alignment", "no-access-tail", "any-region", "any-element", "not-loaded-by-the-host", "not-an-output",
         "not-a-parameter", "only-inside-the-loop", "not-carried-between-trips"}},

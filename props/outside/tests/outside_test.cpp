@@ -138,7 +138,8 @@ TEST_F(Outside, AReplayLineCarriesTheCommandAndTheCaseDoesNot) {
   const std::size_t at = said.find("tileproof check ");
   ASSERT_NE(at, std::string::npos);
   EXPECT_THAT(expect_exit(1, "./" + said.substr(at, said.find('\n', at) - at)), HasSubstr("| my own"));
-  expect_exit(1, "grep -r echo findings");
+  // The reports quote the replay line for a person to run. Nothing that tileproof reads back may hold it.
+  expect_exit(1, "grep -r echo findings --exclude=report.html --exclude=junit.xml");
   EXPECT_THAT(expect_exit(2, "./tileproof check $(ls findings/*.tile findings/*.graph 2>/dev/null | head -1)"),
               HasSubstr("--pass-cmd"));
 }

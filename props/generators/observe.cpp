@@ -112,12 +112,13 @@ class Knowledge {
     if (const auto* call = std::get_if<Call>(&step)) run(*call);
   }
 
-  /// A GEMM's padded rows do not reach its logical ones. For the rest, any junk spoils the whole result.
+  /// A GEMM's rows do not reach each other. For the rest, any junk spoils the whole result.
   void run(const Call& call) {
     std::vector<Span> reads = accesses(program_, call).reads;
     const bool all_clean = std::ranges::all_of(reads, [&](const Span& span) { return is_clean(span); });
     if (call.kernel == Kernel::Gemm) {
       Shape logical_rows = operand_storage(program_, call, 0).logical;
+      logical_rows[0] = std::max(logical_rows[0], program_[call.result].storage.logical[0]);
       logical_rows.back() = operand_storage(program_, call, 0).physical.back();
       reads = logical_spans(call.operands[0], &logical_rows);
       reads.push_back(whole_span(program_, call.operands[1]));

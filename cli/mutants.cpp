@@ -68,7 +68,7 @@ constexpr std::string_view kRow = "{:<48} {:>7} {:>7} {:>6} {:>7} {:>6} {:>5} {:
 
 std::string row_text(const Mutant& mutant, const Score& score) {
   const auto share = [&](std::size_t caught) { return fmt::format("{}/{}", caught, score.hunts); };
-  const auto if_caught = [&](auto value) { return score.cases.empty() ? "-" : fmt::to_string(value); };
+  const auto if_caught = [&](const auto& value) { return score.cases.empty() ? "-" : fmt::to_string(value); };
   return fmt::format(kRow, mutant.name, share(score.cases.size()), if_caught(median(score.cases)),
                      if_caught(worst(score.cases)), if_caught(fmt::format("{:.2f}", median(score.seconds))),
                      if_caught(median(score.steps)), if_caught(worst(score.steps)), share(score.baseline.size()),

@@ -94,10 +94,7 @@ Arguments with_earlier_options(Arguments arguments) {
   return arguments;
 }
 
-}  // namespace
-
-Exit verify_command(const Arguments& given) {
-  const Arguments arguments = with_earlier_options(given);
+Exit verify(const Arguments& arguments) {
   CampaignOptions options{plan_of(arguments), job_count(arguments), arguments.out, known_faults(arguments)};
   const Verifier verifier = verifier_of(arguments, std::chrono::seconds(10));
   if (std::filesystem::exists(options.out) && !std::filesystem::is_directory(options.out)) {
@@ -121,5 +118,9 @@ Exit verify_command(const Arguments& given) {
                                        text_style(arguments).pass_options));
   return publish(report, report.folder, arguments);
 }
+
+}  // namespace
+
+Exit verify_command(const Arguments& arguments) { return verify(with_earlier_options(arguments)); }
 
 }  // namespace tileproof::cli

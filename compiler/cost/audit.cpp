@@ -18,9 +18,9 @@ namespace {
 /// `3x3584B` is 3 and 3584.
 Shape numbers_of(std::string_view shape) {
   Shape numbers;
-  for (const char* at = shape.begin(); at < shape.end();) {
+  for (const char* at = shape.begin(); at < shape.end(); ++at) {
     at = std::from_chars(at, shape.end(), numbers.emplace_back()).ptr;
-    if (at == shape.end() || *at++ != 'x') break;
+    if (at == shape.end() || *at != 'x') break;
   }
   return numbers;
 }

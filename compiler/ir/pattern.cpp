@@ -94,7 +94,7 @@ Pattern parse_pattern(Scanner& scanner, ElementType type) {
     scanner.fail(where, fmt::format("{} is not the {} bits of one element", text, 8 * element_bytes(type)));
   }
   double value = 0;
-  const auto read = std::from_chars(text.data(), end, value);
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
   if (read.ptr != end || std::isnan(value)) scanner.fail(where, fmt::format("expected {}, not '{}'", kWanted, text));
   const auto bits = read.ec == std::errc{} ? encode(value, text, encoding) : std::nullopt;
   if (!bits) scanner.fail(where, fmt::format("the element type cannot hold {} exactly", text));
@@ -111,7 +111,7 @@ std::string to_text(Pattern pattern, ElementType type) {
   const std::string sign = bits == code ? "" : "-";
   if (bits == encoding.nan) return "nan";
   if (code == encoding.largest + 1) return sign + "inf";
-  const std::string number = sign + exact_decimal(encoding.magnitude(code));
+  std::string number = sign + exact_decimal(encoding.magnitude(code));
   if (code <= encoding.largest && number.size() <= kLongestNumber) return number;
   return fmt::format("{:#0{}x}", bits, 2 + 2 * element_bytes(type));
 }

@@ -34,7 +34,7 @@ Refusal cast_refusal(const Storage& to, const Storage& from) {
   const bool from_rows =
       from.order.kind == OrderKind::Linear && to.order.kind == OrderKind::AmpLeft && from.logical.back() % 4 == 0;
   if (to.element.format != Format::F8 || from.element != kF16 || to.logical != from.logical ||
-      !(from_rows || to.order.kind == from.order.kind)) {
+      (!from_rows && to.order.kind != from.order.kind)) {
     return "a cast into panels makes f8 of f16 with the same logical extents: in its own order, or amp_left of linear "
            "rows of 4n elements";
   }

@@ -63,8 +63,8 @@ std::vector<Segment> segments(const Storage& to, const Storage& from, const Mapp
     }
     // Where the two sides' panels are out of phase, runs of two lengths alternate.
     const std::size_t size = found.size();
-    if (!(size >= 1 && extend(found[size - 1], run)) && !(size >= 2 && extend(found[size - 2], run)))
-      found.push_back(run);
+    const bool joined = (size >= 1 && extend(found[size - 1], run)) || (size >= 2 && extend(found[size - 2], run));
+    if (!joined) found.push_back(run);
     done += count;
   }
   return found;

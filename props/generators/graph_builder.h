@@ -58,7 +58,7 @@ class GraphBuilder {
  private:
   ValueId append(Op op, bool may_pin = true);
   ValueId as_f16(ValueId from);
-  ValueId operand_of_type(const TensorType& type);
+  ValueId operand_of_type(const TensorType& wanted);
   ValueId slice(ValueId from);
   ValueId reshape(ValueId from);
   ValueId concat(ValueId from);

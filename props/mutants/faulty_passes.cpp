@@ -132,7 +132,9 @@ void forward_copies(TileProgram& program) {
   const TouchIndex index(program);
   for (std::size_t late = 0; late < program.steps.size(); ++late) {
     auto* second = std::get_if<Copy>(&program.steps[late]);
-    for (std::size_t early = late; second != nullptr && early-- > 0 && index.in_one_stretch(early, late);) {
+    if (second == nullptr) continue;
+    for (std::size_t early = late; early-- > 0;) {
+      if (!index.in_one_stretch(early, late)) break;
       const auto* first = std::get_if<Copy>(&program.steps[early]);
       if (first == nullptr || first->to != second->from) continue;
       const auto changes = [&](const Span& span) {

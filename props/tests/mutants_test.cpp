@@ -63,7 +63,7 @@ TEST(Mutants, TellASurvivorACrashAndAFalseAccusationApart) {
                           return real.run(std::move(program), context);
                         }};
   const Mutant crashing{"place/crashing", "place", "",
-                        [](const Pass&, Program, const PassContext&) -> Program { std::_Exit(1); }};
+                        [](const Pass&, const Program&, const PassContext&) -> Program { std::_Exit(1); }};
   Mutant misnamed = named("sim/pack-padding-unwritten");
   misnamed.pass = "no-pass";
   const Measurement measurement = measure({harmless, crashing, misnamed}, {.seeds = 1, .cases = 200});
@@ -78,6 +78,7 @@ TEST(Mutants, PlantedTogetherAreEachReportedOnceAsThemselves) {
   const Verifier verifier = planted(named("place/any-element"), planted(named("merge-fills/rows-apart")));
   const CampaignReport report = run_campaign({.plan = {.seed = 2, .cases = 1000}, .out = folder.path()}, verifier);
   std::vector<std::string> reported;
+  reported.reserve(report.findings.size());
   for (const FindingGroup& group : report.findings) reported.push_back(group.finding.pass + ' ' + group.finding.kind);
   EXPECT_THAT(reported, testing::UnorderedElementsAre("place memory", "merge-fills overlap"));
 }

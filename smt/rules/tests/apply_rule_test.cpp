@@ -68,7 +68,7 @@ TEST(ApplyRule, LooksOnlyPastStepsThatTouchNoneOfItsBytes) {
   const Rule rule = rule_at("examples/forward_copy.rule");
   EXPECT_EQ(on_y(rule, kFirst + "fill x[8:16]\n" + kSecond), "copy y[0:8] <- x[0:8]; fill x[8:16]");
   for (const char* step : {"fill x[0:8]\n", "fill t[0:8]\n", "fill y[0:8]\n", "copy y[8:16] <- y[0:8]\n"}) {
-    EXPECT_EQ(on_y(rule, kFirst + step + kSecond), "unchanged") << step;
+    EXPECT_EQ(on_y(rule, (kFirst + step).append(kSecond)), "unchanged") << step;
   }
   EXPECT_EQ(on_y(rule, kFirst + "repeat 2 {\n" + kSecond + "}"), "unchanged");
 }

@@ -227,6 +227,7 @@ enum class Trial { DoesNotApply, Agrees, Differs };
 Trial try_on_interpreter(const Rule& rule, const std::vector<std::int64_t>& values) {
   if (!meets_requirements(rule, values)) return Trial::DoesNotApply;
   std::vector<BufferId> ids;
+  ids.reserve(rule.buffers.size());
   for (std::size_t index = 0; index < rule.buffers.size(); ++index) ids.push_back(buffer_id(index));
   const auto add_steps = [&](const std::vector<RuleStep>& side, TileProgram& program) {
     return std::ranges::all_of(side, [&](const RuleStep& pattern) {
@@ -304,7 +305,7 @@ TEST(RuleProver, NeverContradictsTheInterpreterOnMutatedRules) {
       ++seen["vacuous"];
     } else {
       ++seen["unknown"];
-      if (asked != nullptr) std::cout << to_text(rule) << "# " << result.reason << std::endl;
+      if (asked != nullptr) std::cout << to_text(rule) << "# " << result.reason << '\n';
     }
   }
   std::cout << testing::PrintToString(seen) << '\n';

@@ -29,6 +29,9 @@ struct Arguments {
   std::optional<int> fp8_scale{};
   bool explain = false;
   bool finite_scratch = false;
+  bool assume_finite = false;
+  std::string fuse_at{};
+  std::vector<std::string> dims{};
   std::string pass_timeout{};
   std::vector<std::string> rules{};
   std::string after{};
@@ -66,6 +69,7 @@ struct Arguments {
   std::vector<std::string> outputs{};
   std::string engine = "sim";
   bool check = false;
+  int runs = 1;
   std::string profile{};
   bool audit = false;
 

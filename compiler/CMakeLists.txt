@@ -7,11 +7,13 @@ tileproof_library(compiler SOURCES
   driver/outside_passes.cpp driver/pipeline.cpp driver/planning.cpp
   io/files.cpp io/npy.cpp
   passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
-  lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp lower/sums.cpp
+  lower/attention.cpp lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp
+  lower/sums.cpp
   passes/coalesce_copies.cpp passes/compose_copies.cpp passes/drop_clears.cpp passes/footprint.cpp
   passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/reduction_copies.cpp
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
-  plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp plan/quantize.cpp plan/search.cpp plan/shardwise.cpp
+  plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
+  plan/quantize.cpp plan/search.cpp plan/shardwise.cpp
   PUBLIC tileproof_kernels)
 
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES

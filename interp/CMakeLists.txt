@@ -3,9 +3,10 @@ find_package(Boost REQUIRED)
 tileproof_library(interp SOURCES
   numbers.cpp arithmetic.cpp row_arithmetic.cpp orders.cpp offset_table.cpp host.cpp
   address_map.cpp collisions.cpp static_faults.cpp step_faults.cpp
-  kernels.cpp kernel_convert.cpp kernel_elementwise.cpp kernel_gemm.cpp kernel_rows.cpp
+  kernels.cpp kernel_attention.cpp kernel_convert.cpp kernel_elementwise.cpp kernel_gemm.cpp kernel_reduce_pack.cpp
+  kernel_rows.cpp
   run.cpp tile_interpreter.cpp trace.cpp
-  graph_evaluator.cpp graph_ops.cpp graph_rows.cpp graph_sums.cpp
+  graph_attention.cpp graph_evaluator.cpp graph_ops.cpp graph_rows.cpp graph_sums.cpp
   exact.cpp exact_gelu.cpp
   PUBLIC tileproof_ir PRIVATE tileproof_target Boost::headers)
 

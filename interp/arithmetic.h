@@ -16,6 +16,14 @@ inline std::uint16_t mul_f16(std::uint16_t a, std::uint16_t b) {
   return round_to_f16(static_cast<double>(f16_to_float(a)) * f16_to_float(b));
 }
 
+inline std::uint16_t sub_f16(std::uint16_t a, std::uint16_t b) {
+  return round_to_f16(static_cast<double>(f16_to_float(a)) - f16_to_float(b));
+}
+/// A double has more than twice the digits of F16, so rounding its quotient again gives the nearest.
+inline std::uint16_t div_f16(std::uint16_t a, std::uint16_t b) {
+  return round_to_f16(static_cast<double>(f16_to_float(a)) / f16_to_float(b));
+}
+
 /// Correctly rounded, if `x` is an F16 value.
 std::uint16_t tanh_f16(float x);
 

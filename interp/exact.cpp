@@ -69,11 +69,12 @@ struct Terms {
 };
 
 Terms terms_of_matmul(const HostTensor& left, const HostTensor& right, std::int64_t element) {
-  const std::int64_t depth = right.type.shape[0];
-  const std::int64_t columns = right.type.shape[1];
+  const std::int64_t depth = left.type.shape.back();
+  const std::int64_t columns = right.type.shape.back();
   const std::int64_t panels = ceil_div(depth, panel_lanes(left.type.element));
   const std::int64_t row = element / columns;
-  const std::int64_t column = element % columns;
+  const std::int64_t matrix = right.type.shape.size() == 2 ? 0 : row / left.type.shape.end()[-2];
+  const std::int64_t column = matrix * depth * columns + element % columns;
   Terms terms{.exponent = unit_exponent(left.type.element) + unit_exponent(right.type.element),
               .f16_roundings = panels,
               .f32_roundings = depth,

@@ -27,4 +27,10 @@ std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTen
 std::optional<std::string> check_gelu_error(const Op& op, std::span<const HostTensor* const> operands,
                                             const HostTensor& result, std::int64_t element);
 
+/// A sentence, if that element of an attention is further from the real weighted mean of its values, given the
+/// machine's own F16 scores, than any cutting of the keys into blocks can take it. None where no bound holds: a score
+/// or value is Inf or NaN, or a sum might overflow.
+std::optional<std::string> check_attention_error(const Op& op, std::span<const HostTensor* const> operands,
+                                                 const HostTensor& result, std::int64_t element);
+
 }  // namespace tileproof::interp

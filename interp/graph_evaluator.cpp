@@ -7,20 +7,21 @@
 namespace tileproof::interp {
 namespace {
 
-/// Every value is kept to the end, beside the working space of one operation: offset tables, or floats and partial
-/// sums.
+/// Every computed value is kept to the end, beside the working space of one operation: offset tables, or floats and
+/// partial sums.
 Bytes evaluation_host_bytes(const Graph& graph) {
   constexpr Bytes kWorkingBytesPerElement = 20;
   Bytes values = 0;
   std::int64_t largest = 0;
   for (const Op& op : graph.ops) {
     if (!has_value(op.kind)) continue;
+    if (is_source(op.kind)) continue;
     values += host_bytes(op.type);
     largest = std::max(largest, element_count(op.type.shape));
     if (op.kind != OpKind::Matmul) continue;
     const Shape& right = graph[op.operands[1]].type.shape;
-    const std::int64_t rows = element_count(op.type.shape) / right[1];
-    largest = std::max(largest, round_up(right[0], panel_lanes(kF8)) * std::max(rows, right[1]));
+    const std::int64_t rows = element_count(op.type.shape) / right.back();
+    largest = std::max(largest, round_up(right[right.size() - 2], panel_lanes(kF8)) * std::max(rows, right.back()));
   }
   return values + kWorkingBytesPerElement * largest;
 }
@@ -38,10 +39,11 @@ class Evaluator {
     for (std::size_t index = 0; index < graph_.ops.size(); ++index) {
       const Op& op = graph_.ops[index];
       operands.clear();
-      for (const ValueId operand : op.operands) operands.push_back(&values_[index_of(operand)]);
+      for (const ValueId operand : op.operands) operands.push_back(&value(operand));
       if (has_value(op.kind)) {
-        values_[index] = value_of(index, operands);
-        if (observer) observer(op, operands, values_[index]);
+        if (!is_source(op.kind)) values_[index] = value_of(index, operands);
+        const HostTensor& result = value(value_id(index));
+        if (observer) observer(op, operands, result);
       } else if (op.kind == OpKind::Repeat) {
         loops_.push_back({index});
       } else if (op.kind == OpKind::Next) {
@@ -61,13 +63,18 @@ class Evaluator {
     std::int64_t trip = 0;
   };
 
+  const HostTensor& value(ValueId id) const {
+    const Op& op = graph_[id];
+    return is_source(op.kind) ? fed_tensor(inputs_, op.name, op.type) : values_[index_of(id)];
+  }
+
   HostTensor value_of(std::size_t index, Operands operands) const {
     const Op& op = graph_.ops[index];
-    if (is_source(op.kind)) return fed_tensor(inputs_, op.name, op.type);
     if (is_move(op.kind)) return evaluate_move(op, operands);
     switch (op.kind) {
       case OpKind::Matmul: return evaluate_matmul(op, *operands[0], *operands[1], arithmetic_);
       case OpKind::Sum: return evaluate_sum(op, *operands[0], arithmetic_);
+      case OpKind::Attention: return evaluate_attention(op, operands, arithmetic_);
       case OpKind::Carry: return loops_.back().trip == 0 ? *operands[0] : values_[index];
       case OpKind::Each: {
         const auto entry = operands[0]->bytes.begin() + loops_.front().trip * host_bytes(op.type);

@@ -67,15 +67,24 @@ HostTensor broadcast(const TensorType& type, const HostTensor& from) {
   return gather(type, from, 0, strides);
 }
 
-/// A double holds the sum or product of two F16 values exactly, so this rounds once.
-HostTensor add_or_mul(const Op& op, Operands operands) {
+double binary_value(OpKind kind, double a, double b) {
+  switch (kind) {
+    case OpKind::Add: return a + b;
+    case OpKind::Sub: return a - b;
+    case OpKind::Mul: return a * b;
+    default: return a / b;
+  }
+}
+
+/// A double holds a sum or product of two F16 values exactly, and enough of a quotient, so this is correctly rounded.
+HostTensor binary(const Op& op, Operands operands) {
   HostTensor result = broadcast(op.type, *operands[0]);
   const HostTensor second = broadcast(op.type, *operands[1]);
   const ElementType type = op.type.element;
   for (Bytes at = 0; at < std::ssize(result.bytes); at += element_bytes(type)) {
     const double a = decode(type, &result.bytes[at]);
     const double b = decode(type, &second.bytes[at]);
-    encode(type, op.kind == OpKind::Add ? a + b : a * b, &result.bytes[at]);
+    encode(type, binary_value(op.kind, a, b), &result.bytes[at]);
   }
   return result;
 }
@@ -89,6 +98,7 @@ HostTensor evaluate_move(const Op& op, Operands operands) {
     case OpKind::Transpose: return transpose(op, *operands[0]);
     case OpKind::Slice: return slice(op, *operands[0]);
     case OpKind::Concat: return concat(op, operands);
+    case OpKind::Broadcast: return broadcast(op.type, *operands[0]);
     case OpKind::Pad: return pad(op, *operands[0]);
     default: throw InternalError("this operation is not a move");
   }
@@ -96,16 +106,16 @@ HostTensor evaluate_move(const Op& op, Operands operands) {
 
 HostTensor convert(HostTensor tensor, ElementType element) {
   if (tensor.type.element == element) return tensor;
-  return from_doubles({element, tensor.type.shape}, to_doubles(tensor));
+  HostTensor converted = zero_tensor({element, tensor.type.shape});
+  const std::int64_t count = element_count(tensor.type.shape);
+  for (std::int64_t index = 0; index < count; ++index) set_element(converted, index, element_at(tensor, index));
+  return converted;
 }
 
 HostTensor evaluate_elementwise(const Op& op, Operands operands) {
-  switch (op.kind) {
-    case OpKind::Add:
-    case OpKind::Mul: return add_or_mul(op, operands);
-    case OpKind::Cast: return convert(*operands[0], op.type.element);
-    default: throw InternalError("this operation is not elementwise");
-  }
+  if (is_binary(op.kind)) return binary(op, operands);
+  if (op.kind != OpKind::Cast) throw InternalError("this operation is not elementwise");
+  return convert(*operands[0], op.type.element);
 }
 
 }  // namespace tileproof::interp

@@ -14,10 +14,10 @@ enum class Arithmetic {
   Reference,  ///< Sums in F32 and the real functions, rounded once. Unlike the machine, it takes F32 operands too.
 };
 
-/// Copy, transpose, reshape, slice, concat and pad.
+/// Copy, transpose, reshape, slice, concat, broadcast and pad.
 HostTensor evaluate_move(const Op& op, Operands operands);
 
-/// Add, mul and cast.
+/// Add, sub, mul, div and cast.
 HostTensor evaluate_elementwise(const Op& op, Operands operands);
 
 /// Gelu, bias_gelu, layernorm and softmax.
@@ -28,6 +28,8 @@ HostTensor convert(HostTensor tensor, ElementType element);
 
 HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTensor& right, Arithmetic arithmetic);
 HostTensor evaluate_sum(const Op& op, const HostTensor& operand, Arithmetic arithmetic);
+
+HostTensor evaluate_attention(const Op& op, Operands operands, Arithmetic arithmetic);
 
 /// Term i of a flat element of a sum is the operand's flat element `first + i * stride`.
 struct SumTerms {

@@ -33,14 +33,14 @@ std::uint16_t add_in_order(std::int64_t count, std::int64_t seed, Contributor co
   return sum;
 }
 
-/// A tensor as a matrix of floats, with zeros after its last row and column.
-std::vector<float> padded_matrix(const HostTensor& tensor, std::int64_t rows, std::int64_t pitch) {
+/// `filled_rows` rows of a tensor, from `first_row`, as a matrix of floats with zeros after its last row and column.
+std::vector<float> padded_matrix(const HostTensor& tensor, std::int64_t first_row, std::int64_t filled_rows,
+                                 std::int64_t rows, std::int64_t pitch) {
   std::vector<float> matrix(rows * pitch);
   const std::int64_t columns = tensor.type.shape.back();
-  const std::int64_t filled_rows = element_count(tensor.type.shape) / columns;
   for (std::int64_t row = 0; row < filled_rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {
-      matrix[row * pitch + column] = element_at(tensor, row * columns + column);
+      matrix[row * pitch + column] = element_at(tensor, (first_row + row) * columns + column);
     }
   }
   return matrix;
@@ -56,19 +56,22 @@ SumTerms sum_terms(const Shape& operand, std::int64_t axis, std::int64_t element
 
 HostTensor evaluate_matmul(const Op& op, const HostTensor& left, const HostTensor& right, Arithmetic arithmetic) {
   const bool on_machine = arithmetic == Arithmetic::Machine;
-  const std::int64_t columns = right.type.shape[1];
+  const std::int64_t columns = right.type.shape.back();
+  const std::int64_t terms = left.type.shape.back();
   const std::int64_t rows = element_count(op.type.shape) / columns;
-  const std::int64_t depth = round_up(right.type.shape[0], std::max(kStepDepth, panel_lanes(left.type.element)));
+  const std::int64_t rows_per_matrix = rows / (element_count(right.type.shape) / (terms * columns));
+  const std::int64_t depth = round_up(terms, std::max(kStepDepth, panel_lanes(left.type.element)));
   const std::int64_t block_depth = on_machine && op.sum_order ? op.sum_order->k_block : depth;
   const std::int64_t blocks = ceil_div(depth, block_depth);
-  const std::vector<float> a = padded_matrix(left, rows, depth);
-  const std::vector<float> w = padded_matrix(right, depth, columns);
+  const std::vector<float> a = padded_matrix(left, 0, rows, rows, depth);
   const std::vector<std::uint32_t> seeds = seed_of_each_element(op);
 
   HostTensor result = zero_tensor(op.type);
+  std::vector<float> w;
   std::vector<float> partials;
-  for (std::int64_t row = 0; row < rows; row += kBandRows) {
-    const std::int64_t band_rows = std::min(kBandRows, rows - row);
+  for (std::int64_t row = 0, band_rows = 0; row < rows; row += band_rows) {
+    if (row % rows_per_matrix == 0) w = padded_matrix(right, row / rows_per_matrix * terms, terms, depth, columns);
+    band_rows = std::min(kBandRows, rows_per_matrix - row % rows_per_matrix);
     const std::int64_t band = band_rows * columns;
     partials.assign(blocks * band, 0);
     for (std::int64_t block = 0; block < blocks; ++block) {

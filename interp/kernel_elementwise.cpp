@@ -1,5 +1,5 @@
-// reduce, add, mul and gelu: F16 kernels that run through memory in order, whatever the element order is. Each reads
-// all that an element needs before it writes that element, so a result may be exactly an operand.
+// reduce, gelu and the binary kernels: F16 kernels that run through memory in order, whatever the element order is.
+// Each reads all that an element needs before it writes that element, so a result may be exactly an operand.
 #include "interp/arithmetic.h"
 #include "interp/kernels.h"
 
@@ -116,6 +116,8 @@ std::optional<OperandByte> blame_same_element(const Frame& frame, Bytes byte) {
 const KernelModel kReduceModel{refuse_reduce, 1, run_reduce, blame_reduce};
 const KernelModel kAddModel{refuse_binary, 2, run_binary<add_f16>, blame_same_element};
 const KernelModel kMulModel{refuse_binary, 2, run_binary<mul_f16>, blame_same_element};
+const KernelModel kSubModel{refuse_binary, 2, run_binary<sub_f16>, blame_same_element};
+const KernelModel kDivModel{refuse_binary, 2, run_binary<div_f16>, blame_same_element};
 const KernelModel kGeluModel{refuse_gelu, 1, run_gelu, blame_same_element};
 
 }  // namespace tileproof::interp

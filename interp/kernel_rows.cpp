@@ -81,7 +81,9 @@ std::optional<Refusal> refuse_softmax(const TileProgram& program, const Call& ca
 void keep(Rows /*rows*/, const Frame& /*frame*/) {}
 void gelu(Rows rows, const Frame& /*frame*/) { gelu_f16(rows.bytes, rows.bytes, rows.count * rows.width); }
 void bias_gelu(Rows rows, const Frame& frame) { bias_gelu_f16(rows, frame.operands[1].bytes); }
-void layernorm(Rows rows, const Frame& frame) { layernorm_f16(rows, frame.operands[1].bytes, frame.operands[2].bytes); }
+void layernorm(Rows rows, const Frame& frame) {
+  layernorm_f16(rows, frame.operands[1].bytes, frame.operands[2].bytes, frame.epsilon);
+}
 void softmax(Rows rows, const Frame& /*frame*/) { softmax_f16(rows); }
 
 /// What an element of the result reads of the first operand. Of a row parameter, it reads its own column.

@@ -22,6 +22,11 @@ const KernelModel& kernel_model(const TileProgram& program, const Call& call) {
     case Kernel::BiasGelu: return kBiasGeluModel;
     case Kernel::LayerNorm: return kLayerNormModel;
     case Kernel::Softmax: return kSoftmaxModel;
+    case Kernel::Sub: return kSubModel;
+    case Kernel::Div: return kDivModel;
+    case Kernel::BlockSoftmax: return kBlockSoftmaxModel;
+    case Kernel::Merge: return kMergeModel;
+    case Kernel::ReducePack: return kReducePackModel;
   }
   throw InternalError("a kernel has no model in the interpreter");
 }

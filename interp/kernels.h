@@ -24,6 +24,8 @@ struct Frame {
   std::vector<Operand> operands{};
   bool accumulate = false;
   bool finite_scratch = false;
+  float epsilon = kUsualEpsilon;
+  float scale = 1;
 };
 
 /// A buffer that a kernel does not take, and the rule that says so.
@@ -71,6 +73,11 @@ extern const KernelModel kGeluToF8Model;
 extern const KernelModel kBiasGeluModel;
 extern const KernelModel kLayerNormModel;
 extern const KernelModel kSoftmaxModel;
+extern const KernelModel kSubModel;
+extern const KernelModel kDivModel;
+extern const KernelModel kBlockSoftmaxModel;
+extern const KernelModel kMergeModel;
+extern const KernelModel kReducePackModel;
 
 /// Refuses the first buffer of the call, the result included, that is not F16.
 std::optional<Refusal> refuse_all_but_f16(const TileProgram& program, const Call& call);

@@ -7,8 +7,8 @@ namespace {
 
 float value_at(const std::uint8_t* row, std::int64_t column) { return f16_to_float(load16(row + 2 * column)); }
 
-void layernorm_row(std::uint8_t* row, std::int64_t width, const std::uint8_t* scale, const std::uint8_t* shift) {
-  constexpr float kEpsilon = 1e-6F;
+void layernorm_row(std::uint8_t* row, std::int64_t width, const std::uint8_t* scale, const std::uint8_t* shift,
+                   float epsilon) {
   float sum = 0;
   for (std::int64_t i = 0; i < width; ++i) sum += value_at(row, i);
   const float mean = sum / static_cast<float>(width);
@@ -17,7 +17,7 @@ void layernorm_row(std::uint8_t* row, std::int64_t width, const std::uint8_t* sc
     const float d = value_at(row, i) - mean;
     squares += d * d;
   }
-  const float r = inverse_sqrt(squares / static_cast<float>(width) + kEpsilon);
+  const float r = inverse_sqrt(squares / static_cast<float>(width) + epsilon);
   for (std::int64_t i = 0; i < width; ++i) {
     const float normalised = (value_at(row, i) - mean) * r;
     store16(row + 2 * i, add_f16(mul_f16(round_to_f16(normalised), load16(scale + 2 * i)), load16(shift + 2 * i)));
@@ -36,6 +36,13 @@ void softmax_row(std::uint8_t* row, std::int64_t width) {
   for (std::int64_t i = 0; i < width; ++i) store16(row + 2 * i, round_to_f16(value_at(row, i) / sum));
 }
 
+/// NaN if either is, and +0 for either zero, so that the order of the scores does not matter.
+float larger(float a, float b) { return std::isnan(a) || std::isnan(b) ? NAN : std::max(a, b) + 0.0F; }
+
+std::uint16_t weight(std::uint16_t score, float largest, float scale) {
+  return exp_f16(nearest_f16((f16_to_float(score) - largest) * scale));
+}
+
 }  // namespace
 
 // No result of either is near enough to a midpoint for the error of a double to matter. Tests check them all.
@@ -50,14 +57,42 @@ void bias_gelu_f16(Rows rows, const std::uint8_t* bias) {
   gelu_f16(rows.bytes, rows.bytes, rows.count * rows.width, GeluForm::Mix);
 }
 
-void layernorm_f16(Rows rows, const std::uint8_t* scale, const std::uint8_t* shift) {
+void layernorm_f16(Rows rows, const std::uint8_t* scale, const std::uint8_t* shift, float epsilon) {
   for (std::int64_t row = 0; row < rows.count; ++row) {
-    layernorm_row(rows.bytes + 2 * row * rows.width, rows.width, scale, shift);
+    layernorm_row(rows.bytes + 2 * row * rows.width, rows.width, scale, shift, epsilon);
   }
 }
 
 void softmax_f16(Rows rows) {
   for (std::int64_t row = 0; row < rows.count; ++row) softmax_row(rows.bytes + 2 * row * rows.width, rows.width);
+}
+
+BlockStatistics block_softmax_f16(std::span<std::uint16_t> scores, float scale) {
+  float largest = -HUGE_VALF;
+  for (const std::uint16_t score : scores) largest = larger(largest, f16_to_float(score));
+  float sum = 0;
+  for (std::uint16_t& score : scores) {
+    score = weight(score, largest, scale);
+    sum += f16_to_float(score);
+  }
+  return {round_to_f16(largest), round_to_f16(sum)};
+}
+
+std::vector<std::uint16_t> merge_f16(std::span<const std::uint16_t> partials, std::span<const BlockStatistics> blocks,
+                                     float scale) {
+  float largest = -HUGE_VALF;
+  for (const BlockStatistics& block : blocks) largest = larger(largest, f16_to_float(block.largest));
+  const std::size_t width = partials.size() / blocks.size();
+  std::vector<float> totals(width, 0.0F);
+  float sum = 0;
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    const float factor = f16_to_float(weight(blocks[block].largest, largest, scale));
+    sum += factor * f16_to_float(blocks[block].sum);
+    for (std::size_t i = 0; i < width; ++i) totals[i] += factor * f16_to_float(partials[block * width + i]);
+  }
+  std::vector<std::uint16_t> row(width);
+  for (std::size_t i = 0; i < width; ++i) row[i] = round_to_f16(totals[i] / sum);
+  return row;
 }
 
 }  // namespace tileproof::interp

@@ -57,6 +57,8 @@ const Frame& Run::bind(const Call& call, std::int64_t trip) {
   frame_.operands.clear();
   for (const BufferId buffer : call.operands) frame_.operands.push_back(operand(buffer, trip));
   frame_.accumulate = call.accumulate;
+  frame_.epsilon = call.epsilon;
+  frame_.scale = call.scale;
   return frame_;
 }
 

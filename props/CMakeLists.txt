@@ -5,7 +5,7 @@ tileproof_library(props SOURCES
   campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/isolate.cpp campaign/workers.cpp
   campaign/folder.cpp campaign/record.cpp campaign/verdict.cpp
   cases/case_file.cpp cases/values.cpp
-  generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
+  generators/attention_graphs.cpp generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
   generators/foreign_motifs.cpp generators/small_scope.cpp generators/zero_ranges.cpp
   mutants/baseline.cpp mutants/faulty_kernels.cpp mutants/faulty_passes.cpp mutants/measure.cpp mutants/mutants.cpp

@@ -2,7 +2,7 @@ find_package(hwy REQUIRED)
 find_package(Threads REQUIRED)
 
 tileproof_library(sim SOURCES
-  bound_call.cpp fill_fixture.cpp host_memory.cpp profile.cpp schedule.cpp simulator.cpp sram.cpp thread_pool.cpp
+  bound_call.cpp staged_call.cpp fill_fixture.cpp host_memory.cpp profile.cpp schedule.cpp simulator.cpp sram.cpp thread_pool.cpp
   kernels/moves.cpp kernels/packing.cpp kernels/rows.cpp kernels/tables.cpp kernels/vector_kernels.cpp
   page/activity.cpp page/sram_use.cpp
   PUBLIC tileproof_compiler

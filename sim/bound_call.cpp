@@ -102,7 +102,8 @@ void execute(const BoundRows& call, const Context& context) {
   Row row{dense,
           stages.width,
           {stages.parameters[0].at(trip), stages.parameters[1].at(trip)},
-          reinterpret_cast<float*>(rest)};
+          reinterpret_cast<float*>(rest),
+          stages.epsilon};
   for (std::int64_t done = 0; done < stages.rows; ++done, row.values += row.width * element_bytes(kF16)) {
     stages.kernel(context.kernels, row);
   }
@@ -158,9 +159,13 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
   const auto by_rows = [&](RowKernel* kernel) {
     const Storage dense = dense_storage(kF16, result.logical);
     const std::int64_t width = dense.logical.back();
-    BoundRows::Stages stages{{dense, first}, kernel, {result, dense}, element_count(dense.logical) / width, width, {}};
+    BoundRows::Stages stages{{dense, first}, kernel, {result, dense}, element_count(dense.logical) / width,
+                             width,          {},     call.epsilon};
     for (std::size_t index = 1; index < call.operands.size(); ++index) stages.parameters[index - 1] = operand(index);
     return BoundRows{y, operand(0), std::make_unique<BoundRows::Stages>(std::move(stages))};
+  };
+  const auto binary = [&](VectorKernels::Binary* VectorKernels::* kernel) {
+    return BoundBinary{kernel, y, operand(0), operand(1), count / elements(1), elements(1)};
   };
   switch (call.kernel) {
     case Kernel::Gemm: {
@@ -171,11 +176,13 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
           GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor}};
     }
     case Kernel::Reduce: return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
-    case Kernel::Add:
-    case Kernel::Mul: {
-      const auto kernel = call.kernel == Kernel::Add ? &VectorKernels::add : &VectorKernels::mul;
-      return BoundBinary{kernel, y, operand(0), operand(1), count / elements(1), elements(1)};
-    }
+    case Kernel::Add: return binary(&VectorKernels::add);
+    case Kernel::Sub: return binary(&VectorKernels::sub);
+    case Kernel::Mul: return binary(&VectorKernels::mul);
+    case Kernel::Div: return binary(&VectorKernels::div);
+    case Kernel::BlockSoftmax:
+    case Kernel::Merge:
+    case Kernel::ReducePack: return bind_staged(program, sram, call, trips);
     case Kernel::Gelu:
       if (result.element == kF16) return BoundGelu{y, operand(0), count};
       return by_rows(gelu_row);
@@ -203,6 +210,7 @@ Bytes scratch_bytes(const BoundCall& call) {
   const Overloaded needed{[](const BoundGemm& gemm) { return gemm_scratch_floats(gemm.shape) * kFloatBytes; },
                           [](const BoundCast& cast) { return cast.logical ? cast.logical->scratch_bytes() : 0; },
                           [](const BoundPack& pack) { return pack.packing->scratch_bytes(); },
+                          [](const BoundStaged& staged) { return staged.stages->scratch_bytes; },
                           [](const BoundRows& rows) {
                             const BoundRows::Stages& stages = *rows.stages;
                             return dense_bytes(stages) +

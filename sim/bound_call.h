@@ -4,6 +4,8 @@
 // an `execute`. One that reads logical rows takes only a function in kernels/rows.h and a case in `bind_call`.
 #pragma once
 
+#include <functional>
+
 #include "sim/kernels/packing.h"
 #include "sim/kernels/rows.h"
 #include "sim/sram.h"
@@ -69,8 +71,25 @@ struct BoundRows {
     Packing scatter;
     std::int64_t rows, width;
     std::array<Location, 2> parameters;
+    float epsilon;
   };
   Location y, x;
+  std::unique_ptr<const Stages> stages;
+};
+
+/// Kernels whose operands differ in shape from their result. The operands go to scratch, where `compute` leaves an F16
+/// result, to be scattered.
+struct BoundStaged {
+  struct Stages {
+    std::vector<Location> operands{};
+    std::vector<Packing> gathers{};  ///< To dense rows. An operand that has none is read where it lies.
+    std::vector<Bytes> offsets{};    ///< In scratch: of each gathered operand, the result, and the working space.
+    Bytes scratch_bytes = 0;
+    std::optional<Packing> scatter{};
+    std::function<void(const VectorKernels&, std::array<std::uint8_t*, 2> operands, std::uint8_t* result, float* work)>
+        compute{};
+  };
+  Location y;
   std::unique_ptr<const Stages> stages;
 };
 
@@ -85,12 +104,15 @@ struct BoundOpaque {
 };
 
 using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast,
-                               BoundPack, BoundRows, BoundOpaque>;
+                               BoundPack, BoundRows, BoundStaged, BoundOpaque>;
 
 /// Each binds a step that runs on `trips` trips of the outermost loop, or throws InternalError. No span may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fill, std::int64_t trips);
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Copy& copy, std::int64_t trips);
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
+
+/// A block_softmax, merge or reduce_pack that its family accepts.
+BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
 
 /// Its spans may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Opaque& call, std::int64_t trips);
@@ -107,5 +129,6 @@ struct Context {
 };
 
 void run_call(const BoundCall& call, const Context& context);
+void execute(const BoundStaged& call, const Context& context);
 
 }  // namespace tileproof::sim

@@ -63,15 +63,6 @@ std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalis
   return fastest ? std::optional(best) : std::nullopt;
 }
 
-/// What a tile has left once it holds its share of the parameters.
-Bytes working_bytes(const Graph& graph) {
-  Bytes resident = 0;
-  for (const Op& op : graph.ops) {
-    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
-  }
-  return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
-}
-
 }  // namespace
 
 std::optional<Cycles> price_graph(const Graph& planned) {

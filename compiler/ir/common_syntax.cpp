@@ -176,9 +176,20 @@ void print_order(std::string& out, ElementOrder order) {
   if (order.kind == OrderKind::BlockMajor) print_integers(out, " block=", {order.block_rows, order.block_columns});
 }
 
+float parse_factor(Scanner& scanner) {
+  const Position where = scanner.position();
+  const auto value = static_cast<float>(scanner.real());
+  if (!is_factor(value)) scanner.fail(where, "this must be positive, and within the range of f32");
+  return value;
+}
+
 bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& source) {
   if (key == "data") {
     source.data = scanner.token("a file name");
+    return true;
+  }
+  if (key == "mean") {
+    source.mean = scanner.real();
     return true;
   }
   if (key != "sigma") return false;
@@ -189,6 +200,7 @@ bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& so
 }
 
 void print_source(std::string& out, const ValueSource& source) {
+  if (source.mean != 0) out += fmt::format(" mean={}", source.mean);
   if (source.sigma) out += fmt::format(" sigma={}", *source.sigma);
   if (source.data.empty()) return;
   out += " data=";

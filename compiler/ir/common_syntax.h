@@ -30,6 +30,8 @@ Machine parse_machine(Scanner& scanner);
 bool at_type(Scanner scanner);
 Format parse_format(Scanner& scanner);
 int parse_scale(Scanner& scanner);
+/// A real number, as the nearest F32, which must be positive and finite.
+float parse_factor(Scanner& scanner);
 
 /// `f16[2,3]`, or `f8[2,3] scale=-2`.
 TensorType parse_type(Scanner& scanner);
@@ -38,7 +40,7 @@ TensorType parse_type(Scanner& scanner);
 bool parse_order_option(Scanner& scanner, std::string_view key, ElementOrder& order);
 void print_order(std::string& out, ElementOrder order);
 
-/// Takes the value of `sigma=` or `data=`. False for any other key.
+/// Takes the value of `mean=`, `sigma=` or `data=`. False for any other key.
 bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& source);
 void print_source(std::string& out, const ValueSource& source);
 

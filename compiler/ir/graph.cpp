@@ -1,6 +1,7 @@
 #include "compiler/ir/graph.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tileproof {
 
@@ -11,9 +12,12 @@ const std::vector<OpSyntax>& op_syntax() {
       {Param, "param", 0},
       {Matmul, "matmul", 2},
       {Sum, "sum", 1},
+      {Attention, "attention", 3},
       {Gelu, "gelu", 1},
       {Add, "add", 2},
+      {Sub, "sub", 2},
       {Mul, "mul", 2},
+      {Div, "div", 2},
       {BiasGelu, "bias_gelu", 2},
       {LayerNorm, "layernorm", 3},
       {Softmax, "softmax", 1},
@@ -23,6 +27,7 @@ const std::vector<OpSyntax>& op_syntax() {
       {Reshape, "reshape", 1},
       {Slice, "slice", 1},
       {Concat, "concat", -1},
+      {Broadcast, "broadcast", 1},
       {Pad, "pad", 1},
       {Carry, "carry", 1},
       {Each, "each", 1},
@@ -54,11 +59,21 @@ ValueId add_op(Graph& graph, Op op) {
 
 GridSplit split_by_grid(Grid grid, const TensorType& left, const TensorType& right) {
   const std::int64_t lanes = panel_lanes(left.element);
-  const std::int64_t k = right.shape[0];
+  const std::int64_t k = left.shape.back();
   const std::int64_t k_block = ceil_div(ceil_div(k, lanes), grid.k) * lanes;
   return {{std::min(grid.rows, left.shape[left.shape.size() - 2]),
-           std::min(grid.columns, ceil_div(right.shape[1], kPanelColumns)), ceil_div(k, k_block)},
+           std::min(grid.columns, ceil_div(right.shape.back(), kPanelColumns)), ceil_div(k, k_block)},
           k_block};
+}
+
+std::int64_t key_block(const Graph& graph, const Op& attention) {
+  const Shape& keys = graph[attention.operands[1]].type.shape;
+  return kPanelColumns * ceil_div(ceil_div(keys[keys.size() - 2], kPanelColumns), attention.grid.value_or(Grid{}).k);
+}
+
+float score_scale(const Graph& graph, const Op& attention) {
+  const std::int64_t depth = graph[attention.operands[0]].type.shape.back() / attention.heads;
+  return static_cast<float>(1 / std::sqrt(static_cast<double>(depth)));
 }
 
 std::int64_t contributor_count(const Graph& graph, const Op& op) {

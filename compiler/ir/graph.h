@@ -20,9 +20,12 @@ enum class OpKind {
   Param,
   Matmul,
   Sum,
+  Attention,
   Gelu,
   Add,
+  Sub,
   Mul,
+  Div,
   BiasGelu,
   LayerNorm,
   Softmax,
@@ -32,6 +35,7 @@ enum class OpKind {
   Reshape,
   Slice,
   Concat,
+  Broadcast,
   Pad,
   Carry,  ///< In a loop: its operand on the first trip, then what Next gave it. It outlives the loop.
   Each,   ///< In an outermost loop: its operand at the trip's index on axis 0.
@@ -54,6 +58,7 @@ std::string_view op_word(OpKind kind);
 constexpr bool has_value(OpKind kind) { return kind < OpKind::Repeat; }
 constexpr bool is_source(OpKind kind) { return kind == OpKind::Input || kind == OpKind::Param; }
 
+constexpr bool is_binary(OpKind kind) { return kind >= OpKind::Add && kind <= OpKind::Div; }
 /// Its operands after the first hold one value for each column, and are shared by all rows.
 constexpr bool has_row_parameters(OpKind kind) { return kind == OpKind::BiasGelu || kind == OpKind::LayerNorm; }
 
@@ -63,7 +68,7 @@ constexpr bool may_write_f8(OpKind kind) { return kind == OpKind::Gelu || has_ro
 /// A move keeps every bit, and takes its operands in any layout.
 constexpr bool is_move(OpKind kind) { return kind >= OpKind::Copy && kind <= OpKind::Pad; }
 
-/// How many ways a matmul is split.
+/// How many ways a matmul is split, or each head of an attention, whose `k` counts blocks of keys.
 struct Grid {
   std::int64_t rows = 1;
   std::int64_t columns = 1;
@@ -92,10 +97,12 @@ struct Op {
   Shape start{}, step{};       ///< Slice: result index i is operand index start + i * step.
   Shape before{};              ///< Pad: zeros in front of the operand. The rest of `type` is zeros behind it.
   std::int64_t trips = 0;      ///< Repeat.
-  std::optional<Grid> grid{};  ///< Matmul.
+  std::optional<Grid> grid{};  ///< Matmul, Attention.
   std::int64_t stage = 0;      ///< Matmul, Sum: contributors that arrive in one stage. 0 leaves it to planning.
   std::optional<SumOrder> sum_order{};  ///< Matmul, Sum.
   std::optional<Layout> layout{};       ///< Pinned by the user, or filled in by planning.
+  std::int64_t heads = 1;               ///< Attention: how many equal runs of columns attend apart.
+  float epsilon = kUsualEpsilon;        ///< LayerNorm.
 
   bool operator==(const Op&) const = default;
 };
@@ -111,8 +118,8 @@ struct Graph {
 };
 
 /// The type that the operands and attributes give `op`. Where the user states the result (the shape of a reshape,
-/// slice or pad, the element type of a cast or an FP8 producer), `op.type` holds it and is checked. Throws InputError
-/// with the cause.
+/// slice, broadcast or pad, the element type of a cast or an FP8 producer), `op.type` holds it and is checked. Throws
+/// InputError with the cause.
 TensorType infer_type(const Graph& graph, const Op& op);
 
 /// Makes names that no value of a graph has.
@@ -136,6 +143,12 @@ struct GridSplit {
   std::int64_t k_block = 0;
 };
 GridSplit split_by_grid(Grid grid, const TensorType& left, const TensorType& right);
+
+/// The keys in each block of an attention but the last: whole panels. Without a grid, all keys are one block.
+std::int64_t key_block(const Graph& graph, const Op& attention);
+
+/// What an attention multiplies its scores by.
+float score_scale(const Graph& graph, const Op& attention);
 
 /// How many contributors a matmul or sum adds up. A matmul without a recorded order is one block.
 std::int64_t contributor_count(const Graph& graph, const Op& op);

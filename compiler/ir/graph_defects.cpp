@@ -19,6 +19,10 @@ Cause grid_defect(const Graph& graph, const Op& op) {
       std::max({asked.rows, asked.columns, asked.k}) > kMaxElements) {
     return fmt::format("each number of a grid must be 1 to {}", kMaxElements);
   }
+  if (op.kind == OpKind::Attention) {
+    if (asked.columns == 1 && asked.rows * asked.k <= graph.machine.tiles) return std::nullopt;
+    return fmt::format("an attention's grid is ROWSxKEYS, on at most the machine's {} tiles", graph.machine.tiles);
+  }
   const auto [grid, k_block] = split_by_grid(asked, graph[op.operands[0]].type, graph[op.operands[1]].type);
   if (const std::int64_t needed = grid.rows * grid.columns * grid.k; needed > graph.machine.tiles) {
     return fmt::format("the grid needs {} tiles, and the machine has {}", needed, graph.machine.tiles);
@@ -32,11 +36,13 @@ Cause grid_defect(const Graph& graph, const Op& op) {
 Cause sum_defect(const Graph& graph, const Op& op) {
   const bool is_matmul = op.kind == OpKind::Matmul;
   if (!is_matmul && op.kind != OpKind::Sum) {
-    return op.grid || op.sum_order || op.stage != 0 ? "only a matmul or sum has a grid, stages or seeds" : Cause{};
+    if (op.sum_order || op.stage != 0) return "only a matmul or sum has stages or seeds";
+    if (!op.grid) return std::nullopt;
+    return op.kind == OpKind::Attention ? grid_defect(graph, op) : "only a matmul or attention has a grid";
   }
   if (op.stage < 0) return "stage= cannot be negative";
   if (op.grid) {
-    if (!is_matmul) return "only a matmul has a grid";
+    if (!is_matmul) return "only a matmul or attention has a grid";
     if (auto cause = grid_defect(graph, op)) return cause;
   }
   if (!op.sum_order) return std::nullopt;
@@ -94,6 +100,7 @@ class Checker {
         if (auto cause = layout_defect(*op.layout, op.type, graph_.machine)) return cause;
       }
     }
+    if (!is_factor(op.epsilon)) return "epsilon= must be positive and finite";
     if (auto cause = sum_defect(graph_, op)) return cause;
     return position_defect(index);
   }

@@ -19,14 +19,16 @@ struct Keys {
 Keys own_keys(OpKind kind) {
   switch (kind) {
     case OpKind::Input:
-    case OpKind::Param: return {{"sigma", "data"}};
+    case OpKind::Param: return {{"mean", "sigma", "data"}};
     case OpKind::Matmul: return {{"grid", "stage", "kblock", "seeds"}};
     case OpKind::Sum: return {{"axis", "stage", "seeds"}, 1};
     case OpKind::Cast: return {{"to", "scale"}, 1};
     case OpKind::Gelu:
-    case OpKind::BiasGelu:
-    case OpKind::LayerNorm: return {{"to", "scale"}};
+    case OpKind::BiasGelu: return {{"to", "scale"}};
+    case OpKind::LayerNorm: return {{"to", "scale", "epsilon"}};
+    case OpKind::Attention: return {{"heads", "grid"}};
     case OpKind::Transpose: return {{"perm"}};
+    case OpKind::Broadcast:
     case OpKind::Reshape: return {{"shape"}, 1};
     case OpKind::Slice: return {{"start", "stop", "step"}};
     case OpKind::Concat: return {{"axis"}, 1};
@@ -151,24 +153,29 @@ class GraphParser {
     in_.fail(where, fmt::format("no value is named '{}'{}", name, suggestion(name, names)));
   }
 
-  Grid grid() {
+  Grid grid(bool of_attention) {
     const Position where = in_.position();
+    const std::string_view form = of_attention ? "this grid is two positive counts, ROWSxKEYS"
+                                               : "a grid is three positive counts, ROWSxCOLUMNSxK";
     Scanner digits(in_.token("a grid such as 4x12x30"), "");
+    Shape ways;
     try {
-      Shape ways;
       digits.next_statement();
       do {
         ways.push_back(digits.integer_in(1, kMaxElements, ""));
       } while (digits.accept("x"));
-      if (ways.size() == 3 && digits.at_statement_end()) return {ways[0], ways[1], ways[2]};
     } catch (const InputError&) {
-      in_.fail(where, "a grid is three positive counts, ROWSxCOLUMNSxK");
+      in_.fail(where, form);
     }
-    in_.fail(where, "a grid is three counts, ROWSxCOLUMNSxK");
+    if (of_attention) ways.insert(ways.begin() + 1, 1);
+    if (ways.size() != 3 || !digits.at_statement_end()) in_.fail(where, form);
+    return {ways[0], ways[1], ways[2]};
   }
 
   void attribute(Op& op, std::string_view key, FarEnds& ends) {
-    if (key == "grid") op.grid = grid();
+    if (key == "grid") op.grid = grid(op.kind == OpKind::Attention);
+    if (key == "heads") op.heads = in_.integer_in(1, kMaxElements, "heads=");
+    if (key == "epsilon") op.epsilon = parse_factor(in_);
     if (key == "stage") op.stage = in_.integer_in(1, kMaxElements, "stage=");
     if ((key == "kblock" || key == "seeds") && !op.sum_order) op.sum_order = SumOrder{};
     if (key == "kblock") op.sum_order->k_block = in_.integer_in(1, kMaxElements, "kblock=");

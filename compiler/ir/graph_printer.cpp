@@ -31,6 +31,8 @@ void print_attributes(std::string& out, const Graph& graph, const Op& op) {
     case OpKind::Concat: out += fmt::format(" axis={}", op.axis); break;
     case OpKind::Cast: out += " to=" + to_text(op.type.element); break;
     case OpKind::Transpose: print_integers(out, " perm=", op.perm); break;
+    case OpKind::Attention: out += fmt::format(" heads={}", op.heads); break;
+    case OpKind::Broadcast:
     case OpKind::Reshape: print_integers(out, " shape=", op.type.shape); break;
     case OpKind::Slice: print_slice(out, op); break;
     case OpKind::Pad: print_pad(out, op, graph[op.operands[0]].type.shape); break;
@@ -38,7 +40,12 @@ void print_attributes(std::string& out, const Graph& graph, const Op& op) {
   }
   if (may_write_f8(op.kind) && op.type.element != kF16) out += " to=" + to_text(op.type.element);
   print_source(out, op.source);
-  if (op.grid) out += fmt::format(" grid={}x{}x{}", op.grid->rows, op.grid->columns, op.grid->k);
+  if (op.epsilon != kUsualEpsilon) out += fmt::format(" epsilon={}", op.epsilon);
+  if (op.grid) {
+    out += fmt::format(" grid={}x", op.grid->rows);
+    if (op.kind != OpKind::Attention) out += fmt::format("{}x", op.grid->columns);
+    print_integer(out, op.grid->k);
+  }
   if (op.stage != 0) out += fmt::format(" stage={}", op.stage);
   if (op.sum_order) {
     if (op.sum_order->k_block != 0) out += fmt::format(" kblock={}", op.sum_order->k_block);

@@ -26,13 +26,31 @@ void require_axis(const Op& op, const Shape& shape) {
           shape.size());
 }
 
+/// Whether both are stacks of matrices, with the same leading extents.
+bool same_batch(const Shape& a, const Shape& b) {
+  return a.size() >= 2 && a.size() == b.size() && std::equal(a.begin(), a.end() - 2, b.begin());
+}
+
 Shape matmul_shape(const Shape& left, const Shape& right) {
-  require(left.size() >= 2 && right.size() == 2, "matmul takes [...,M,K] and [K,N], not [{}] and [{}]",
+  require(left.size() >= 2 && (right.size() == 2 || same_batch(left, right)),
+          "matmul takes [...,M,K], and [K,N] or [...,K,N] with the same leading extents, not [{}] and [{}]",
           fmt::join(left, ","), fmt::join(right, ","));
-  require(left.back() == right[0], "matmul's operands disagree on K: {} and {}", left.back(), right[0]);
+  const std::int64_t k = right[right.size() - 2];
+  require(left.back() == k, "matmul's operands disagree on K: {} and {}", left.back(), k);
   Shape shape = left;
-  shape.back() = right[1];
+  shape.back() = right.back();
   return shape;
+}
+
+Shape attention_shape(const Op& op, Shape queries, const Shape& keys, const Shape& values) {
+  require(same_batch(queries, keys) && same_batch(keys, values) && queries.back() == keys.back() &&
+              keys[keys.size() - 2] == values[keys.size() - 2],
+          "attention takes [...,Q,D], [...,K,D] and [...,K,V], not [{}], [{}] and [{}]", fmt::join(queries, ","),
+          fmt::join(keys, ","), fmt::join(values, ","));
+  require(op.heads >= 1 && keys.back() % op.heads == 0 && values.back() % op.heads == 0,
+          "{} heads do not divide both {} and {} columns", op.heads, keys.back(), values.back());
+  queries.back() = values.back();
+  return queries;
 }
 
 Shape broadcast_shape(const Shape& a, const Shape& b) {
@@ -119,7 +137,8 @@ TensorType unchecked_type(const Graph& graph, const Op& op) {
   if (is_source(op.kind)) return op.type;
   TensorType type = graph[op.operands[0]].type;
   Shape& shape = type.shape;
-  if (op.kind == OpKind::Reshape || op.kind == OpKind::Slice || op.kind == OpKind::Pad) {
+  if (op.kind == OpKind::Reshape || op.kind == OpKind::Slice || op.kind == OpKind::Broadcast ||
+      op.kind == OpKind::Pad) {
     if (auto cause = type_defect({type.element, op.type.shape})) throw InputError(*cause);
   }
   switch (op.kind) {
@@ -134,12 +153,21 @@ TensorType unchecked_type(const Graph& graph, const Op& op) {
       shape.erase(shape.begin() + op.axis);
       if (shape.empty()) shape = {1};
       return type;
+    case OpKind::Attention:
+      require_f16(graph, op);
+      return {kF16, attention_shape(op, shape, graph[op.operands[1]].type.shape, graph[op.operands[2]].type.shape)};
+    case OpKind::Broadcast:
+      require(broadcast_shape(shape, op.type.shape) == op.type.shape, "[{}] does not broadcast to [{}]",
+              fmt::join(shape, ","), fmt::join(op.type.shape, ","));
+      return {type.element, op.type.shape};
     case OpKind::Softmax: require_f16(graph, op); return type;
     case OpKind::Gelu:
     case OpKind::BiasGelu:
     case OpKind::LayerNorm: return producer_type(graph, op);
     case OpKind::Add:
-    case OpKind::Mul: require_f16(graph, op); return {kF16, broadcast_shape(shape, graph[op.operands[1]].type.shape)};
+    case OpKind::Sub:
+    case OpKind::Mul:
+    case OpKind::Div: require_f16(graph, op); return {kF16, broadcast_shape(shape, graph[op.operands[1]].type.shape)};
     case OpKind::Cast: return {op.type.element, shape};
     case OpKind::Transpose: return {type.element, transpose_shape(op, shape)};
     case OpKind::Reshape:

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ inline std::optional<std::string> loop_limit_defect(std::int64_t trips, std::int
   if (trips >= 1 && trips <= kMaxTrips / outer_trips) return std::nullopt;
   return "a loop makes 1 to " + std::to_string(kMaxTrips) + " trips, those of the loops around it multiplied in";
 }
+
+/// Positive and finite, as an epsilon or the scale of scores must be.
+constexpr bool is_factor(float value) { return value > 0 && value <= std::numeric_limits<float>::max(); }
 
 constexpr bool is_name_start(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 constexpr bool is_name_char(char c) { return is_name_start(c) || (c >= '0' && c <= '9') || c == '.'; }

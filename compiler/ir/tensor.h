@@ -21,6 +21,8 @@ constexpr std::int64_t kMaxElements = std::int64_t{1} << 31;
 constexpr Bytes kPanelRowBytes = 32;
 constexpr std::int64_t kPanelColumns = 16;  ///< Columns of one AMP-right panel, in every precision.
 
+constexpr float kUsualEpsilon = 1e-6F;  ///< What LayerNorm adds to the variance.
+
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) { return ceil_div(a, multiple) * multiple; }
 constexpr std::int64_t round_down(std::int64_t a, std::int64_t multiple) { return a / multiple * multiple; }
@@ -93,6 +95,7 @@ std::optional<std::string> storage_defect(const Storage& storage);
 struct ValueSource {
   std::optional<double> sigma{};  ///< Spread of drawn values.
   std::string data{};             ///< A `.npy` file inside the program's folder.
+  double mean = 0;                ///< Of drawn values.
   bool operator==(const ValueSource&) const = default;
 };
 

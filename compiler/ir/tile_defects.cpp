@@ -149,6 +149,10 @@ Cause step_defect(const TileProgram& program, const Step& step) {
                          call->operands.size());
     }
     if (call->accumulate && call->kernel != Kernel::Gemm) return "only gemm can accumulate";
+    if (call->epsilon != kUsualEpsilon && call->kernel != Kernel::LayerNorm) return "only layernorm has an epsilon";
+    if (call->scale != 1 && call->kernel != Kernel::BlockSoftmax && call->kernel != Kernel::Merge)
+      return "only block_softmax and merge have a scale";
+    if (!is_factor(call->epsilon) || !is_factor(call->scale)) return "epsilon= and scale= must be positive and finite";
     check(call->result);
     std::ranges::for_each(call->operands, check);
   }

@@ -153,7 +153,7 @@ class TileParser {
   }
 
   void port(Role role) {
-    static constexpr std::array kKeys{"padding"sv, "sigma"sv, "data"sv};
+    static constexpr std::array kKeys{"padding"sv, "mean"sv, "sigma"sv, "data"sv};
     const Position where = in_.position();
     const std::string_view name = in_.name("a name");
     const bool sharded = at_type(in_);
@@ -266,6 +266,9 @@ class TileParser {
       call.operands.push_back(buffer_name());
     } while (in_.accept(","));
     call.accumulate = in_.accept_word("accumulate");
+    static constexpr std::array<std::string_view, 2> kKeys{"epsilon", "scale"};
+    for (Options options(in_, kKeys); const auto key = options.next();)
+      (key == "epsilon" ? call.epsilon : call.scale) = parse_factor(in_);
     add_step(std::move(call));
   }
 

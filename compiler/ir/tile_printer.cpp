@@ -119,6 +119,8 @@ void print_step(std::string& out, const TileProgram& program, const Step& step, 
       out += program[call->operands[index]].name;
     }
     if (call->accumulate) out += " accumulate";
+    if (call->epsilon != kUsualEpsilon) out += fmt::format(" epsilon={}", call->epsilon);
+    if (call->scale != 1) out += fmt::format(" scale={}", call->scale);
   } else if (const auto* repeat = std::get_if<Repeat>(&step)) {
     print_option(out, " ", repeat->trips);
     out += " {";

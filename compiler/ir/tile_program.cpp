@@ -6,10 +6,21 @@ namespace tileproof {
 
 const std::vector<KernelSyntax>& kernel_syntax() {
   static const std::vector<KernelSyntax> table{
-      {Kernel::Gemm, "gemm", 2},       {Kernel::Reduce, "reduce", 2},      {Kernel::Add, "add", 2},
-      {Kernel::Mul, "mul", 2},         {Kernel::Gelu, "gelu", 1},          {Kernel::Cast, "cast", 1},
-      {Kernel::Pack, "pack", 1},       {Kernel::BiasGelu, "bias_gelu", 2}, {Kernel::LayerNorm, "layernorm", 3},
+      {Kernel::Gemm, "gemm", 2},
+      {Kernel::Reduce, "reduce", 2},
+      {Kernel::Add, "add", 2},
+      {Kernel::Mul, "mul", 2},
+      {Kernel::Gelu, "gelu", 1},
+      {Kernel::Cast, "cast", 1},
+      {Kernel::Pack, "pack", 1},
+      {Kernel::BiasGelu, "bias_gelu", 2},
+      {Kernel::LayerNorm, "layernorm", 3},
       {Kernel::Softmax, "softmax", 1},
+      {Kernel::Sub, "sub", 2},
+      {Kernel::Div, "div", 2},
+      {Kernel::BlockSoftmax, "block_softmax", 1},
+      {Kernel::Merge, "merge", 2},
+      {Kernel::ReducePack, "reduce_pack", 2},
   };
   return table;
 }

@@ -85,7 +85,26 @@ struct Exchange {
   bool operator==(const Exchange&) const = default;
 };
 
-enum class Kernel { Gemm, Reduce, Add, Mul, Gelu, Cast, Pack, BiasGelu, LayerNorm, Softmax };
+enum class Kernel {
+  Gemm,
+  Reduce,
+  Add,
+  Mul,
+  Gelu,
+  Cast,
+  Pack,
+  BiasGelu,
+  LayerNorm,
+  Softmax,
+  Sub,
+  Div,
+  BlockSoftmax,
+  Merge,
+  ReducePack
+};
+
+/// Beside its keys, padded to whole panels, a row of `block_softmax` ends in its largest score and its sum.
+constexpr std::int64_t kRowStatistics = 2;
 
 struct KernelSyntax {
   Kernel kernel;
@@ -101,7 +120,9 @@ struct Call {
   Kernel kernel{};
   BufferId result{};
   std::vector<BufferId> operands{};
-  bool accumulate = false;  ///< GEMM only.
+  bool accumulate = false;        ///< GEMM only.
+  float epsilon = kUsualEpsilon;  ///< LayerNorm only.
+  float scale = 1;                ///< BlockSoftmax and Merge only: the factor of the scores.
   bool operator==(const Call&) const = default;
 };
 
@@ -157,6 +178,7 @@ inline std::optional<Pattern> padding_of(const Port& port) {
 
 struct Assumptions {
   bool finite_scratch = false;  ///< Every buffer is F16, junk is finite, and no Inf or NaN is ever stored.
+  bool finite_values = false;   ///< No logical value is Inf or NaN.
   bool operator==(const Assumptions&) const = default;
 };
 
@@ -171,6 +193,7 @@ struct TileProgram {
   std::vector<Port> inputs{};  ///< Inputs and parameters.
   std::vector<Step> steps{};
   std::vector<Port> outputs{};
+  std::vector<Span> kept{};  ///< Zero once the program is loaded, and zero again after the last step.
 
   const Buffer& operator[](BufferId id) const { return buffers[index_of(id)]; }
   Buffer& operator[](BufferId id) { return buffers[index_of(id)]; }

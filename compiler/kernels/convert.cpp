@@ -45,32 +45,31 @@ Cycles cast_cycles(const Storage& to, const Storage& from) {
   const std::int64_t elements = element_count(to.physical);
   if (to.order.kind == OrderKind::Linear) {
     // Published for F16 to FP8 and for F32 to F16. The other pairs are priced as the one with the same widest type.
-    return to.element == kF32 || from.element == kF32 ? 330 + 48 * ceil_div(elements, 12)
-                                                      : 330 + 24 * ceil_div(elements, 48);
+    return to.element == kF32 || from.element == kF32 ? kCastLaunch + 48 * ceil_div(elements, 12)
+                                                      : kCastLaunch + 24 * ceil_div(elements, 48);
   }
   const std::int64_t rows = to.order.kind == OrderKind::AmpLeft ? folded_rows(to) : kPanelColumns;
   const std::int64_t panels = ceil_div(elements, panel_lanes(to.element) * rows);
-  return rows <= 32 && panels >= 6 ? 330 + ceil_div(panels, 6) * (120 + 72 * rows)
-                                   : 330 + panels * (120 + 72 * ceil_div(rows, 6));
+  return rows <= 32 && panels >= 6 ? kCastLaunch + ceil_div(panels, 6) * (120 + 72 * rows)
+                                   : kCastLaunch + panels * (120 + 72 * ceil_div(rows, 6));
 }
 
 Cycles pack_cycles(const Storage& to, const Storage& from) {
   const std::int64_t elements = element_count(to.physical);
   const std::int64_t width = from.logical.back();
   if (to.element == kF16 && from.order.kind == OrderKind::Linear) {
-    if (to.order.kind == OrderKind::AmpLeft && width % 2 == 0) return 11 + elements;
+    if (to.order.kind == OrderKind::AmpLeft && width % 2 == 0) return kPackLaunch + elements;
     if ((to.order.kind == OrderKind::AmpRight || to.order.kind == OrderKind::BlockMajor) && width % 4 == 0) {
       const std::int64_t columns = to.physical.back();
       return 300 + 6 * ceil_div(folded_rows(to), 12) * (columns == 16 ? 60 : 12 + 140 * ceil_div(columns, 16));
     }
   }
-  return 11 + 10 * elements;
+  return kPackLaunch + 10 * elements;
 }
 
 const KernelFamily kCastFamily{
     .refusal = cast_call_refusal, .cycles = call_cycles<cast_cycles>, .reads_padding = is_linear_cast};
-const KernelFamily kPackFamily{.refusal = pack_refusal,
-                               .cycles = call_cycles<pack_cycles>,
-                               .reads_padding = [](const TileProgram&, const Call&) { return false; }};
+const KernelFamily kPackFamily{
+    .refusal = pack_refusal, .cycles = call_cycles<pack_cycles>, .reads_padding = skips_padding};
 
 }  // namespace tileproof

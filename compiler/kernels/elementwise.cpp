@@ -8,10 +8,10 @@ namespace {
 Refusal binary_refusal(const TileProgram& program, const Call& call) {
   const Storage& result = program[call.result].storage;
   const Storage& second = operand_storage(program, call, 1);
-  if (!all_of_type(program, call, kF16)) return "add and mul take f16";
+  if (!all_of_type(program, call, kF16)) return "add, sub, mul and div take f16";
   if (!same_geometry(result, operand_storage(program, call, 0)) ||
       !(same_geometry(result, second) || is_repeated_suffix(second, result))) {
-    return "add and mul take operands laid out like their result, or a second one that is a linear suffix of it";
+    return "it takes operands laid out like its result, or a second one that is a linear suffix of it";
   }
   return std::nullopt;
 }

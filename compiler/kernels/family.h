@@ -19,6 +19,8 @@ struct KernelFamily {
   bool (*reads_padding)(const TileProgram&, const Call&) = [](const TileProgram&, const Call&) { return true; };
 };
 
+inline bool skips_padding(const TileProgram& /*program*/, const Call& /*call*/) { return false; }
+
 const KernelFamily& family_of(Kernel kernel);
 
 /// The storage of a call's operand.

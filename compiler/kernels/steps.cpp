@@ -32,11 +32,16 @@ const KernelFamily& family_of(Kernel kernel) {
     case Kernel::Gemm: return kGemmFamily;
     case Kernel::Reduce: return kReduceFamily;
     case Kernel::Add:
+    case Kernel::Sub:
+    case Kernel::Div:
     case Kernel::Mul: return kBinaryFamily;
     case Kernel::Gelu:
     case Kernel::BiasGelu:
     case Kernel::LayerNorm: return kProducerFamily;
     case Kernel::Softmax: return kSoftmaxFamily;
+    case Kernel::BlockSoftmax: return kBlockSoftmaxFamily;
+    case Kernel::Merge: return kMergeFamily;
+    case Kernel::ReducePack: return kReducePackFamily;
     case Kernel::Cast: return kCastFamily;
     case Kernel::Pack: return kPackFamily;
   }

@@ -4,6 +4,15 @@
 
 namespace tileproof {
 
+Sharded unallocated(const Layout& layout) {
+  Sharded tensor{layout, part_boxes(layout)};
+  for (const Shape& runs : layout.parts) {
+    Shape& cuts = tensor.cuts.emplace_back(runs.size() + 1, 0);
+    std::partial_sum(runs.begin(), runs.end(), cuts.begin() + 1);
+  }
+  return tensor;
+}
+
 Emitter::Emitter(const Graph& graph) : program_{graph.name, graph.machine} {}
 
 BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
@@ -18,11 +27,7 @@ BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
 }
 
 Sharded Emitter::allocate(const std::string& hint, ElementType element, const Layout& layout) {
-  Sharded tensor{layout, part_boxes(layout)};
-  for (const Shape& runs : layout.parts) {
-    Shape& cuts = tensor.cuts.emplace_back(runs.size() + 1, 0);
-    std::partial_sum(runs.begin(), runs.end(), cuts.begin() + 1);
-  }
+  Sharded tensor = unallocated(layout);
   // With the bare name taken, the shards are numbered from 0.
   if (layout.tiles.size() > 1) names_.insert(hint);
   for (std::size_t shard = 0; shard < layout.tiles.size(); ++shard) {
@@ -32,11 +37,23 @@ Sharded Emitter::allocate(const std::string& hint, ElementType element, const La
   return tensor;
 }
 
+BufferId Emitter::view(const std::string& suffix, BufferId parent, Bytes offset, Storage storage) {
+  const BufferId made = buffer(program_[parent].name + suffix, program_[parent].tile, std::move(storage));
+  program_[made].view = ViewOf{parent, offset};
+  return made;
+}
+
+BufferId Emitter::as_matrix(BufferId buffer) {
+  Storage storage = program_[buffer].storage;
+  if (storage.logical.size() == 2) return buffer;
+  for (Shape* extents : {&storage.logical, &storage.physical}) extents->erase(extents->begin(), extents->end() - 2);
+  return view("_matrix", buffer, 0, std::move(storage));
+}
+
 std::pair<BufferId, Call> Emitter::widened_target(BufferId target) {
   const Buffer narrow = program_[target];
   const Bytes size = physical_bytes(narrow.storage);
-  const BufferId bytes = buffer(narrow.name + "_bytes", narrow.tile, dense_storage(narrow.storage.element, {size, 1}));
-  program_[bytes].view = ViewOf{target};
+  const BufferId bytes = view("_bytes", target, 0, dense_storage(narrow.storage.element, {size, 1}));
   const BufferId wide = buffer(narrow.name + "_wide", narrow.tile, {narrow.storage.element, {size, 1}, {size, 2}});
   return {wide, {Kernel::Pack, bytes, {wide}}};
 }

@@ -22,6 +22,9 @@ struct Sharded {
   }
 };
 
+/// The geometry of a tensor, with no buffers yet.
+Sharded unallocated(const Layout& layout);
+
 /// Moves that do not depend on each other share a *phase*: their clears, one exchange, then their local steps.
 /// A clear may cover live bytes, so it has to come before every write of its phase.
 class Emitter {
@@ -33,6 +36,10 @@ class Emitter {
   /// Named after `hint`, with a number if that is taken.
   BufferId buffer(const std::string& hint, Tile tile, Storage storage);
   Sharded allocate(const std::string& hint, ElementType element, const Layout& layout);
+
+  BufferId view(const std::string& suffix, BufferId parent, Bytes offset, Storage storage);
+  /// A buffer whose leading extents are all 1, with only its last two axes.
+  BufferId as_matrix(BufferId buffer);
 
   /// No copy moves a single byte. So FP8 elements that lie at odd places travel *widened*: the buffer's bytes, each
   /// followed by a zero, where every offset is twice what it was. This gives `source` so, from before the exchange.

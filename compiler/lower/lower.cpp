@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lower/attention.h"
 #include "compiler/lower/moves.h"
 #include "compiler/lower/shardwise.h"
 #include "compiler/lower/sums.h"
@@ -36,9 +37,12 @@ class Lowering {
         if (has_k_tail(graph_, op)) std::ranges::for_each(op.operands, [&](ValueId id) { ask_host_for_zeros(id); });
         return lower_matmul(emitter_, graph_, op, operand(op, 0), operand(op, 1), result);
       case OpKind::Sum: return lower_sum(emitter_, graph_, op, operand(op, 0), result);
+      case OpKind::Attention: return lower_attention(emitter_, graph_, op, operands_of(op), result);
       case OpKind::Gelu:
       case OpKind::Add:
+      case OpKind::Sub:
       case OpKind::Mul:
+      case OpKind::Div:
       case OpKind::BiasGelu:
       case OpKind::LayerNorm:
       case OpKind::Softmax:

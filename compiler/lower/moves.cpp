@@ -86,6 +86,7 @@ std::vector<Piece> pieces_of(const Op& op, std::span<const Sharded* const> opera
   switch (op.kind) {
     case OpKind::Transpose: return {transposed(*operands[0], box, op.perm)};
     case OpKind::Slice: return {sliced(*operands[0], box, op)};
+    case OpKind::Broadcast: return {broadcast_box(*operands[0], box)};
     case OpKind::Reshape: return reshaped(*operands[0], box, op.type.shape);
     case OpKind::Pad: append_embedded(pieces, *operands[0], box, op.before); return pieces;
     case OpKind::Concat: {
@@ -104,6 +105,23 @@ std::vector<Piece> pieces_of(const Op& op, std::span<const Sharded* const> opera
 
 Piece same_box(const Sharded& source, const Box& box) {
   return {&source, straight_mapping(Shape(box.origin.size(), 0), box.extents, box.origin)};
+}
+
+Piece broadcast_box(const Sharded& source, const Box& box) {
+  const Shape from = shape_of(source);
+  const std::int64_t skipped = std::ssize(box.origin) - std::ssize(from);
+  Piece piece = same_box(source, box);
+  Mapping& mapping = piece.mapping;
+  mapping.from_origin.assign(from.size(), 0);
+  for (std::int64_t axis = 0; axis < std::ssize(box.origin); ++axis) {
+    if (axis < skipped || from[axis - skipped] == 1) {
+      mapping.from_axis[axis] = mapping.from_step[axis] = 0;
+    } else {
+      mapping.from_axis[axis] = axis - skipped;
+      mapping.from_origin[axis - skipped] = box.origin[axis];
+    }
+  }
+  return piece;
 }
 
 void lower_copy(Emitter& emitter, const Sharded& from, Sharded& to) {

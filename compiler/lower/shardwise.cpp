@@ -19,17 +19,11 @@ std::vector<BufferId> broadcast(Emitter& emitter, const Op& op, const Op& small,
   for (std::size_t part = 0; part < result.boxes.size(); ++part) {
     Storage storage = emitter.program()[result.replicas(part)[0]].storage;
     Storage own = storage;
-    Piece piece = same_box(source, result.boxes[part]);
+    Piece piece = broadcast_box(source, result.boxes[part]);
     Mapping& mapping = piece.mapping;
-    mapping.from_origin.assign(small.type.shape.size(), 0);
     for (std::size_t axis = 0; axis < op.type.shape.size(); ++axis) {
-      if (axis < skipped || small.type.shape[axis - skipped] != op.type.shape[axis]) {
-        mapping.from_axis[axis] = mapping.from_step[axis] = 0;
+      if (axis < skipped || small.type.shape[axis - skipped] != op.type.shape[axis])
         own.logical[axis] = own.physical[axis] = 1;
-      } else {
-        mapping.from_axis[axis] = static_cast<std::int64_t>(axis - skipped);
-        mapping.from_origin[axis - skipped] = result.boxes[part].origin[axis];
-      }
     }
     if (has_row_parameters(op.kind)) {
       storage = dense_storage(kF16, own.logical);
@@ -52,7 +46,8 @@ void lower_shardwise(Emitter& emitter, const Graph& graph, const Op& op, std::sp
   if (op.kind == OpKind::Cast && graph[op.operands[0]].type == op.type)
     return lower_copy(emitter, *operands[0], result);
   // Add and mul commute, and only their second operand may repeat.
-  const bool swapped = !is_full_operand(graph, op, 0) && is_full_operand(graph, op, 1);
+  const bool swapped = (op.kind == OpKind::Add || op.kind == OpKind::Mul) && !is_full_operand(graph, op, 0) &&
+                       is_full_operand(graph, op, 1);
   std::vector<std::vector<BufferId>> shards;
   for (std::size_t slot = 0; slot < operands.size(); ++slot) {
     const std::size_t position = swapped ? 1 - slot : slot;
@@ -63,7 +58,7 @@ void lower_shardwise(Emitter& emitter, const Graph& graph, const Op& op, std::sp
   }
   const Kernel kernel = kernel_of(op.kind);
   for (std::size_t shard = 0; shard < result.buffers.size(); ++shard) {
-    Call call{kernel, result.buffers[shard]};
+    Call call{.kernel = kernel, .result = result.buffers[shard], .epsilon = op.epsilon};
     for (const std::vector<BufferId>& operand : shards) call.operands.push_back(operand[shard]);
     emitter.step(std::move(call));
   }

@@ -87,18 +87,21 @@ class Reduction {
 
 void lower_matmul(Emitter& emitter, const Graph& graph, const Op& op, const Sharded& left, const Sharded& right,
                   Sharded& result) {
-  const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type);
+  const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type, graph.machine);
   const Grid& grid = layouts.grid();
   const bool direct = grid.k == 1 && result.layout == layouts.partial(0);
   std::vector<Sharded> partials;
   partials.reserve(grid.k);
   for (std::int64_t k = 0; k < grid.k; ++k) {
     partials.push_back(direct ? result : emitter.allocate(op.name + "_partial", kF16, layouts.partial(k)));
-    for (std::int64_t row = 0; row < grid.rows; ++row) {
+    // Each matrix of a batch has rows of its own.
+    for (std::int64_t row = 0; row < layouts.matrices() * grid.rows; ++row) {
       for (std::int64_t column = 0; column < grid.columns; ++column) {
+        const BufferId weights =
+            right.replicas((row / grid.rows * grid.k + k) * grid.columns + column)[row % grid.rows];
         emitter.step(Call{Kernel::Gemm,
                           partials.back().buffers[row * grid.columns + column],
-                          {left.replicas(row * grid.k + k)[column], right.replicas(k * grid.columns + column)[row]}});
+                          {left.replicas(row * grid.k + k)[column], emitter.as_matrix(weights)}});
       }
     }
   }

@@ -10,6 +10,12 @@
 namespace tileproof {
 namespace {
 
+/// Zero padding divided by zero padding is NaN.
+bool divides(const Step& step) {
+  const auto* call = std::get_if<Call>(&step);
+  return call != nullptr && call->kernel == Kernel::Div;
+}
+
 class ClearDropper {
  public:
   ClearDropper(const TileProgram& program, const PassContext& context)
@@ -17,7 +23,7 @@ class ClearDropper {
         context_(context),
         index_(program),
         final_(program),
-        names_non_finite_(names_non_finite_f16(program)) {
+        names_non_finite_(names_non_finite_f16(program) || std::ranges::any_of(program.steps, divides)) {
     for (const Port& port : program.inputs) {
       if (port.role != Role::Param || !port.pattern.is_zero()) continue;
       for (const Shard& shard : port.shards) parameters_.insert(shard.buffer);

@@ -39,6 +39,32 @@ std::int64_t run_holding(const Shape& runs, std::int64_t index) {
   return run;
 }
 
+std::int64_t matrix_count(const Shape& shape) { return element_count(shape) / shape.back() / shape.end()[-2]; }
+
+std::vector<Shape> leading_runs(const Shape& shape, bool apart) {
+  std::vector<Shape> runs;
+  for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis)
+    runs.push_back(deal(shape[axis], apart ? shape[axis] : 1));
+  return runs;
+}
+
+Layout matrix_layout(OrderKind order, std::vector<Shape> leading, Shape rows, Shape columns, const Shape& align) {
+  Layout layout{.order = {order}, .align = Shape(leading.size(), 1)};
+  layout.parts = std::move(leading);
+  layout.parts.push_back(std::move(rows));
+  layout.parts.push_back(std::move(columns));
+  layout.align.insert(layout.align.end(), align.begin(), align.end());
+  return layout;
+}
+
+Shape useful_ways(std::int64_t extent, std::int64_t most) {
+  Shape ways;
+  for (std::int64_t count = 1; count <= std::min(extent, most); ++count) {
+    if (count == 1 || ceil_div(extent, count) < ceil_div(extent, count - 1)) ways.push_back(count);
+  }
+  return ways;
+}
+
 Layout default_layout(const TensorType& type, const Machine& machine, Bytes work) {
   constexpr Bytes kWorthwhileShare = 2048;
   std::int64_t wanted = std::clamp<std::int64_t>(work / kWorthwhileShare, 1, machine.tiles);

@@ -15,6 +15,18 @@ Subdivision subdivide(const Shape& runs, std::int64_t ways, std::int64_t granule
 
 std::int64_t run_holding(const Shape& runs, std::int64_t index);
 
+/// How many matrices the leading axes stack.
+std::int64_t matrix_count(const Shape& shape);
+
+/// The runs of the axes before the last two: each axis whole, or else each index `apart`.
+std::vector<Shape> leading_runs(const Shape& shape, bool apart);
+
+/// A layout of matrices that still lacks its tiles. `align` is for the last two axes.
+Layout matrix_layout(OrderKind order, std::vector<Shape> leading, Shape rows, Shape columns, const Shape& align);
+
+/// The numbers of ways, up to `most`, to split `extent` that make its largest share smaller than one way fewer does.
+Shape useful_ways(std::int64_t extent, std::int64_t most);
+
 /// Linear, with the leading axes split first, over as many tiles as make a share of `work` bytes worth a kernel call.
 Layout default_layout(const TensorType& type, const Machine& machine, Bytes work);
 

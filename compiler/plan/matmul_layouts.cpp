@@ -4,48 +4,48 @@
 
 namespace tileproof {
 
-MatmulLayouts::MatmulLayouts(Grid grid, const TensorType& left, const TensorType& right)
+MatmulLayouts::MatmulLayouts(Grid grid, const TensorType& left, const TensorType& right, const Machine& machine)
     : split_(split_by_grid(grid, left, right)),
-      batch_(left.shape.begin(), left.shape.end() - 2),
+      tiles_(machine.tiles),
+      matrices_(matrix_count(right.shape)),
+      batched_(right.shape.size() > 2),
+      batch_(leading_runs(left.shape, batched_)),
       rows_(deal(left.shape[batch_.size()], split_.grid.rows)),
-      columns_(deal(right.shape[1], split_.grid.columns, kPanelColumns)),
-      k_blocks_(deal(right.shape[0], split_.grid.k, split_.k_block)) {}
+      columns_(deal(right.shape.back(), split_.grid.columns, kPanelColumns)),
+      k_blocks_(deal(left.shape.back(), split_.grid.k, split_.k_block)) {}
 
-Tile MatmulLayouts::tile(std::int64_t row, std::int64_t column, std::int64_t k) const {
-  return static_cast<Tile>((row * grid().columns + column) * grid().k + k);
+Tile MatmulLayouts::tile(std::int64_t matrix, std::int64_t row, std::int64_t column, std::int64_t k) const {
+  return static_cast<Tile>((((matrix * grid().rows + row) * grid().columns + column) * grid().k + k) % tiles_);
 }
 
 Layout MatmulLayouts::left_ordered(Shape rows, Shape columns, std::int64_t column_align) const {
-  Layout layout{.order = {OrderKind::AmpLeft}, .align = Shape(batch_.size() + 1, 1)};
-  for (const std::int64_t extent : batch_) layout.parts.push_back({extent});
-  layout.parts.push_back(std::move(rows));
-  layout.parts.push_back(std::move(columns));
-  layout.align.push_back(column_align);
-  return layout;
+  return matrix_layout(OrderKind::AmpLeft, batch_, std::move(rows), std::move(columns), {1, column_align});
 }
 
 Layout MatmulLayouts::left() const {
   Layout layout = left_ordered(rows_, k_blocks_, k_block());
   layout.replicas = grid().columns;
-  Shape at(3, 0);
+  Shape at(4, 0);
   do {
-    layout.tiles.push_back(tile(at[0], at[2], at[1]));
-  } while (advance(at, {grid().rows, grid().k, grid().columns}));
+    layout.tiles.push_back(tile(at[0], at[1], at[3], at[2]));
+  } while (advance(at, {matrices_, grid().rows, grid().k, grid().columns}));
   return layout;
 }
 
 Layout MatmulLayouts::right() const {
-  Layout layout{{OrderKind::AmpRight}, {k_blocks_, columns_}, {k_block(), kPanelColumns}, grid().rows};
-  Shape at(3, 0);
+  Layout layout = matrix_layout(OrderKind::AmpRight, batched_ ? batch_ : std::vector<Shape>{}, k_blocks_, columns_,
+                                {k_block(), kPanelColumns});
+  layout.replicas = grid().rows;
+  Shape at(4, 0);
   do {
-    layout.tiles.push_back(tile(at[2], at[1], at[0]));
-  } while (advance(at, {grid().k, grid().columns, grid().rows}));
+    layout.tiles.push_back(tile(at[0], at[3], at[2], at[1]));
+  } while (advance(at, {matrices_, grid().k, grid().columns, grid().rows}));
   return layout;
 }
 
 Layout MatmulLayouts::partial(std::int64_t k) const {
   Layout layout = result(1, 1);
-  for (Tile& first : layout.tiles) first += static_cast<Tile>(k);
+  for (Tile& first : layout.tiles) first = static_cast<Tile>((first + k) % tiles_);
   return layout;
 }
 
@@ -53,21 +53,25 @@ Layout MatmulLayouts::result(std::int64_t row_slices, std::int64_t column_slices
   const Subdivision rows = subdivide(rows_, row_slices, 1);
   const Subdivision columns = subdivide(columns_, column_slices, kPanelColumns);
   Layout layout = left_ordered(rows.runs, columns.runs, kPanelColumns);
-  for (std::size_t row = 0; row < rows.runs.size(); ++row) {
-    for (std::size_t column = 0; column < columns.runs.size(); ++column) {
-      layout.tiles.push_back(
-          tile(rows.parent[row], columns.parent[column], rows.place[row] * column_slices + columns.place[column]));
-    }
-  }
+  const Shape counts{matrices_, std::ssize(rows.runs), std::ssize(columns.runs)};
+  Shape at(3, 0);
+  do {
+    layout.tiles.push_back(tile(at[0], rows.parent[at[1]], columns.parent[at[2]],
+                                rows.place[at[1]] * column_slices + columns.place[at[2]]));
+  } while (advance(at, counts));
   return layout;
 }
 
 Shape MatmulLayouts::seeds(const Layout& result) const {
   Shape seeds;
   for (const Box& box : part_boxes(result)) {
-    const Tile first = tile(run_holding(rows_, box.origin[batch_.size()]), run_holding(columns_, box.origin.back()), 0);
-    const std::int64_t k = result.tiles[seeds.size() * result.replicas] - first;
-    seeds.push_back(k >= 0 && k < grid().k ? k : 0);
+    std::int64_t matrix = 0;
+    for (std::size_t axis = 0; batched_ && axis < batch_.size(); ++axis)
+      matrix = matrix * std::ssize(batch_[axis]) + box.origin[axis];
+    const Tile first =
+        tile(matrix, run_holding(rows_, box.origin[batch_.size()]), run_holding(columns_, box.origin.back()), 0);
+    const std::int64_t k = (result.tiles[seeds.size() * result.replicas] - first + tiles_) % tiles_;
+    seeds.push_back(k < grid().k ? k : 0);
   }
   return seeds;
 }

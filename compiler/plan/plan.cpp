@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/plan/attention_layouts.h"
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/matmul_layouts.h"
 #include "compiler/plan/shardwise.h"
@@ -87,6 +88,7 @@ class Planner {
     for (ValueId& operand : op.operands) operand = renamed_[index_of(operand)];
     if (is_shardwise(op.kind)) return plan_shardwise(std::move(op));
     if (op.kind == OpKind::Matmul) return plan_matmul(std::move(op), choices_.at(value_id(index)));
+    if (op.kind == OpKind::Attention) return plan_attention(std::move(op), source_.ops[index]);
     if (op.kind == OpKind::Each) return plan_each(std::move(op), index);
     if (op.kind == OpKind::Repeat) prepare_entries(index);
     for (const ValueId operand : op.operands) settle(operand);
@@ -119,7 +121,8 @@ class Planner {
 
   ValueId plan_matmul(Op op, const MatmulChoice& choice) {
     if (!op.grid) op.grid = choice.grid;
-    const MatmulLayouts layouts(*op.grid, planned_[op.operands[0]].type, planned_[op.operands[1]].type);
+    const MatmulLayouts layouts(*op.grid, planned_[op.operands[0]].type, planned_[op.operands[1]].type,
+                                source_.machine);
     op.operands = {demand(op.operands[0], layouts.left()), demand(op.operands[1], layouts.right())};
     op.stage = choice.stage;
     if (!op.layout) op.layout = layouts.result(choice.row_slices, choice.column_slices);
@@ -130,6 +133,18 @@ class Planner {
       }
     }
     return append(std::move(op));
+  }
+
+  /// The lowering takes its operands in any layout, so one that the user pinned stays where it is.
+  ValueId plan_attention(Op op, const Op& written) {
+    if (!op.grid) op.grid = choose_attention_grid(planned_, op, working_bytes(source_) * 3 / 4);
+    const AttentionLayouts layouts(planned_, op);
+    const std::array wanted{layouts.queries(), layouts.staged_keys(), layouts.staged_values()};
+    for (std::size_t position = 0; position < wanted.size(); ++position) {
+      if (!source_[written.operands[position]].layout)
+        op.operands[position] = demand(op.operands[position], wanted[position]);
+    }
+    return append_in(std::move(op), layouts.result());
   }
 
   ValueId plan_sum(Op op) {
@@ -206,11 +221,12 @@ class Planner {
 bool suits_its_operands(const Graph& graph, const Op& op) {
   const auto layout_of = [&](std::size_t position) -> const Layout& { return *graph[op.operands[position]].layout; };
   if (op.kind == OpKind::Matmul) {
-    const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type);
+    const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type, graph.machine);
     return layout_of(0) == layouts.left() && layout_of(1) == layouts.right() &&
            (!has_k_tail(graph, op) ||
             (has_zero_padding(graph, op.operands[0]) && has_zero_padding(graph, op.operands[1])));
   }
+  if (op.kind == OpKind::Attention) return op.grid && op.layout == AttentionLayouts(graph, op).result();
   if (op.kind == OpKind::Each) return entry_layout(layout_of(0), op.type.element, graph.machine) == op.layout;
   if (!is_shardwise(op.kind)) return true;
   for (std::size_t position = 0; position < op.operands.size(); ++position) {
@@ -222,6 +238,14 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
 }  // namespace
 
 Graph apply_plan(const Graph& graph, const MatmulChoices& choices) { return Planner(graph, choices).run(); }
+
+Bytes working_bytes(const Graph& graph) {
+  Bytes resident = 0;
+  for (const Op& op : graph.ops) {
+    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
+  }
+  return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
+}
 
 bool has_zero_padding(const Graph& graph, ValueId value) {
   const Op& op = graph[value];

@@ -7,6 +7,7 @@
 #include "compiler/kernels/producers.h"
 #include "compiler/kernels/reduce.h"
 #include "compiler/kernels/transfer.h"
+#include "compiler/plan/layouts.h"
 
 namespace tileproof {
 namespace {
@@ -31,7 +32,7 @@ class Estimator {
   /// The best way to slice and stage the reduction on this grid.
   MatmulChoice best_on(const GridSplit& split) const {
     const Grid& grid = split.grid;
-    const std::int64_t panels = ceil_div(ceil_div(right_.type.shape[1], kPanelColumns), grid.columns);
+    const std::int64_t panels = ceil_div(ceil_div(right_.type.shape.back(), kPanelColumns), grid.columns);
     std::optional<MatmulChoice> best;
     for (std::int64_t across = std::min(panels, grid.k); across >= 1; --across) {
       if (across > 1 && ceil_div(panels, across - 1) == ceil_div(panels, across)) continue;
@@ -49,7 +50,7 @@ class Estimator {
   MatmulChoice price(MatmulChoice choice, std::int64_t k_block, std::int64_t panels) const {
     const Grid& grid = choice.grid;
     const Shape& shape = left_.type.shape;
-    const std::int64_t batch = element_count(shape) / shape.back() / shape[shape.size() - 2];
+    const std::int64_t batch = matrix_count(shape) / matrix_count(right_.type.shape);
     const std::int64_t rows = ceil_div(shape[shape.size() - 2], grid.rows);
     const std::int64_t columns = panels * kPanelColumns;
     const Bytes left = batch * rows * k_block * element_bytes(left_.type.element);
@@ -90,15 +91,6 @@ class Estimator {
   std::vector<OpKind> readers_;
 };
 
-/// The numbers of ways to split `extent` that make its largest share smaller than one way fewer does.
-Shape useful_ways(std::int64_t extent, std::int64_t most) {
-  Shape ways;
-  for (std::int64_t count = 1; count <= std::min(extent, most); ++count) {
-    if (count == 1 || ceil_div(extent, count) < ceil_div(extent, count - 1)) ways.push_back(count);
-  }
-  return ways;
-}
-
 }  // namespace
 
 std::vector<MatmulChoice> rank_matmul_choices(const Graph& graph, ValueId matmul, Bytes budget, std::size_t count) {
@@ -108,12 +100,12 @@ std::vector<MatmulChoice> rank_matmul_choices(const Graph& graph, ValueId matmul
   const Estimator estimator(graph, matmul, budget);
   if (op.grid) return {estimator.best_on(split_by_grid(*op.grid, left, right))};
 
-  const std::int64_t tiles = graph.machine.tiles;
+  const std::int64_t tiles = std::max<std::int64_t>(1, graph.machine.tiles / matrix_count(right.shape));
   std::vector<MatmulChoice> choices;
   for (const std::int64_t rows : useful_ways(left.shape[left.shape.size() - 2], tiles)) {
-    for (const std::int64_t columns : useful_ways(ceil_div(right.shape[1], kPanelColumns), tiles / rows)) {
+    for (const std::int64_t columns : useful_ways(ceil_div(right.shape.back(), kPanelColumns), tiles / rows)) {
       for (const std::int64_t k :
-           useful_ways(ceil_div(right.shape[0], panel_lanes(left.element)), tiles / rows / columns)) {
+           useful_ways(ceil_div(left.shape.back(), panel_lanes(left.element)), tiles / rows / columns)) {
         choices.push_back(estimator.best_on(split_by_grid({rows, columns, k}, left, right)));
       }
     }

@@ -97,9 +97,9 @@ HostTensor draw_gaussian(const Feed& feed, std::uint64_t seed) {
     const std::uint64_t bits = random_at(stream, index);
     const double radius = sigma * std::sqrt(-2 * std::log((static_cast<double>(bits >> 32) + 1) * 0x1p-32));
     const double angle = 2 * std::numbers::pi * static_cast<double>(bits & 0xFFFFFFFF) * 0x1p-32;
-    interp::encode(feed.type.element, radius * std::cos(angle), &tensor.bytes[index * size]);
+    interp::encode(feed.type.element, feed.source.mean + radius * std::cos(angle), &tensor.bytes[index * size]);
     if (index + 1 < count)
-      interp::encode(feed.type.element, radius * std::sin(angle), &tensor.bytes[(index + 1) * size]);
+      interp::encode(feed.type.element, feed.source.mean + radius * std::sin(angle), &tensor.bytes[(index + 1) * size]);
   }
   return tensor;
 }

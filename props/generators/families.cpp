@@ -43,6 +43,7 @@ constexpr std::array kFamilies{
     Family{"epilogues", always_safe<draw_epilogue>},
     Family{"fp8", always_safe<draw_fp8_graph>},
     Family{"near-misses", near_misses},
+    Family{"attention", always_safe<draw_attention_graph>},
 };
 
 /// Mostly a few tiles. Small memory elements and a low region boundary make the memory rules bite on small programs.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/plan/layouts.h"
 #include "props/generators/draw.h"
 
 namespace tileproof {
@@ -91,7 +92,8 @@ GraphBuilder::GraphBuilder(std::string name, const Machine& machine)
       pin_chance_(draw::one_of({15, 60, 90})),
       unsplit_(draw::percent(12)),
       moves_{OpKind::Copy} {
-  for (const OpKind kind : {OpKind::Transpose, OpKind::Reshape, OpKind::Slice, OpKind::Concat, OpKind::Pad}) {
+  for (const OpKind kind :
+       {OpKind::Transpose, OpKind::Reshape, OpKind::Slice, OpKind::Concat, OpKind::Broadcast, OpKind::Pad}) {
     if (draw::percent(55)) moves_.push_back(kind);
   }
 }
@@ -173,6 +175,17 @@ ValueId GraphBuilder::pad(ValueId from) {
   return append(std::move(op));
 }
 
+ValueId GraphBuilder::broadcast(ValueId from) {
+  Op op{.kind = OpKind::Broadcast, .type = type(from), .operands = {from}};
+  Shape& shape = op.type.shape;
+  if (shape.size() < 4 && draw::percent(60)) shape.insert(shape.begin(), 1);
+  for (std::int64_t& extent : shape) {
+    if (extent == 1 && draw::percent(70))
+      extent = draw_extent(std::min<std::int64_t>(17, kLarge / element_count(shape)));
+  }
+  return append(std::move(op));
+}
+
 ValueId GraphBuilder::move(ValueId from) {
   switch (element_count(type(from).shape) > kLarge ? OpKind::Slice : draw::one_of(moves_)) {
     case OpKind::Transpose: {
@@ -184,6 +197,7 @@ ValueId GraphBuilder::move(ValueId from) {
     case OpKind::Reshape: return reshape(from);
     case OpKind::Slice: return slice(from);
     case OpKind::Concat: return concat(from);
+    case OpKind::Broadcast: return broadcast(from);
     case OpKind::Pad: return pad(from);
     default: return append({.kind = OpKind::Copy, .operands = {from}});
   }
@@ -206,7 +220,8 @@ ValueId GraphBuilder::as_f16(ValueId from) { return type(from).element == kF16 ?
 
 ValueId GraphBuilder::elementwise(ValueId from) {
   from = as_f16(from);
-  const OpKind kind = draw::one_of({OpKind::Gelu, OpKind::Add, OpKind::Mul});
+  const OpKind kind = draw::percent(20) ? draw::one_of({OpKind::Sub, OpKind::Div})
+                                        : draw::one_of({OpKind::Gelu, OpKind::Add, OpKind::Mul});
   if (kind == OpKind::Gelu) return append({.kind = kind, .operands = {from}}, draw::percent(40));
   TensorType other = type(from);
   if (draw::percent(50)) {
@@ -246,7 +261,10 @@ ValueId GraphBuilder::row_operation(ValueId from, bool to_f8) {
         append({.kind = draw::percent(90) ? OpKind::Add : OpKind::Mul, .operands = operands}, draw::percent(15))};
   }
   if (has_row_parameters(op.kind)) op.operands.push_back(row());
-  if (op.kind == OpKind::LayerNorm) op.operands.push_back(row());
+  if (op.kind == OpKind::LayerNorm) {
+    op.operands.push_back(row());
+    op.epsilon = draw::one_of({kUsualEpsilon, kUsualEpsilon, 1e-5F, 0.25F});
+  }
   if (to_f8 && may_write_f8(op.kind) && shape.back() % 4 == 0) op.type.element = draw_f8();
   return append(std::move(op), draw::percent(25));
 }
@@ -280,7 +298,11 @@ ValueId GraphBuilder::matmul(ValueId from, std::optional<std::int64_t> columns) 
   const std::int64_t k = type(from).shape.back();
   const std::int64_t rows = element_count(type(from).shape) / k;
   if (!columns) columns = draw_extent(std::min(kLarge / rows, 1200 / k));
-  Op op{.kind = OpKind::Matmul, .operands = {from, operand_of_type({in_f8 ? draw_f8() : kF16, {k, *columns}})}};
+  Shape right = type(from).shape;
+  if (matrix_count(right) > 6 || draw::percent(50)) right.resize(2);
+  right.end()[-2] = k;
+  right.back() = *columns;
+  Op op{.kind = OpKind::Matmul, .operands = {from, operand_of_type({in_f8 ? draw_f8() : kF16, right})}};
   if (draw::percent(92)) {
     const std::int64_t tiles = std::min(graph_.machine.tiles, 8);
     Grid grid{.k = draw::between(1, std::min(tiles, ceil_div(k, 16) + 1))};
@@ -314,17 +336,18 @@ ValueId GraphBuilder::same_type_step(ValueId from) {
   return elementwise(from);
 }
 
-ValueId GraphBuilder::loop(ValueId from) {
+ValueId GraphBuilder::loop(ValueId from, bool of_layers) {
   std::vector<ValueId> starts{from};
   if (draw::percent(35)) starts.push_back(draw::percent(50) ? from : source(type(from)));
-  open_trips_.push_back(draw::between(1, 3));
+  open_trips_.push_back(draw::between(1, of_layers ? 4 : 3));
   append({.kind = OpKind::Repeat, .trips = open_trips_.back()});
   const std::size_t outside = visible_.size();
   std::vector<ValueId> carried;
   carried.reserve(starts.size());
   for (const ValueId start : starts) carried.push_back(append({.kind = OpKind::Carry, .operands = {start}}));
   std::vector<ValueId> candidates = carried;
-  for (std::int64_t steps = draw::between(1, 2); steps > 0; --steps)
+  if (of_layers) candidates.push_back(layer(candidates.back()));
+  for (std::int64_t steps = draw::between(1, 2) - (of_layers ? 1 : 0); steps > 0; --steps)
     candidates.push_back(same_type_step(candidates.back()));
   for (const ValueId value : carried) {
     append({.kind = OpKind::Next,

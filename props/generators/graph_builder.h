@@ -43,11 +43,18 @@ class GraphBuilder {
   ValueId sum(ValueId from);
   ValueId matmul(ValueId from, std::optional<std::int64_t> columns = {});
 
+  /// With `from` as its queries, and often as its keys and values too. The result has the shape of `from` if
+  /// `same_shape`.
+  ValueId attention(ValueId from, bool same_shape);
+  /// A softmax, after adding values that mask some keys when they are drawn as -Inf or as large negative numbers.
+  ValueId masked_softmax(ValueId from);
+  /// A residual layer of a transformer, or a part of one.
+  ValueId layer(ValueId from);
   /// Any of the above.
   ValueId any(ValueId from);
 
   /// A loop that carries `from`, and perhaps more.
-  ValueId loop(ValueId from);
+  ValueId loop(ValueId from, bool of_layers = false);
 
   /// A value that can be read here: mostly the latest.
   ValueId recent() const;
@@ -63,6 +70,7 @@ class GraphBuilder {
   ValueId reshape(ValueId from);
   ValueId concat(ValueId from);
   ValueId pad(ValueId from);
+  ValueId broadcast(ValueId from);
   ValueId same_type_step(ValueId from);
   void pin_seeds(ValueId value);
 

@@ -17,7 +17,10 @@ Graph draw_epilogue(const Machine& machine);
 /// Casts, moves at odd extents, and matmuls in FP8.
 Graph draw_fp8_graph(const Machine& machine);
 
-/// Every operation, loops included.
+/// Attention in any blocks, masked softmaxes, batched matmuls, and layers of them in a loop.
+Graph draw_attention_graph(const Machine& machine);
+
+/// Every other operation, loops included.
 Graph draw_mixed_graph(const Machine& machine);
 
 }  // namespace tileproof

@@ -1,6 +1,7 @@
 // Motifs that end in a kernel call.
 #include <algorithm>
 
+#include "compiler/kernels/family.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/kernels/transfer.h"
 #include "props/generators/draw.h"
@@ -153,6 +154,34 @@ Motif draw_row_kernel(TileBuilder& builder) {
   return motif;
 }
 
+Motif draw_reshaping_kernel(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const Machine& machine = builder.program.machine;
+  Shape shape{draw::between(1, 3), draw_extent(20)};
+  Motif motif;
+  Call call{.kernel = draw::one_of({Kernel::BlockSoftmax, Kernel::Merge, Kernel::ReducePack})};
+  const auto read = [&](const Storage& storage) { call.operands.push_back(operand(builder, motif, tile, storage)); };
+  const auto in_panels = [&] { return Storage{kF16, shape, {shape[0], round_up(shape[1], 16)}, {OrderKind::AmpLeft}}; };
+  Storage result =
+      draw_storage(call.kernel == Kernel::ReducePack && draw::percent(50) ? draw_f8() : kF16, shape, machine);
+  if (call.kernel == Kernel::BlockSoftmax) {
+    read(in_panels());
+    shape[1] = round_up(shape[1], 16) + kRowStatistics;
+    result = in_panels();
+  } else if (call.kernel == Kernel::Merge) {
+    const std::int64_t blocks = draw::between(1, 3);
+    read(draw_storage(kF16, {blocks, shape[0], shape[1]}, machine));
+    read(dense_storage(kF16, {blocks, shape[0], kRowStatistics}));
+  } else {
+    read(in_panels());
+    read(dense_storage(kF16, {draw::between(1, 3), element_count(in_panels().physical)}));
+  }
+  if (call.kernel != Kernel::ReducePack) call.scale = draw::one_of({1.0F, 0.125F, 0.3F});
+  call.result = builder.buffer(tile, result, draw::percent(40));
+  motif.emplace_back(std::move(call));
+  return motif;
+}
+
 Motif draw_staged_reduce(TileBuilder& builder) {
   const TileProgram& program = builder.program;
   const BufferId partial = draw::one_of(builder.pool);
@@ -195,8 +224,9 @@ Motif draw_staged_reduce(TileBuilder& builder) {
 Motif draw_kernel(TileBuilder& builder) {
   const Tile tile = builder.any_tile();
   const Machine& machine = builder.program.machine;
-  const Kernel kernel =
-      draw::one_of({Kernel::Reduce, Kernel::Add, Kernel::Mul, Kernel::Gelu, Kernel::Cast, Kernel::Pack, Kernel::Pack});
+  const Kernel kernel = draw::percent(10) ? draw::one_of({Kernel::Sub, Kernel::Div})
+                                          : draw::one_of({Kernel::Reduce, Kernel::Add, Kernel::Mul, Kernel::Gelu,
+                                                          Kernel::Cast, Kernel::Pack, Kernel::Pack});
   const Shape shape{draw::between(1, 3), draw_extent(20)};
   Storage storage{kF16, shape, {shape[0], round_up(shape[1], kernel == Kernel::Reduce ? 8 : draw::one_of({2, 4, 16}))}};
   if (kernel == Kernel::Pack) storage = draw_storage(draw::percent(80) ? kF16 : kF32, shape, machine);
@@ -207,7 +237,7 @@ Motif draw_kernel(TileBuilder& builder) {
   if (kernel == Kernel::Reduce) {
     call.operands.push_back(
         operand(builder, motif, tile, dense_storage(kF16, {draw::between(1, 3), element_count(storage.physical)})));
-  } else if (kernel == Kernel::Add || kernel == Kernel::Mul) {
+  } else if (&family_of(kernel) == &family_of(Kernel::Add)) {
     const Storage row{kF16, {shape[1]}, {storage.physical[1]}};
     call.operands.push_back(draw::percent(15) ? call.operands[0]
                                               : operand(builder, motif, tile, draw::percent(50) ? storage : row));

@@ -61,6 +61,9 @@ Motif draw_kernel(TileBuilder& builder);
 /// A kernel that reads only logical elements: a row kernel, an FP8 output or a cast into panels.
 Motif draw_row_kernel(TileBuilder& builder);
 
+/// A kernel whose operands differ in shape or order from its result: block_softmax, merge or reduce_pack.
+Motif draw_reshaping_kernel(TileBuilder& builder);
+
 /// A reduce whose seed is copied out of a shared buffer, and whose sum is copied into one.
 Motif draw_staged_reduce(TileBuilder& builder);
 

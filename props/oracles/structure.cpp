@@ -143,9 +143,12 @@ std::optional<std::string> erasure_fault(const Graph& source, const Graph& plann
   for (const Op& op : source.ops) {
     if (!op.layout && !op.grid && op.stage == 0) continue;
     const auto found = by_name.find(op.name);
-    if (found == by_name.end() || (op.layout && op.layout != found->second->layout) ||
-        (op.grid && op.grid != found->second->grid) || (op.stage != 0 && op.stage != found->second->stage) ||
-        (op.sum_order && op.sum_order != found->second->sum_order)) {
+    if (found == by_name.end()) return fmt::format("the plan loses {}", op.name);
+    const Op& named = *found->second;
+    // A copy into the pinned layout may have taken the name.
+    const Op& worker = named.kind == op.kind ? named : planned[named.operands.at(0)];
+    if ((op.layout && op.layout != named.layout) || (op.grid && op.grid != worker.grid) ||
+        (op.stage != 0 && op.stage != worker.stage) || (op.sum_order && op.sum_order != worker.sum_order)) {
       return fmt::format("the plan changes what {} pins", op.name);
     }
   }

@@ -38,10 +38,12 @@ std::optional<Finding> Trials::bound_rounding(const Graph& planned) {
   std::uint64_t drawn = 0;
   const interp::Observer observe = [&](const Op& op, std::span<const HostTensor* const> operands,
                                        const HostTensor& result) {
-    for (int sample = 0; sample < kElementsBounded && !finding && (op.sum_order || op.kind == OpKind::BiasGelu);
-         ++sample) {
+    auto* check = op.sum_order ? interp::check_sum_error : nullptr;
+    if (op.kind == OpKind::BiasGelu) check = interp::check_gelu_error;
+    if (op.kind == OpKind::Attention) check = interp::check_attention_error;
+    for (int sample = 0; sample < kElementsBounded && !finding && check != nullptr; ++sample) {
       const auto element = static_cast<std::int64_t>(random_at(seed_, drawn++) % element_count(op.type.shape));
-      const auto check = op.sum_order ? interp::check_sum_error : interp::check_gelu_error;
+
       if (const auto cause = check(op, operands, result, element)) {
         finding = Finding{.kind = "rounding",
                           .writer = std::string(op_word(op.kind)),

@@ -92,6 +92,7 @@ void refit_result(Op& op, const Shape& old, const Shape& now) {
   Shape& shape = op.type.shape;
   for (std::size_t axis = 0; axis < now.size(); ++axis) {
     if (op.kind == OpKind::Pad) shape[axis] += now[axis] - old[axis];
+    if (op.kind == OpKind::Broadcast && old[axis] != 1) shape[shape.size() - now.size() + axis] = now[axis];
     if (op.kind != OpKind::Slice) continue;
     op.start[axis] = std::min(op.start[axis], now[axis] - 1);
     shape[axis] =

@@ -1,4 +1,4 @@
-// Add, mul, reduce and casts. An F16 sum or product computed in F32 and then narrowed is correctly rounded, since F32
+// The binary kernels, reduce and casts. An F16 result computed in F32 and then narrowed is correctly rounded, since F32
 // has more than twice the precision and two bits over.
 //
 // Highway includes this file once for each target, so its guard toggles.
@@ -66,6 +66,16 @@ inline void add(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, s
 inline void mul(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
   for_each_vector(
       count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Mul(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
+}
+
+inline void sub(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
+  for_each_vector(
+      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Sub(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
+}
+
+inline void div(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
+  for_each_vector(
+      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Div(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
 }
 
 inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,

@@ -11,8 +11,6 @@
 namespace tileproof::sim {
 namespace {
 
-constexpr float kEpsilon = 1e-6F;
-
 /// Puts the row in its scratch, as F32.
 std::span<float> widen(const VectorKernels& kernels, const Row& row) {
   kernels.cast(kF32, reinterpret_cast<std::uint8_t*>(row.scratch), kF16, row.values, row.width);
@@ -25,6 +23,19 @@ void narrow(const VectorKernels& kernels, const Row& row) {
 }
 
 float sum_of(std::span<const float> values) { return std::accumulate(values.begin(), values.end(), 0.0F); }
+
+/// Replaces the row, which is in its scratch, by the exponential of each value's scaled distance from the largest, and
+/// returns that.
+float exponentiate(const VectorKernels& kernels, const Row& row, float scale) {
+  const std::span values(row.scratch, row.width);
+  const bool has_nan = std::ranges::any_of(values, [](float value) { return std::isnan(value); });
+  const float largest = has_nan ? NAN : std::ranges::max(values) + 0.0F;
+  for (float& value : values) value = (value - largest) * scale;
+  narrow(kernels, row);
+  exponential(row.values, row.values, row.width);
+  widen(kernels, row);
+  return largest;
+}
 
 }  // namespace
 
@@ -48,22 +59,52 @@ void layernorm_row(const VectorKernels& kernels, const Row& row) {
     value -= mean;
     squares += value * value;
   }
-  const float inverse_spread = reciprocal_sqrt(squares / width + kEpsilon);
+  const float inverse_spread = reciprocal_sqrt(squares / width + row.epsilon);
   for (float& value : values) value *= inverse_spread;
   narrow(kernels, row);
   kernels.mul(row.values, row.values, scale, row.width);
   kernels.add(row.values, row.values, shift, row.width);
 }
 
-// Whatever a NaN does to the maximum, it reaches the sum, and so every element.
 void softmax_row(const VectorKernels& kernels, const Row& row) {
   const std::span<float> values = widen(kernels, row);
-  const float largest = std::ranges::max(values);
-  for (float& value : values) value -= largest;
-  narrow(kernels, row);
-  exponential(row.values, row.values, row.width);
-  const float sum = sum_of(widen(kernels, row));
+  exponentiate(kernels, row, 1);
+  const float sum = sum_of(values);
   for (float& value : values) value /= sum;
+  narrow(kernels, row);
+}
+
+void block_softmax_row(const VectorKernels& kernels, const Row& row, float scale, std::uint8_t* statistics) {
+  const std::span<float> values = widen(kernels, row);
+  std::array<float, 2> found{exponentiate(kernels, row, scale)};
+  found[1] = sum_of(values);
+  narrow(kernels, {statistics, 2, {}, found.data()});
+}
+
+void merge_row(const VectorKernels& kernels, const Row& row, float scale, const MergeOperands& operands) {
+  const auto read = [&](float* to, const std::uint8_t* from, std::int64_t block, std::int64_t width) {
+    kernels.cast(kF32, reinterpret_cast<std::uint8_t*>(to), kF16,
+                 from + block * operands.rows * width * element_bytes(kF16), width);
+  };
+  float* const partial = row.scratch + row.width;
+  float* const weights = partial + row.width;
+  float* const sums = weights + operands.blocks;
+  for (std::int64_t block = 0; block < operands.blocks; ++block) {
+    std::array<float, 2> pair{};
+    read(pair.data(), operands.statistics, block, 2);
+    weights[block] = pair[0];
+    sums[block] = pair[1];
+  }
+  exponentiate(kernels, {reinterpret_cast<std::uint8_t*>(sums + operands.blocks), operands.blocks, {}, weights}, scale);
+  const std::span totals(row.scratch, row.width);
+  std::ranges::fill(totals, 0.0F);
+  float sum = 0;
+  for (std::int64_t block = 0; block < operands.blocks; ++block) {
+    sum += weights[block] * sums[block];
+    read(partial, operands.partials, block, row.width);
+    for (std::int64_t i = 0; i < row.width; ++i) totals[i] += weights[block] * partial[i];
+  }
+  for (float& total : totals) total /= sum;
   narrow(kernels, row);
 }
 

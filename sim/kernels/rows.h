@@ -12,6 +12,7 @@ struct Row {
   std::int64_t width;
   std::array<const std::uint8_t*, 2> parameters;  ///< As many as the kernel takes, in the order of the call.
   float* scratch;                                 ///< Room for `width` values.
+  float epsilon = kUsualEpsilon;
 };
 
 using RowKernel = void(const VectorKernels& kernels, const Row& row);
@@ -20,6 +21,19 @@ void gelu_row(const VectorKernels& kernels, const Row& row);
 void bias_gelu_row(const VectorKernels& kernels, const Row& row);
 void layernorm_row(const VectorKernels& kernels, const Row& row);
 void softmax_row(const VectorKernels& kernels, const Row& row);
+
+/// Leaves the exponentials in the row, and writes its largest score and its sum, as F16, to `statistics`.
+void block_softmax_row(const VectorKernels& kernels, const Row& row, float scale, std::uint8_t* statistics);
+
+/// Dense F16, with a query's row in each block `rows` rows after that in the block before.
+struct MergeOperands {
+  const std::uint8_t* partials;
+  const std::uint8_t* statistics;
+  std::int64_t blocks, rows;
+};
+
+/// Writes the row from the first query of the operands. Its scratch needs room for `2 * width + 3 * blocks` values.
+void merge_row(const VectorKernels& kernels, const Row& row, float scale, const MergeOperands& operands);
 
 /// Correctly rounded.
 float reciprocal_sqrt(float value);

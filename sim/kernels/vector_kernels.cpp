@@ -30,7 +30,9 @@ VectorKernels target_kernels() {
           gemm<F8>,
           reduce,
           add,
+          sub,
           mul,
+          div,
           {{nullptr, cast<F16, F32>, cast<F16, F8>},
            {cast<F32, F16>, nullptr, cast<F32, F8>},
            {cast<F8, F16>, cast<F8, F32>, cast<F8, F8>}}};

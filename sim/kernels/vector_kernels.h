@@ -39,7 +39,9 @@ struct VectorKernels {
   void (*reduce)(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
                  std::int64_t partials);
   Binary* add;
+  Binary* sub;
   Binary* mul;
+  Binary* div;
   Cast* casts[3][3];  ///< By the Format of the result, and then of the operand.
 
   /// The types must differ. Returns how many elements saturated.

@@ -1,5 +1,6 @@
 tileproof_library(validate SOURCES
-  assembly.cpp blame.cpp disjointness.cpp dots.cpp graph_labels.cpp history.cpp interface.cpp interner.cpp
+  assembly.cpp attention_labels.cpp
+  blame.cpp disjointness.cpp dots.cpp graph_labels.cpp history.cpp interface.cpp interner.cpp
   kernel_labels.cpp labels.cpp leaves.cpp orders.cpp prover.cpp regions.cpp rows.cpp static_rules.cpp store.cpp
   survival.cpp terms.cpp tile_walk.cpp validator.cpp witnesses.cpp
   PUBLIC tileproof_ir PRIVATE tileproof_kernels tileproof_solver)

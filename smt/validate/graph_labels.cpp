@@ -1,6 +1,7 @@
 #include "smt/validate/graph_labels.h"
 
 #include "smt/validate/assembly.h"
+#include "smt/validate/attention_labels.h"
 #include "smt/validate/orders.h"
 
 namespace tileproof::smt {
@@ -81,10 +82,18 @@ class GraphLabeller {
       case OpKind::Sum: return sum(op);
       case OpKind::Gelu: return converted(terms.map(Operator::Gelu, operand(op, 0)));
       case OpKind::BiasGelu: return converted(rows.bias_gelu(operand(op, 0), operand(op, 1)));
-      case OpKind::LayerNorm: return converted(rows.layernorm(operand(op, 0), operand(op, 1), operand(op, 2)));
+      case OpKind::LayerNorm:
+        return converted(rows.layernorm(operand(op, 0), operand(op, 1), operand(op, 2), op.epsilon));
       case OpKind::Softmax: return rows.softmax(operand(op, 0), op.type.shape.back());
       case OpKind::Add: return terms.combine(Operator::Add, broadcast(op, 0), broadcast(op, 1));
       case OpKind::Mul: return terms.combine(Operator::Mul, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Sub: return terms.combine(Operator::Sub, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Div: return terms.combine(Operator::Div, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Broadcast: return broadcast(op, 0);
+      case OpKind::Attention: {
+        const std::int64_t block = sums_ == Sums::Sorted ? shape_of(op, 1).end()[-2] : key_block(graph_, op);
+        return label_attention(store_, graph_, op, block, {&operand(op, 0), &operand(op, 1), &operand(op, 2)});
+      }
       case OpKind::Cast: return terms.cast(element_of(op, 0), op.type.element, operand(op, 0));
       case OpKind::Copy:
       case OpKind::Reshape:
@@ -190,24 +199,33 @@ class GraphLabeller {
 
   /// The whole result, from the products of these K blocks, one after another in a single chain of panels.
   Labels multiply_blocks(const Op& op, const Shape& blocks) {
-    const std::int64_t depth = shape_of(op, 1).front();
+    const std::int64_t depth = shape_of(op, 0).back();
     const std::int64_t width = shape_of(op, 1).back();
+    const std::int64_t matrices = operand(op, 1).size() / (depth * width);
     const std::int64_t block_size = op.sum_order ? op.sum_order->k_block : depth;
-    const auto factors = [&](std::size_t which, std::int64_t vector_step, std::int64_t k_step) {
+    const auto factors = [&](std::size_t which, std::int64_t matrix, std::int64_t vector_step, std::int64_t k_step) {
       const Labels& from = operand(op, which);
-      std::vector<Labels> vectors(from.size() / depth);
+      const std::int64_t size = from.size() / matrices;
+      std::vector<Labels> vectors(size / depth);
       for (std::int64_t vector = 0; vector < std::ssize(vectors); ++vector) {
         for (const std::int64_t block : blocks) {
           const std::int64_t k = block * block_size;
-          vectors[vector].append(from, vector * vector_step + k * k_step, std::min(block_size, depth - k), k_step);
+          vectors[vector].append(from, matrix * size + vector * vector_step + k * k_step,
+                                 std::min(block_size, depth - k), k_step);
         }
         budget_.tick(vectors[vector].runs().size());
       }
       return Factors(store_.terms(), element_of(op, which), vectors);
     };
-    Factors rows = factors(0, depth, 1);
-    Factors columns = factors(1, 1, width);
-    return store_.dots().multiply(rows, columns, panel_lanes(element_of(op, 0)), Finite::Nothing);
+    Labels result;
+    for (std::int64_t matrix = 0; matrix < matrices; ++matrix) {
+      Factors rows = factors(0, matrix, depth, 1);
+      Factors columns = factors(1, matrix, 1, width);
+      Labels products = store_.dots().multiply(rows, columns, panel_lanes(element_of(op, 0)), Finite::Nothing);
+      if (matrices == 1) return products;
+      result.append(products, 0, products.size());
+    }
+    return result;
   }
 
   Labels matmul(const Op& op) {

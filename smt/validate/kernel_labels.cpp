@@ -1,5 +1,7 @@
 #include "smt/validate/kernel_labels.h"
 
+#include <bit>
+
 #include "smt/validate/orders.h"
 
 namespace tileproof::smt {
@@ -21,7 +23,8 @@ class CallLabeller {
   Key recipe(Finite finite) const {
     // Only a GEMM minds what is finite, and a key without it serves more calls.
     Key key{Store::Kernel, static_cast<std::uint32_t>(call_.kernel),
-            static_cast<std::uint32_t>(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing)};
+            static_cast<std::uint32_t>(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing),
+            std::bit_cast<std::uint32_t>(call_.epsilon), std::bit_cast<std::uint32_t>(call_.scale)};
     append(key, result_);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       append(key, storage(input));
@@ -41,11 +44,15 @@ class CallLabeller {
 
   std::optional<InputSlot> junk_source(std::int64_t slot) {
     if (call_.kernel == Kernel::Gemm) return gemm_junk_source(slot);
-    if (!reads_padding_) return logical_junk_source(coordinates_of(result_, slot));
+    const Shape element = coordinates_of(result_, slot);
+    if (call_.kernel == Kernel::BlockSoftmax || call_.kernel == Kernel::Merge) return row_junk_source(element);
+    const bool repacks = call_.kernel == Kernel::ReducePack;
+    if (!reads_padding_ && !repacks) return logical_junk_source(element);
+    if (repacks) slot = slot_of(storage(0), element);
     // An input that is smaller than the result repeats, and one that is larger is a stack.
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       const Labels labels = slots(input);
-      for (std::int64_t at = slot % labels.size(); at < labels.size(); at += slot_count(result_)) {
+      for (std::int64_t at = slot % labels.size(); at < labels.size(); at += slot_count(storage(0))) {
         if (store_.terms().has_junk(labels.at(at).term)) return InputSlot{input, at};
       }
     }
@@ -70,9 +77,15 @@ class CallLabeller {
       case Kernel::Reduce: return reduce();
       case Kernel::Add: return terms.combine_repeating(Operator::Add, read(0), read(1));
       case Kernel::Mul: return terms.combine_repeating(Operator::Mul, read(0), read(1));
+      case Kernel::Sub: return terms.combine_repeating(Operator::Sub, read(0), read(1));
+      case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), read(1));
+      case Kernel::ReducePack: return gather(storage(0), reduce(), storage(0).logical, store_.budget());
+      case Kernel::BlockSoftmax: return store_.rows().block_softmax(read(0), storage(0).logical.back(), call_.scale);
+      case Kernel::Merge:
+        return store_.rows().merge(read(0), read(1), storage(0).logical[1], storage(0).logical[2], call_.scale);
       case Kernel::Gelu: return terms.map(Operator::Gelu, read(0));
       case Kernel::BiasGelu: return store_.rows().bias_gelu(read(0), read(1));
-      case Kernel::LayerNorm: return store_.rows().layernorm(read(0), read(1), read(2));
+      case Kernel::LayerNorm: return store_.rows().layernorm(read(0), read(1), read(2), call_.epsilon);
       case Kernel::Softmax: return store_.rows().softmax(read(0), result_.logical.back());
       case Kernel::Cast:
       case Kernel::Pack: return read(0);
@@ -91,6 +104,23 @@ class CallLabeller {
     }
     for (std::size_t input = 1; input < inputs_.size(); ++input) {
       if (store_.terms().has_junk(slots(input).at(column).term)) return InputSlot{input, column};
+    }
+    return std::nullopt;
+  }
+
+  /// For kernels that read the same row of every block of every input.
+  std::optional<InputSlot> row_junk_source(const Shape& element) {
+    const std::int64_t rows = element_count(result_.logical) / result_.logical.back();
+    const std::int64_t row = flat_index(result_.logical, element) / result_.logical.back();
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      const Shape& extents = storage(input).logical;
+      const Labels labels = slots(input);
+      Shape at(extents.size(), 0);
+      do {
+        const std::int64_t slot = slot_of(storage(input), at);
+        if (flat_index(extents, at) / extents.back() % rows == row && store_.terms().has_junk(labels.at(slot).term))
+          return InputSlot{input, slot};
+      } while (advance(at, extents));
     }
     return std::nullopt;
   }
@@ -174,12 +204,17 @@ bool reads_padding(const TileProgram& program, const Call& call) {
     case Kernel::Gemm:
     case Kernel::Reduce:
     case Kernel::Add:
+    case Kernel::Sub:
+    case Kernel::Div:
     case Kernel::Mul: return true;
     case Kernel::Gelu: return result.element == kF16;
     case Kernel::Cast: return result.order.kind == OrderKind::Linear;
     case Kernel::Pack:
     case Kernel::BiasGelu:
     case Kernel::LayerNorm:
+    case Kernel::BlockSoftmax:
+    case Kernel::Merge:
+    case Kernel::ReducePack:
     case Kernel::Softmax: return false;
   }
   throw GaveUp("the validator has no labels for a kernel of this program");

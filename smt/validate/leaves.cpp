@@ -38,8 +38,7 @@ Leaves leaves_of(Store& store, Label root, std::int64_t& work_left) {
       stack.insert(stack.end(), {repeated(parts.first), repeated(parts.second)});
       Labels operands;
       if (parts.op == Operator::Dot) operands = store.dots().factors_of(run.at(at));
-      const bool reads_row = parts.op == Operator::Normalize || parts.op == Operator::Softmax;
-      if (reads_row && seen_rows.insert(parts.detail).second) operands = store.rows().row_of(run.at(at));
+      if (reads_row(parts.op) && seen_rows.insert(parts.detail).second) operands = store.rows().row_of(run.at(at));
       stack.insert(stack.end(), operands.runs().begin(), operands.runs().end());
       work_left -= std::ssize(operands.runs());
     }

@@ -18,15 +18,20 @@ class Rows {
 
   /// A row parameter has one label for each column.
   Labels bias_gelu(const Labels& x, const Labels& bias);
-  Labels layernorm(const Labels& x, const Labels& scale, const Labels& shift);
+  Labels layernorm(const Labels& x, const Labels& scale, const Labels& shift, float epsilon);
   Labels softmax(const Labels& x, std::int64_t width);
+  /// Each row's exponentials, zeros up to a whole panel, and its two statistics.
+  Labels block_softmax(const Labels& x, std::int64_t keys, float scale);
+  /// The operands are [blocks, rows, width] and [blocks, rows, 2].
+  Labels merge(const Labels& partials, const Labels& statistics, std::int64_t rows, std::int64_t width, float scale);
 
-  /// The row that a Normalize or Softmax was made from.
+  /// The row that an element was made from.
   Labels row_of(Label element) const;
 
  private:
   bool is_softmax_of_zeros(const Labels& row) const;
-  Labels map_rows(Operator op, const Labels& x, std::int64_t width);
+  /// Rows of `width` give rows of `results`. The epsilon or scale, and that number, are part of what is interned.
+  Labels map_rows(Operator op, const Labels& x, std::int64_t width, std::int64_t results, float factor);
 
   Terms& terms_;
   Budget& budget_;

@@ -1,6 +1,6 @@
 // The identities, each true bit for bit of every value. Arithmetic is F16:
 //
-//     a + b = b + a        a * b = b * a        0 + 0 = 0 * 0 = gelu(0) = mix_gelu(0) = cast(0) = 0
+//     a + b = b + a        a * b = b * a        0 + 0 = 0 - 0 = 0 * 0 = gelu(0) = mix_gelu(0) = cast(0) = 0
 //     (a + 0) + b = (a + b) + 0                 a + 0 = a, if a is quiet and never -0
 //     f16(f32(a)) = quiet(a)                    quiet(a) = a, if arithmetic made a or reads it
 //     f8(a + 0) = f8(a)                         cast(widen(a)) = cast(a), if widening keeps every value
@@ -152,6 +152,8 @@ Label Terms::binary(Operator op, Label first, Label second) {
   if (traits(first).junk || traits(second).junk) return kJunk;
   first = without(Operator::Quiet, first);
   second = without(Operator::Quiet, second);
+  if (op == Operator::Sub && first == kZero && second == kZero) return kZero;
+  if (op == Operator::Sub || op == Operator::Div) return make(op, {.quiet = true}, first, second);
   if (second < first) std::swap(first, second);
   if (second == kZero) return kZero;
   if (op == Operator::Mul) return make(op, {.quiet = true}, first, second);
@@ -265,6 +267,8 @@ std::string Terms::describe(Label label, int depth) const {
   if (parts.op == Operator::Dot) return "gemm(...)";
   if (parts.op == Operator::Normalize) return fmt::format("normalize(...)[{}]", label.index);
   if (parts.op == Operator::Softmax) return fmt::format("softmax(...)[{}]", label.index);
+  if (parts.op == Operator::BlockSoftmax) return fmt::format("block_softmax(...)[{}]", label.index);
+  if (parts.op == Operator::Merge) return fmt::format("merge(...)[{}]", label.index);
   if (depth == 0) return "...";
   std::string first = describe(parts.first, depth - 1);
   std::string second = describe(parts.second, depth - 1);
@@ -274,6 +278,8 @@ std::string Terms::describe(Label label, int depth) const {
       // The order of the operands follows the order in which terms were met, and a message must not.
       if (second < first) std::swap(first, second);
       return fmt::format("{}({}, {})", parts.op == Operator::Add ? "add" : "mul", first, second);
+    case Operator::Sub: return fmt::format("sub({}, {})", first, second);
+    case Operator::Div: return fmt::format("div({}, {})", first, second);
     case Operator::Gelu: return fmt::format("gelu({})", first);
     case Operator::MixGelu: return fmt::format("mix_gelu({})", first);
     case Operator::Cast:

@@ -23,11 +23,15 @@ enum class Operator : std::uint32_t {
   Input,     ///< Indexed by the element's row-major position in its tensor.
   Dot,       ///< A GEMM result, indexed by its column: see dots.h.
   Add,
+  Sub,
   Mul,
+  Div,
   Gelu,
   MixGelu,    ///< GeLU with the MIX polynomial, which rounds differently.
-  Normalize,  ///< LayerNorm before its scale and shift. This and Softmax are indexed by the column: see rows.h.
+  Normalize,  ///< LayerNorm before its scale and shift. This and the next three are of rows: see rows.h.
   Softmax,
+  BlockSoftmax,
+  Merge,
   Cast,
   Quiet,     ///< The operand, with any NaN made the one that arithmetic writes.
   PlusZero,  ///< The operand plus +0: quiet, and with -0 made +0.
@@ -37,6 +41,8 @@ enum class Operator : std::uint32_t {
   Literal,  ///< A byte other than zero, indexed by its value.
   Opaque,   ///< What an opaque call writes, indexed by the byte's position in all its destinations.
 };
+
+constexpr bool reads_row(Operator op) { return op >= Operator::Normalize && op <= Operator::Merge; }
 
 /// A label, taken apart.
 struct Expression {
@@ -68,11 +74,11 @@ class Terms {
   Label cast(ElementType from, ElementType to, Label value);
   Labels cast(ElementType from, ElementType to, const Labels& operand);
 
-  /// Add or Mul of each pair of elements.
+  /// Add, Sub, Mul or Div of each pair of elements.
   Labels combine(Operator op, const Labels& first, const Labels& second);
   Labels combine_repeating(Operator op, const Labels& first, const Labels& period);
 
-  /// Normalize or Softmax of the row that has this number.
+  /// An operator that reads rows, on the row that has this number.
   Term of_row(Operator op, std::uint32_t row);
 
   /// The sum of products that a row and a column name, on top of a seed that is neither junk nor a Dot.

@@ -39,6 +39,7 @@ constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 2;
 
 std::ptrdiff_t count_sums(const Graph& graph, bool recorded) {
   return std::ranges::count_if(graph.ops, [&](const Op& op) {
+    if (op.kind == OpKind::Attention) return op.grid.has_value() == recorded;
     return (op.kind == OpKind::Matmul || op.kind == OpKind::Sum) && op.sum_order.has_value() == recorded;
   });
 }

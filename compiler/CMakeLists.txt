@@ -13,7 +13,7 @@ tileproof_library(compiler SOURCES
   passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/reduction_copies.cpp
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
   plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
-  plan/quantize.cpp plan/search.cpp plan/shardwise.cpp
+  plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp
   PUBLIC tileproof_kernels)
 
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES

@@ -8,6 +8,7 @@
 #include "compiler/passes/compose_copies.h"
 #include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/plan/plan.h"
+#include "compiler/plan/residence.h"
 
 namespace tileproof {
 namespace {

@@ -39,6 +39,13 @@ std::int64_t run_holding(const Shape& runs, std::int64_t index) {
   return run;
 }
 
+std::int64_t part_holding(const Layout& layout, const Shape& element) {
+  std::int64_t part = 0;
+  for (std::size_t axis = 0; axis < element.size(); ++axis)
+    part = part * std::ssize(layout.parts[axis]) + run_holding(layout.parts[axis], element[axis]);
+  return part;
+}
+
 std::int64_t matrix_count(const Shape& shape) { return element_count(shape) / shape.back() / shape.end()[-2]; }
 
 std::vector<Shape> leading_runs(const Shape& shape, bool apart) {

@@ -14,6 +14,7 @@ struct Subdivision {
 Subdivision subdivide(const Shape& runs, std::int64_t ways, std::int64_t granule);
 
 std::int64_t run_holding(const Shape& runs, std::int64_t index);
+std::int64_t part_holding(const Layout& layout, const Shape& element);
 
 /// How many matrices the leading axes stack.
 std::int64_t matrix_count(const Shape& shape);

@@ -6,6 +6,7 @@
 #include "compiler/plan/attention_layouts.h"
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/matmul_layouts.h"
+#include "compiler/plan/residence.h"
 #include "compiler/plan/shardwise.h"
 
 namespace tileproof {
@@ -28,6 +29,12 @@ class Planner {
     for (std::size_t index = planned_.ops.size(); index-- > 0;) {
       if (has_value(planned_.ops[index].kind)) settle(value_id(index));
     }
+    const std::vector<int> uses = count_uses(planned_);
+    std::erase_if(loose_, [&](const LooseParameter& loose) {
+      const Op& op = planned_[loose.value];
+      return uses[index_of(loose.value)] != 1 || (op.kind == OpKind::Each && uses[index_of(op.operands[0])] != 1);
+    });
+    even_out_parameters(planned_, loose_);
     return std::move(planned_);
   }
 
@@ -64,6 +71,24 @@ class Planner {
     if (!planned_[id].layout) settle(id, usual_layout(planned_[id].type));
   }
 
+  /// The parameter that an open value is, or is an entry of.
+  const Op* open_parameter(ValueId id) const {
+    const Op& op = planned_[id];
+    const Op& origin = op.kind == OpKind::Each ? planned_[op.operands[0]] : op;
+    return !op.layout && origin.kind == OpKind::Param ? &origin : nullptr;
+  }
+
+  /// For an operand that the lowering broadcasts. A parameter is cut so that no tile keeps much of it for all trips.
+  void settle_anywhere(ValueId id) {
+    constexpr Bytes kLargerShares = 4;
+    const Op* parameter = open_parameter(id);
+    if (parameter == nullptr) return settle(id);
+    const TensorType& type = planned_[id].type;
+    settle(id, default_layout(type, source_.machine,
+                              std::max(logical_bytes(type), logical_bytes(parameter->type) / kLargerShares)));
+    loose_.push_back({id});
+  }
+
   ValueId copy_of(ValueId id, const Layout& layout, std::string name) {
     return append(
         {.kind = OpKind::Copy, .name = std::move(name), .type = planned_[id].type, .operands = {id}, .layout = layout});
@@ -71,6 +96,7 @@ class Planner {
 
   /// The value in this layout.
   ValueId demand(ValueId id, const Layout& layout) {
+    if (layout.replicas > 1 && open_parameter(id) != nullptr) loose_.push_back({id, layout});
     settle(id, layout);
     return planned_[id].layout == layout ? id : copy_of(id, layout, fresh_name(planned_[id].name));
   }
@@ -115,7 +141,7 @@ class Planner {
       const std::optional<Layout>& has = planned_[operand].layout;
       if (!has || !can_read(op, *has, layout)) operand = demand(operand, operand_layout(planned_, op, layout));
     }
-    for (const ValueId operand : op.operands) settle(operand);
+    for (const ValueId operand : op.operands) settle_anywhere(operand);
     return append_in(std::move(op), layout);
   }
 
@@ -172,11 +198,7 @@ class Planner {
     origin.resize(layout.parts.size() - 1);
     origin.insert(origin.begin() + axis, 0);
     for (const std::int64_t run : layout.parts[axis]) {
-      std::int64_t part = 0;
-      for (std::size_t at = 0; at < origin.size(); ++at) {
-        part = part * std::ssize(layout.parts[at]) + run_holding(layout.parts[at], origin[at]);
-      }
-      if (layout.tiles[part * layout.replicas] == tile) return origin[axis];
+      if (layout.tiles[part_holding(layout, origin) * layout.replicas] == tile) return origin[axis];
       origin[axis] += run;
     }
     return 0;
@@ -216,6 +238,7 @@ class Planner {
   std::vector<ValueId> renamed_;
   std::map<std::size_t, ValueId> entries_;
   FreshNames names_;
+  std::vector<LooseParameter> loose_;
 };
 
 bool suits_its_operands(const Graph& graph, const Op& op) {
@@ -238,14 +261,6 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
 }  // namespace
 
 Graph apply_plan(const Graph& graph, const MatmulChoices& choices) { return Planner(graph, choices).run(); }
-
-Bytes working_bytes(const Graph& graph) {
-  Bytes resident = 0;
-  for (const Op& op : graph.ops) {
-    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
-  }
-  return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
-}
 
 bool has_zero_padding(const Graph& graph, ValueId value) {
   const Op& op = graph[value];

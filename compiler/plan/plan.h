@@ -11,9 +11,6 @@ using MatmulChoices = std::map<ValueId, MatmulChoice>;
 /// layout that its first reader wants; a parameter that several tiles need is stored evenly across them.
 Graph apply_plan(const Graph& graph, const MatmulChoices& choices);
 
-/// What a tile has left once it holds its share of the parameters.
-Bytes working_bytes(const Graph& graph);
-
 /// Whether the last K block of a planned matmul ends in padding, which the GEMM reads.
 bool has_k_tail(const Graph& graph, const Op& matmul);
 

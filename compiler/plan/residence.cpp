@@ -1,0 +1,85 @@
+#include "compiler/plan/residence.h"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "compiler/plan/layouts.h"
+
+namespace tileproof {
+namespace {
+
+Op& parameter_of(Graph& graph, ValueId value) {
+  return graph[graph[value].kind == OpKind::Each ? graph[value].operands[0] : value];
+}
+
+std::vector<Bytes> part_sizes(const Op& op) {
+  std::vector<Bytes> sizes;
+  for (const Box& box : part_boxes(*op.layout))
+    sizes.push_back(physical_bytes(part_storage(*op.layout, op.type.element, box.extents)));
+  return sizes;
+}
+
+std::span<const Tile> tiles_holding(const Layout& layout, const Shape& element) {
+  return std::span(layout.tiles).subspan(part_holding(layout, element) * layout.replicas, layout.replicas);
+}
+
+}  // namespace
+
+void even_out_parameters(Graph& planned, const std::vector<LooseParameter>& loose) {
+  if (loose.empty()) return;
+  std::vector<Bytes> held(planned.machine.tiles);
+  const auto count = [&](const Op& op, int sign) {
+    const std::vector<Bytes> sizes = part_sizes(op);
+    for (std::size_t shard = 0; shard < op.layout->tiles.size(); ++shard)
+      held[op.layout->tiles[shard]] += sign * sizes[shard / op.layout->replicas];
+  };
+  for (const Op& op : planned.ops) {
+    if (op.kind == OpKind::Param) count(op, 1);
+  }
+  struct Part {
+    Bytes size;
+    const LooseParameter* owner;
+    std::size_t index;
+    std::span<const Tile> candidates;
+  };
+  std::vector<Tile> all_tiles(held.size());
+  std::iota(all_tiles.begin(), all_tiles.end(), 0);
+  std::vector<Part> parts;
+  for (const LooseParameter& parameter : loose) {
+    const Op& stored = parameter_of(planned, parameter.value);
+    count(stored, -1);
+    const std::vector<Bytes> sizes = part_sizes(stored);
+    const std::vector<Box> boxes = part_boxes(*planned[parameter.value].layout);
+    for (std::size_t index = 0; index < sizes.size(); ++index) {
+      parts.push_back({sizes[index], &parameter, index,
+                       parameter.used_in ? tiles_holding(*parameter.used_in, boxes[index].origin) : all_tiles});
+    }
+  }
+  // Those that may go anywhere fill the gaps that the others leave.
+  std::ranges::stable_sort(parts, std::ranges::greater{},
+                           [](const Part& part) { return std::pair(part.owner->used_in.has_value(), part.size); });
+  // A tile sends what it keeps, so it takes a second part of one parameter only when it must.
+  std::map<std::pair<const LooseParameter*, Tile>, int> kept;
+  for (const Part& part : parts) {
+    const auto burden = [&](Tile tile) {
+      const auto found = kept.find({part.owner, tile});
+      return std::pair(found == kept.end() ? 0 : found->second, held[tile]);
+    };
+    const Tile tile = std::ranges::min(part.candidates, {}, burden);
+    held[tile] += part.size;
+    ++kept[{part.owner, tile}];
+    planned[part.owner->value].layout->tiles[part.index] =
+        parameter_of(planned, part.owner->value).layout->tiles[part.index] = tile;
+  }
+}
+
+Bytes working_bytes(const Graph& graph) {
+  Bytes resident = 0;
+  for (const Op& op : graph.ops) {
+    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
+  }
+  return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
+}
+
+}  // namespace tileproof

@@ -1,10 +1,12 @@
+find_package(Threads REQUIRED)
+
 add_subdirectory(ir)
 add_subdirectory(target)
 add_subdirectory(kernels)
 
 tileproof_library(compiler SOURCES
   cost/audit.cpp cost/timeline.cpp
-  driver/outside_passes.cpp driver/pipeline.cpp driver/planning.cpp
+  driver/outside_passes.cpp driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
   io/files.cpp io/npy.cpp
   passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
   lower/attention.cpp lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp
@@ -14,7 +16,7 @@ tileproof_library(compiler SOURCES
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
   plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
   plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp
-  PUBLIC tileproof_kernels)
+  PUBLIC tileproof_kernels PRIVATE Threads::Threads)
 
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES
   kHardwareMeasurements cost/hardware.csv)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/driver/planning.h"
+#include "compiler/driver/pricing.h"
 #include "compiler/ir/scanner.h"
 #include "compiler/lower/lower.h"
 #include "compiler/passes/coalesce_copies.h"
@@ -32,7 +33,12 @@ auto on_graph(Result (*pass)(const Graph&)) {
 }
 
 Graph fuse_output_on_timeline(Graph graph, const PassContext& context) {
-  return fuse_output(std::move(graph), price_graph, context);
+  Pricer pricer(graph);
+  Graph fused = fuse_output(graph, std::ref(pricer), context);
+  if (!pricer.is_exact()) context.explain("these prices add up sections of the graph, each compiled alone");
+  if (pricer.confirms(graph, fused)) return fused;
+  context.explain("all refused: on the whole timeline, they are slower than not fusing");
+  return graph;
 }
 
 bool is_listed(const std::vector<std::string>& names, const Pass& pass) {

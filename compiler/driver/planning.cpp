@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/cost/timeline.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/lower/lower.h"
+#include "compiler/driver/pricing.h"
 #include "compiler/passes/compose_copies.h"
 #include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/plan/plan.h"
@@ -65,14 +63,6 @@ std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalis
 }
 
 }  // namespace
-
-std::optional<Cycles> price_graph(const Graph& planned) {
-  try {
-    return model_cycles(compile(lower(planned), {.level = 1}));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
-}
 
 Graph plan(const Graph& graph) {
   constexpr int kAttempts = 4;

@@ -4,10 +4,6 @@
 
 namespace tileproof {
 
-/// The modelled cycles of a planned graph, lowered as it stands and taken through the tile passes of `-O1`. Nothing if
-/// it does not fit.
-std::optional<Cycles> price_graph(const Graph& planned);
-
 /// The `plan` pass. It takes each matmul's best few choices by estimate, and settles them, one matmul after another,
 /// by compiling the whole graph at `-O1` and comparing timelines. A plan that does not fit is searched again with less
 /// SRAM. The result depends on the graph alone, so that every `-O` level starts from the same plan.

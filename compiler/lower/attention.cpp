@@ -4,8 +4,6 @@
 
 #include "compiler/lower/moves.h"
 #include "compiler/plan/attention_layouts.h"
-#include "compiler/plan/layouts.h"
-#include "compiler/plan/plan.h"
 
 namespace tileproof {
 namespace {
@@ -22,6 +20,17 @@ Storage with_columns(const Storage& storage, std::int64_t columns) {
   return in_panels(std::move(extents));
 }
 
+/// The same buffers, as a tensor in which their padding counts as elements.
+Sharded with_padding(const Sharded& tensor) {
+  Layout layout = tensor.layout;
+  for (std::size_t axis = 0; axis < layout.parts.size(); ++axis) {
+    for (std::int64_t& run : layout.parts[axis]) run = round_up(run, layout.align[axis]);
+  }
+  Sharded padded = unallocated(layout);
+  padded.buffers = tensor.buffers;
+  return padded;
+}
+
 class AttentionLowering {
  public:
   AttentionLowering(Emitter& emitter, const Graph& graph, const Op& op)
@@ -36,14 +45,14 @@ class AttentionLowering {
     Op transpose{.kind = OpKind::Transpose, .perm = Shape(op_.type.shape.size())};
     std::iota(transpose.perm.begin(), transpose.perm.end(), 0);
     std::swap(transpose.perm.back(), transpose.perm.end()[-2]);
-    // The host leaves junk in an input's padding, which the first GEMM would read.
-    const bool queries_are_ready = operands[0]->layout == layouts_.queries() && is_move(graph_[op_.operands[0]].kind);
+    const bool queries_are_ready = is_ready(0, layouts_.queries());
     for (std::size_t position = queries_are_ready ? 1 : 0; position < operands.size(); ++position)
       emitter_.await(*operands[position]);
     const Sharded queries =
-        queries_are_ready ? *operands[0] : moved("_queries", {OpKind::Copy}, operands[0], layouts_.queries());
-    const Sharded keys = moved("_keys", transpose, operands[1], layouts_.keys());
-    const Sharded values = moved("_values", {OpKind::Copy}, operands[2], layouts_.values());
+        queries_are_ready ? *operands[0] : moved("_queries", {OpKind::Copy}, *operands[0], layouts_.queries(), false);
+    const Sharded keys = moved("_keys", transpose, *operands[1], layouts_.keys(), is_ready(1, layouts_.staged_keys()));
+    const Sharded values =
+        moved("_values", {OpKind::Copy}, *operands[2], layouts_.values(), is_ready(2, layouts_.staged_values()));
 
     const std::int64_t blocks = std::ssize(layouts_.key_blocks());
     const std::int64_t rows = std::ssize(layouts_.rows());
@@ -62,9 +71,19 @@ class AttentionLowering {
   }
 
  private:
-  Sharded moved(const std::string& suffix, const Op& move, const Sharded* from, const Layout& layout) {
-    Sharded to = emitter_.allocate(op_.name + suffix, kF16, layout);
-    lower_move(emitter_, move, {&from, 1}, to);
+  /// Whether the operand lies in this layout with zero padding. The host leaves junk in that of an input.
+  bool is_ready(std::size_t position, const Layout& layout) const {
+    const Op& operand = graph_[op_.operands[position]];
+    return operand.layout == layout && (is_move(operand.kind) || operand.kind == OpKind::Param);
+  }
+
+  /// Staged operands travel in `whole_panels`: nothing then needs clearing, and an odd last key splits no word.
+  Sharded moved(const std::string& suffix, const Op& move, const Sharded& from, const Layout& layout,
+                bool whole_panels) {
+    const Sharded to = emitter_.allocate(op_.name + suffix, kF16, layout);
+    const Sharded source = whole_panels ? with_padding(from) : from;
+    Sharded target = whole_panels ? with_padding(to) : to;
+    lower_move(emitter_, move, std::array{&source}, target);
     return to;
   }
 

@@ -80,6 +80,23 @@ Span alternate_rows(const Span& span, std::int64_t first) {
   return {span.buffer, span.offset + first * span.pitch, span.width, rows, rows == 1 ? span.width : 2 * span.pitch};
 }
 
+/// Half words are copied a hundred times more slowly than whole ones. So where only the end of each long row is one, it
+/// goes alone.
+void append_in_words(std::vector<Copy>& copies, const Copy& copy) {
+  constexpr Bytes kShortestWorthCutting = 14;
+  const Bytes words = round_down(copy.to.width, kExchangeWordBytes);
+  const auto columns = [](const Span& span, Bytes first, Bytes width) {
+    return Span{span.buffer, span.offset + first, width, span.rows, span.rows == 1 ? width : span.pitch};
+  };
+  const Copy bulk{columns(copy.to, 0, words), columns(copy.from, 0, words)};
+  if (words == copy.to.width || copy.to.width < kShortestWorthCutting || !is_aligned(bulk.to, kExchangeWordBytes) ||
+      !is_aligned(bulk.from, kExchangeWordBytes)) {
+    return copies.push_back(copy);
+  }
+  copies.push_back(bulk);
+  copies.push_back({columns(copy.to, words, kCopyWordBytes), columns(copy.from, words, kCopyWordBytes)});
+}
+
 /// What one part of a source gives.
 struct Delivery {
   std::vector<BufferId> holders{};
@@ -105,8 +122,12 @@ class Gatherer {
   Gatherer(Emitter& emitter, std::span<const BufferId> targets) : emitter_(emitter), targets_(targets) {}
 
   void fetch(const Delivery& delivery) {
-    for (const Copy& copy : delivery.copies) written_.push_back(copy.to);
-    route(delivery.copies, delivery.holders);
+    std::vector<Copy> copies;
+    for (const Copy& copy : delivery.copies) {
+      written_.push_back(copy.to);
+      append_in_words(copies, copy);
+    }
+    route(copies, delivery.holders);
   }
 
   /// The holes are the complement of all that was written, widened to fill words and joined across short gaps.

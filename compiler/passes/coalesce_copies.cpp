@@ -41,10 +41,10 @@ Send flattened(Send send) {
 
 /// The sends of an exchange are independent, so any two may join.
 void coalesce_sends(const TileProgram& program, Exchange& exchange, const PassContext& context) {
-  std::vector<std::vector<std::size_t>> by_source(program.buffers.size());
+  std::unordered_map<BufferId, std::vector<std::size_t>> by_source;
   Exchange joined;
   for (const Send& send : exchange.sends) {
-    std::vector<std::size_t>& earlier = by_source[index_of(send.from.buffer)];
+    std::vector<std::size_t>& earlier = by_source[send.from.buffer];
     const auto latest = std::find_if(earlier.rbegin(), earlier.rend(), [&](std::size_t index) {
       return std::ranges::equal(joined.sends[index].to, send.to, {}, &Span::buffer, &Span::buffer);
     });

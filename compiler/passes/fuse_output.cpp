@@ -140,7 +140,7 @@ class Fuser {
     // With the same owners, the producer may as well write the padding that the consumer wants.
     if (same_owners && own.order == last.layout->order) own = *last.layout;
     offer(kAtProducer, chain, fused, own, best);
-    if (!same_owners) offer(kAtConsumer, chain, fused, *last.layout, best);
+    if (!same_owners || context_.only_variant == kAtConsumer) offer(kAtConsumer, chain, fused, *last.layout, best);
     if (!best || (cycles_ && best->cycles >= *cycles_))
       return context_.explain("  refused: no place is faster than not fusing");
     context_.explain(fmt::format("  taken {}", best->place));
@@ -151,6 +151,7 @@ class Fuser {
 
   void offer(std::string_view place, const Chain& chain, Op fused, const Layout& layout,
              std::optional<Offer>& best) const {
+    if (!context_.only_variant.empty() && context_.only_variant != place) return;
     const auto refusal = result_refusal(graph_, fused, layout);
     if (!context_.holds("within-the-capability", !refusal))
       return context_.explain(fmt::format("  {:<13}impossible: {}", place, *refusal));

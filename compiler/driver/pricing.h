@@ -1,0 +1,39 @@
+// What a planned graph costs, for the passes that choose by it.
+#pragma once
+
+#include <list>
+
+#include "compiler/ir/graph.h"
+
+namespace tileproof {
+
+/// The modelled cycles of a planned graph, lowered as it stands and taken through the tile passes of `-O1`. Nothing if
+/// it does not fit.
+std::optional<Cycles> price_graph(const Graph& planned);
+
+/// Prices many variants of one graph. A small graph gets `price_graph`. A large one is cut after each matmul and
+/// attention and at each edge of a loop; each section is priced alone, in the SRAM that the parameters leave, and is
+/// remembered. A local change then costs a section or two. That sum is an estimate, so a pass that has chosen by it
+/// asks `confirms` before it keeps the result.
+class Pricer {
+ public:
+  explicit Pricer(const Graph& graph);
+
+  std::optional<Cycles> operator()(const Graph& planned);
+
+  bool is_exact() const { return !by_sections_; }
+
+  /// Whether `after`, which was priced below `before`, fits and is no slower on the whole timeline.
+  bool confirms(const Graph& before, const Graph& after) const;
+
+ private:
+  bool by_sections_;
+  std::list<std::pair<Graph, std::optional<Cycles>>> sections_;
+};
+
+/// A price that is nothing is worse than any other.
+inline bool is_lower(std::optional<Cycles> price, std::optional<Cycles> other) {
+  return price && (!other || *price < *other);
+}
+
+}  // namespace tileproof

@@ -6,7 +6,7 @@ add_subdirectory(kernels)
 
 tileproof_library(compiler SOURCES
   cost/audit.cpp cost/timeline.cpp
-  driver/outside_passes.cpp driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
+  driver/outside_passes.cpp driver/paying.cpp driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
   io/files.cpp io/npy.cpp
   passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
   lower/attention.cpp lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp

@@ -1,0 +1,42 @@
+#include "compiler/driver/paying.h"
+
+#include <fmt/format.h>
+
+#include "compiler/cost/timeline.h"
+#include "compiler/driver/pricing.h"
+#include "compiler/passes/place.h"
+
+namespace tileproof {
+namespace {
+
+std::optional<Cycles> price(const Program& program) {
+  if (const auto* graph = std::get_if<Graph>(&program)) return price_graph(*graph);
+  const auto& tiles = std::get<TileProgram>(program);
+  try {
+    return is_placed(tiles) ? model_cycles(tiles) : model_cycles(place(tiles));
+  } catch (const DoesNotFit&) {
+    return std::nullopt;
+  }
+}
+
+std::string price_text(std::optional<Cycles> cycles) {
+  return cycles ? fmt::format("{} modelled cycles", *cycles) : "does not fit";
+}
+
+}  // namespace
+
+Pass only_if_it_pays(Pass pass) {
+  pass.run = [run = std::move(pass.run)](Program before, const PassContext& context) -> Program {
+    Program after = run(before, context);
+    if (after == before) return before;
+    const std::optional<Cycles> is = price(after);
+    const std::optional<Cycles> was = price(before);
+    const bool pays = is && (!was || *is <= *was);
+    context.explain(
+        fmt::format("{}: before, {}; after, {}", pays ? "taken" : "refused", price_text(was), price_text(is)));
+    return pays ? std::move(after) : std::move(before);
+  };
+  return pass;
+}
+
+}  // namespace tileproof

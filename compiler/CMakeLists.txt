@@ -6,13 +6,15 @@ add_subdirectory(kernels)
 
 tileproof_library(compiler SOURCES
   cost/audit.cpp cost/timeline.cpp
-  driver/outside_passes.cpp driver/paying.cpp driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
+  driver/joint_planning.cpp driver/outside_passes.cpp driver/paying.cpp
+  driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
   io/files.cpp io/npy.cpp
   passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
   lower/attention.cpp lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp
   lower/sums.cpp
   passes/coalesce_copies.cpp passes/compose_copies.cpp passes/drop_clears.cpp passes/footprint.cpp
   passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/reduction_copies.cpp
+  passes/fuse_reduce.cpp passes/join_exchanges.cpp passes/work_in_place.cpp
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
   plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
   plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp

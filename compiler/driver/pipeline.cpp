@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/driver/joint_planning.h"
+#include "compiler/driver/paying.h"
 #include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/ir/scanner.h"
@@ -13,9 +15,12 @@
 #include "compiler/passes/drop_clears.h"
 #include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/passes/fuse_output.h"
+#include "compiler/passes/fuse_reduce.h"
+#include "compiler/passes/join_exchanges.h"
 #include "compiler/passes/merge_fills.h"
 #include "compiler/passes/place.h"
 #include "compiler/passes/reduction_copies.h"
+#include "compiler/passes/work_in_place.h"
 
 namespace tileproof {
 namespace {
@@ -49,6 +54,8 @@ bool is_listed(const std::vector<std::string>& names, const Pass& pass) {
 
 const Pipeline& builtin_passes() {
   static const Pipeline table{
+      {"plan-jointly", "plan, choosing the layouts of neighbours together", Stage::Plan, 2, true,
+       on_graph(plan_jointly)},
       {"plan", "choose layouts, grids and the order of each sum", Stage::Plan, 0, true, on_graph(plan)},
       {"compose-copies", "make one move of two", Stage::Graph, 1, false, on_form(compose_copies)},
       {"fuse-add-gelu", "make BiasGeLU of an add and a GeLU", Stage::Graph, 1, true, on_form(fuse_add_gelu)},
@@ -64,8 +71,14 @@ const Pipeline& builtin_passes() {
        on_form(coalesce_copies)},
       {"seed-in-place", "read a reduction's seed where it lies", Stage::Tile, 1, false, on_form(seed_in_place)},
       {"bypass-output", "let a reduction write its output itself", Stage::Tile, 1, false, on_form(bypass_output)},
+      only_if_it_pays({"fuse-reduce", "let a reduction write FP8, or another order, itself", Stage::Tile, 2, false,
+                       on_form(fuse_reduce)}),
       {"drop-clears", "drop clears that no reader needs", Stage::Tile, 1, false, on_form(drop_clears)},
       {"merge-fills", "join evenly spaced clears into strided fills", Stage::Tile, 1, false, on_form(merge_fills)},
+      only_if_it_pays({"join-exchanges", "make one exchange of two that are independent", Stage::Tile, 2, false,
+                       on_form(join_exchanges)}),
+      only_if_it_pays({"work-in-place", "let a kernel overwrite an operand that is dead", Stage::Tile, 2, false,
+                       on_form(work_in_place)}),
       {"place", "give buffers addresses, reusing SRAM by lifetime", Stage::Place, 0, false, on_form(place)},
   };
   return table;
@@ -82,8 +95,8 @@ const Pass& find_pass(std::string_view name, const Pipeline& passes) {
 
 Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pipeline& known) {
   for (const std::string& name : options.without) {
-    const Stage stage = find_pass(name, known).stage;
-    if (for_graph && (stage == Stage::Plan || stage == Stage::Lower)) {
+    const Pass& pass = find_pass(name, known);
+    if (for_graph && pass.level == 0 && takes_graph(pass.stage)) {
       throw InputError(fmt::format("a graph cannot be compiled without '{}'", name));
     }
   }
@@ -102,7 +115,7 @@ Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pi
     // A tile pass that is listed after `place` stays there.
     const bool place_is_listed = options.passes && std::ranges::count(*options.passes, "place") > 0;
     std::ranges::stable_sort(pipeline, {}, [&](const Pass& pass) {
-      return place_is_listed ? std::min(pass.stage, Stage::Tile) : pass.stage;
+      return std::pair(place_is_listed ? std::min(pass.stage, Stage::Tile) : pass.stage, pass.name == "plan");
     });
     const auto lowers_twice = [](const Pass& a, const Pass& b) {
       return a.stage == Stage::Lower && b.stage == Stage::Lower;

@@ -35,25 +35,25 @@ Finalists find_finalists(const Graph& graph, Bytes budget) {
   return finalists;
 }
 
-MatmulChoices favourites(const Finalists& finalists) {
-  MatmulChoices choices;
-  for (const auto& [matmul, ranked] : finalists) choices[matmul] = ranked.front();
+PlanChoices favourites(const Finalists& finalists) {
+  PlanChoices choices;
+  for (const auto& [matmul, ranked] : finalists) choices.matmuls[matmul] = ranked.front();
   return choices;
 }
 
 /// Without `fuse-output`, which would compile the graph several times more for each trial.
-std::optional<Cycles> try_plan(const Graph& graph, const MatmulChoices& choices) {
-  return price_graph(fuse_add_gelu(compose_copies(apply_plan(graph, choices))));
+std::optional<Cycles> try_plan(const Graph& graph, const PlanChoices& choices) {
+  return price_graph(tidied_plan(graph, choices));
 }
 
-std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalists) {
-  MatmulChoices best = favourites(finalists);
+std::optional<PlanChoices> settle(const Graph& graph, const Finalists& finalists) {
+  PlanChoices best = favourites(finalists);
   std::optional<Cycles> fastest = try_plan(graph, best);
   for (const auto& [matmul, ranked] : finalists) {
     for (std::size_t rank = 1; rank < ranked.size(); ++rank) {
-      MatmulChoices trial = best;
-      trial[matmul] = ranked[rank];
-      if (const auto cycles = try_plan(graph, trial); cycles && (!fastest || cycles < fastest)) {
+      PlanChoices trial = best;
+      trial.matmuls[matmul] = ranked[rank];
+      if (const auto cycles = try_plan(graph, trial); is_lower(cycles, fastest)) {
         fastest = cycles;
         best = std::move(trial);
       }
@@ -64,17 +64,17 @@ std::optional<MatmulChoices> settle(const Graph& graph, const Finalists& finalis
 
 }  // namespace
 
-Graph plan(const Graph& graph) {
+PlanChoices choose_plan(const Graph& graph) {
   constexpr int kAttempts = 4;
   Bytes budget = working_bytes(graph);
   Finalists finalists = find_finalists(graph, budget);
-  const MatmulChoices first = favourites(finalists);
+  PlanChoices first = favourites(finalists);
   const auto is_clear_cut = [&](const auto& entry) {
     return entry.second.size() == 1 && entry.second[0].tile_bytes < budget / 2;
   };
-  if (std::ranges::all_of(finalists, is_clear_cut)) return apply_plan(graph, first);
+  if (std::ranges::all_of(finalists, is_clear_cut)) return first;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    if (const auto choices = settle(graph, finalists)) return apply_plan(graph, *choices);
+    if (const auto choices = settle(graph, finalists)) return *choices;
     Bytes largest = 0;
     for (const auto& [matmul, ranked] : finalists) largest = std::max(largest, ranked.front().tile_bytes);
     if (largest > budget) break;
@@ -82,7 +82,13 @@ Graph plan(const Graph& graph) {
     finalists = find_finalists(graph, budget);
   }
   // Placement will say what is too large.
-  return apply_plan(graph, first);
+  return first;
+}
+
+Graph plan(const Graph& graph) { return find_plan_gap(graph) ? apply_plan(graph, choose_plan(graph)) : graph; }
+
+Graph tidied_plan(const Graph& graph, const PlanChoices& choices) {
+  return fuse_add_gelu(compose_copies(apply_plan(graph, choices)));
 }
 
 }  // namespace tileproof

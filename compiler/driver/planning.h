@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir/graph.h"
+#include "compiler/plan/plan.h"
 
 namespace tileproof {
 
@@ -8,5 +8,9 @@ namespace tileproof {
 /// by compiling the whole graph at `-O1` and comparing timelines. A plan that does not fit is searched again with less
 /// SRAM. The result depends on the graph alone, so that every `-O` level starts from the same plan.
 Graph plan(const Graph& graph);
+PlanChoices choose_plan(const Graph& graph);
+
+/// The plan after the graph passes of `-O1` that need no prices.
+Graph tidied_plan(const Graph& graph, const PlanChoices& choices);
 
 }  // namespace tileproof

@@ -57,16 +57,25 @@ TouchIndex::TouchIndex(const TileProgram& program) {
 }
 
 void TouchIndex::add(const TileProgram& program, std::size_t index, const Step& step) {
-  const Accesses touched = accesses(program, step);
-  for (const bool is_write : {false, true}) {
-    for (const Span& span : is_write ? touched.writes : touched.reads) {
-      const Footprint where = footprint(program, span);
-      if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
-      std::vector<Touch>& all = touches_[where.memory];
-      const bool last = all.empty() || all.back().step <= index;
-      all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
+  const auto note = [&](const Span& span, bool is_write) {
+    if (is_empty(span)) return;
+    const Footprint where = footprint(program, span);
+    if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
+    std::vector<Touch>& all = touches_[where.memory];
+    const bool last = all.empty() || all.back().step <= index;
+    all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
+  };
+  // An exchange may have a million spans, which are not worth copying.
+  if (const auto* exchange = std::get_if<Exchange>(&step)) {
+    for (const Send& send : exchange->sends) note(send.from, false);
+    for (const Send& send : exchange->sends) {
+      for (const Span& to : send.to) note(to, true);
     }
+    return;
   }
+  const Accesses touched = accesses(program, step);
+  for (const Span& span : touched.reads) note(span, false);
+  for (const Span& span : touched.writes) note(span, true);
 }
 
 void TouchIndex::replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now) {

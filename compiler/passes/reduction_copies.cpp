@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_set>
 
 #include "compiler/passes/footprint.h"
 #include "compiler/passes/join_spans.h"
+#include "compiler/passes/view_maker.h"
 
 namespace tileproof {
 namespace {
@@ -106,8 +106,9 @@ class Finder {
 };
 
 /// Each rewrite is judged on the program as it was, so two that share a memory could spoil each other. Those wait for
-/// another sweep.
+/// another sweep. Returns whether any does.
 bool sweep(TileProgram& program, const PassContext& context, bool seeds) {
+  bool waiting = false;
   std::map<std::size_t, Rewrite> rewrites;
   {
     const Finder finder(program, context);
@@ -121,38 +122,36 @@ bool sweep(TileProgram& program, const PassContext& context, bool seeds) {
       const auto is_busy = [&](MemoryId memory) {
         return busy_until.contains(memory) && busy_until[memory] >= std::min(step, rewrite->copy);
       };
-      if (std::ranges::any_of(memories, is_busy)) continue;
+      if (std::ranges::any_of(memories, is_busy)) {
+        waiting = true;
+        continue;
+      }
       for (const MemoryId memory : memories) busy_until[memory] = std::max(step, rewrite->copy);
       rewrites[step] = *rewrite;
     }
   }
-  std::unordered_set<std::string> names;
-  for (std::size_t index = 0; index < program.buffers.size() && !rewrites.empty(); ++index)
-    names.insert(program.buffers[index].name);
+  ViewMaker views(program);
   std::vector<bool> doomed(program.steps.size());
   for (const auto& [step, rewrite] : rewrites) {
     const auto& [copy, slice] = rewrite;
     BufferId operand = slice.buffer;
     if (slice != whole_span(program, operand)) {
-      std::string name = program[operand].name + "_at" + std::to_string(slice.offset);
-      while (!names.insert(name).second) name += '_';
-      operand = add_buffer(
-          program,
-          {name, program[operand].tile, dense_storage(kF16, {slice.width / 2}), {}, ViewOf{operand, slice.offset}});
+      operand = views.add(operand, "_at" + std::to_string(slice.offset), slice.offset,
+                          dense_storage(kF16, {slice.width / 2}));
     }
     Call& reduce = std::get<Call>(program.steps[step]);
     (seeds ? reduce.operands[0] : reduce.result) = operand;
     doomed[copy] = true;
   }
   remove_steps(program, doomed);
-  return !rewrites.empty();
+  return waiting;
 }
 
 TileProgram sweep_until_done(TileProgram program, const PassContext& context, bool seeds) {
   if (std::ranges::none_of(program.steps, as_reduce)) return program;
-  bool changed = false;
-  while (sweep(program, context, seeds)) changed = true;
-  if (changed) remove_unused_buffers(program);
+  const std::size_t steps = program.steps.size();
+  for (bool again = true; again;) again = sweep(program, context, seeds);
+  if (program.steps.size() < steps) remove_unused_buffers(program);
   return program;
 }
 

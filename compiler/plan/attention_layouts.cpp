@@ -63,7 +63,7 @@ Layout AttentionLayouts::staged(OrderKind order, std::int64_t key_ways, const Sh
   Shape columns;
   for (std::int64_t head = 0; head < heads_; ++head) columns.insert(columns.end(), head_runs.begin(), head_runs.end());
   const std::int64_t runs = std::ssize(head_runs);
-  return with_tiles(matrix_layout(order, batch_, keys.runs, columns, order_granules({order}, kF16, 2)), 1,
+  return with_tiles(matrix_layout(order, batch_, keys.runs, columns, {kPanelColumns, kPanelColumns}), 1,
                     [&](auto entry, auto key, auto column, auto) {
                       return Site{entry, column / runs, (keys.place[key] * runs + column % runs) % std::ssize(rows_),
                                   keys.parent[key]};

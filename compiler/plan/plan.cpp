@@ -16,7 +16,7 @@ Bytes logical_bytes(const TensorType& type) { return element_count(type.shape) *
 
 class Planner {
  public:
-  Planner(const Graph& source, const MatmulChoices& choices)
+  Planner(const Graph& source, const PlanChoices& choices)
       : source_(source),
         choices_(choices),
         uses_(count_uses(source)),
@@ -112,29 +112,33 @@ class Planner {
   ValueId plan_op(std::size_t index) {
     Op op = source_.ops[index];
     for (ValueId& operand : op.operands) operand = renamed_[index_of(operand)];
-    if (is_shardwise(op.kind)) return plan_shardwise(std::move(op));
-    if (op.kind == OpKind::Matmul) return plan_matmul(std::move(op), choices_.at(value_id(index)));
+    const auto sited = choices_.sitings.find(value_id(index));
+    const auto siting = sited == choices_.sitings.end() ? std::nullopt : std::optional(sited->second);
+    if (is_shardwise(op.kind)) return plan_shardwise(std::move(op), siting);
+    if (op.kind == OpKind::Matmul) return plan_matmul(std::move(op), choices_.matmuls.at(value_id(index)));
     if (op.kind == OpKind::Attention) return plan_attention(std::move(op), source_.ops[index]);
     if (op.kind == OpKind::Each) return plan_each(std::move(op), index);
     if (op.kind == OpKind::Repeat) prepare_entries(index);
     for (const ValueId operand : op.operands) settle(operand);
     if (op.kind == OpKind::Sum) return plan_sum(std::move(op));
-    if (op.kind == OpKind::Carry && !op.layout) op.layout = planned_[op.operands[0]].layout;
+    if (op.kind == OpKind::Carry && !op.layout && siting != Siting::AtItsReader)
+      op.layout = planned_[op.operands[0]].layout;
     if (is_move(op.kind) && !op.layout) op.layout = usual_layout(op.type);
     return append(std::move(op));
   }
 
   /// Work stays where the first full-sized operand already lies. A broadcast needs linear rows to repeat along.
-  ValueId plan_shardwise(Op op) {
+  ValueId plan_shardwise(Op op, std::optional<Siting> siting) {
     std::vector<std::size_t> full;
     std::optional<Layout> wanted = op.layout;
     for (std::size_t position = 0; position < op.operands.size(); ++position) {
       if (!is_full_operand(planned_, op, position)) continue;
       full.push_back(position);
-      if (!wanted) wanted = planned_[op.operands[position]].layout;
+      const std::optional<Layout>& has = planned_[op.operands[position]].layout;
+      if (has && (!wanted || siting == Siting::AtSecond)) wanted = has;
     }
     if (!wanted) wanted = usual_layout(op.type);
-    if (!op.layout && full.size() < op.operands.size()) wanted = as_linear(*wanted);
+    if (!op.layout && full.size() < op.operands.size() && siting != Siting::InPanels) wanted = as_linear(*wanted);
     const Layout layout = working_layout(planned_, op, *wanted);
     for (const std::size_t position : full) {
       ValueId& operand = op.operands[position];
@@ -232,7 +236,7 @@ class Planner {
   }
 
   const Graph& source_;
-  const MatmulChoices& choices_;
+  const PlanChoices& choices_;
   std::vector<int> uses_;
   Graph planned_;
   std::vector<ValueId> renamed_;
@@ -260,7 +264,14 @@ bool suits_its_operands(const Graph& graph, const Op& op) {
 
 }  // namespace
 
-Graph apply_plan(const Graph& graph, const MatmulChoices& choices) { return Planner(graph, choices).run(); }
+Graph apply_plan(const Graph& graph, const PlanChoices& choices) { return Planner(graph, choices).run(); }
+
+std::optional<Siting> other_siting(const Graph& graph, const Op& op) {
+  if (op.layout) return std::nullopt;
+  if (op.kind == OpKind::Carry) return Siting::AtItsReader;
+  if (!is_binary(op.kind)) return std::nullopt;
+  return is_full_operand(graph, op, 0) && is_full_operand(graph, op, 1) ? Siting::AtSecond : Siting::InPanels;
+}
 
 bool has_zero_padding(const Graph& graph, ValueId value) {
   const Op& op = graph[value];

@@ -5,11 +5,24 @@
 
 namespace tileproof {
 
-using MatmulChoices = std::map<ValueId, MatmulChoice>;
+/// Where an operation works, if not where its first full-sized operand lies.
+enum class Siting {
+  InPanels,     ///< A broadcast keeps its other operand's order, and is brought in full.
+  AtSecond,     ///< Where its second operand lies.
+  AtItsReader,  ///< A carried value lies as its first reader wants it.
+};
+
+struct PlanChoices {
+  std::map<ValueId, MatmulChoice> matmuls{};
+  std::map<ValueId, Siting> sitings{};
+};
+
+/// The siting that could make a difference to this operation, if any could.
+std::optional<Siting> other_siting(const Graph& graph, const Op& op);
 
 /// Plans the graph with a choice for each of its matmuls. What the graph pins stays. An input or parameter takes the
 /// layout that its first reader wants; a parameter that several tiles need is stored evenly across them.
-Graph apply_plan(const Graph& graph, const MatmulChoices& choices);
+Graph apply_plan(const Graph& graph, const PlanChoices& choices);
 
 /// Whether the last K block of a planned matmul ends in padding, which the GEMM reads.
 bool has_k_tail(const Graph& graph, const Op& matmul);

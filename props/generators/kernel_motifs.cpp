@@ -182,6 +182,27 @@ Motif draw_reshaping_kernel(TileBuilder& builder) {
   return motif;
 }
 
+Motif draw_converted_reduce(TileBuilder& builder) {
+  const Tile tile = builder.any_tile();
+  const Shape shape{draw::between(1, 3), draw::one_of<std::int64_t>({4, 16, 20, 32})};
+  const Storage summed{kF16, shape, {shape[0], round_up(shape[1], 16)}, {OrderKind::AmpLeft}};
+  const Storage flat = dense_storage(kF16, {element_count(summed.physical)});
+  Motif motif;
+  const BufferId seed = operand(builder, motif, tile, draw::percent(50) ? summed : flat);
+  const BufferId stack = operand(builder, motif, tile, dense_storage(kF16, {draw::between(1, 2), flat.logical[0]}));
+  const BufferId sum = builder.buffer(tile, summed, draw::percent(builder.odds(15)));
+  const bool casts = draw::percent(50);
+  const Storage converted =
+      casts ? Storage{draw_f8(), shape, {shape[0], 32}, summed.order} : dense_storage(kF16, shape);
+  const BufferId result =
+      draw::percent(builder.odds(10)) ? builder.view(stack, 0, converted) : builder.buffer(tile, converted, true);
+  motif.emplace_back(Call{Kernel::Reduce, sum, {seed, stack}});
+  motif.emplace_back(Call{casts ? Kernel::Cast : Kernel::Pack, result, {sum}});
+  if (draw::percent(builder.odds(20)))
+    obstruct(builder, motif, motif.end() - 1, plain_span(draw::percent(70) ? result : sum, 0, 8));
+  return motif;
+}
+
 Motif draw_staged_reduce(TileBuilder& builder) {
   const TileProgram& program = builder.program;
   const BufferId partial = draw::one_of(builder.pool);

@@ -64,6 +64,9 @@ Motif draw_row_kernel(TileBuilder& builder);
 /// A kernel whose operands differ in shape or order from its result: block_softmax, merge or reduce_pack.
 Motif draw_reshaping_kernel(TileBuilder& builder);
 
+/// A reduce whose sum is cast or packed.
+Motif draw_converted_reduce(TileBuilder& builder);
+
 /// A reduce whose seed is copied out of a shared buffer, and whose sum is copied into one.
 Motif draw_staged_reduce(TileBuilder& builder);
 

@@ -156,7 +156,8 @@ TileProgram draw_tile_program(const Machine& machine) {
 
   std::vector kinds{draw_fills, draw_transfers, draw_transfers};
   if (!placed)
-    kinds.insert(kinds.end(), {draw_kernel, draw_gemm, draw_row_kernel, draw_reshaping_kernel, draw_staged_reduce});
+    kinds.insert(kinds.end(), {draw_kernel, draw_gemm, draw_row_kernel, draw_reshaping_kernel, draw_staged_reduce,
+                               draw_converted_reduce});
   draw::shuffle(kinds);
   kinds.resize(draw::between(1, std::ssize(kinds)));
   std::vector<Motif> motifs(draw::between(1, 5));

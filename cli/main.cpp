@@ -125,6 +125,9 @@ class CommandLine {
     to->add_option("--fp8-scale", arguments_.fp8_scale, "Run every matmul in FP8, with values scaled by 2^N")
         ->check(CLI::Range(-16, 15).description(""))
         ->type_name("N");
+    to->add_option("--fuse-at", arguments_.fuse_at, "The one place that fuse-output may try (default: either)")
+        ->check(CLI::IsMember({"consumer", "producer"}).description(""))
+        ->type_name("consumer|producer");
     to->add_flag("--explain", arguments_.explain,
                  "Print each candidate for fusion, its prices and the decision, on standard error");
     to->add_flag("--finite-scratch", arguments_.finite_scratch,
@@ -251,6 +254,9 @@ class CommandLine {
     seed_option(run, "Of the drawn values (default: 0)");
     run->add_flag("--check", arguments_.check,
                   "Compare a graph with an F32 reference, or a tile program with the interpreter");
+    run->add_option("--runs", arguments_.runs, "Run this often after one load of the parameters (default: 1)")
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->type_name("N");
     run->add_option("--profile", arguments_.profile, "Write a page with the modelled timeline")->type_name("FILE.html");
 
     CLI::App* cost = command(app_, "cost", "Modelled cycles and the critical path, without executing",

@@ -70,6 +70,14 @@ void add_explaining(Pipeline& passes) {
   }
 }
 
+void add_fusion_place(Pipeline& passes, const std::string& place) {
+  Pass& pass = *std::ranges::find(passes, "fuse-output", &Pass::name);
+  pass.run = [run = pass.run, variant = "at-" + place](Program program, PassContext context) {
+    context.only_variant = variant;
+    return run(std::move(program), context);
+  };
+}
+
 bool has_external(const Arguments& arguments) { return arguments.pass_command || arguments.plugin; }
 
 bool has_outside_pass(const Arguments& arguments) { return has_external(arguments) || !arguments.rules.empty(); }
@@ -199,6 +207,7 @@ Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds defau
     if (arguments.file.empty()) verifier.external->require_start();
   }
   add_printing(verifier.passes, arguments);
+  if (!arguments.fuse_at.empty()) add_fusion_place(verifier.passes, arguments.fuse_at);
   if (arguments.explain) add_explaining(verifier.passes);
   return verifier;
 }
@@ -259,7 +268,12 @@ TileProgram compile_model(Program program, const Arguments& arguments, TileInput
       (pipeline.back().stage == Stage::Place ||
        (arguments.after == "place" && std::ranges::count(pipeline, Stage::Place, &Pass::stage) > 0));
   if (treatment == TileInput::AsItIs && !ends_placed) pipeline.push_back(find_pass("place", known));
-  return std::get<TileProgram>(run_pipeline(std::move(program), pipeline, options.allowed));
+  const Milestones milestone = milestones_for(program);
+  for (std::size_t index = 0; index < pipeline.size(); ++index) {
+    milestone(fmt::format("compiling: {}, pass {} of {}", pipeline[index].name, index + 1, pipeline.size()));
+    program = pipeline[index].run(std::move(program), {options.allowed});
+  }
+  return std::get<TileProgram>(std::move(program));
 }
 
 }  // namespace tileproof::cli

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "props/cases/values.h"
+
 namespace tileproof::cli {
 namespace {
 
@@ -53,6 +55,17 @@ void ProgressLine::show(const std::string& text) {
   if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
   shown_ = now;
   fmt::print(stderr, "\r{}\033[K", text);
+}
+
+void Milestones::operator()(const std::string& line) const {
+  const auto passed = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
+  if (passed >= quiet_) fmt::print(stderr, "[{:>4} s] {}\n", passed.count(), line);
+}
+
+Milestones milestones_for(const Program& program) {
+  std::int64_t elements = 0;
+  for (const Feed& feed : feeds_of(program)) elements += element_count(feed.type.shape);
+  return Milestones(std::chrono::seconds(elements >= 1 << 24 ? 0 : 10));
 }
 
 void catch_interrupts() {

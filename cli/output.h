@@ -32,6 +32,20 @@ class ProgressLine {
   std::chrono::steady_clock::time_point shown_;
 };
 
+/// Says on standard error what a long command is about to do, once it has run for `quiet`.
+class Milestones {
+ public:
+  explicit Milestones(std::chrono::seconds quiet) : quiet_(quiet) {}
+  void operator()(const std::string& line) const;
+
+ private:
+  std::chrono::seconds quiet_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// From the start for a model of about a transformer layer or more, and otherwise after ten seconds.
+Milestones milestones_for(const Program& program);
+
 /// From now on, the first SIGINT or SIGTERM only makes `was_interrupted` true.
 void catch_interrupts();
 bool was_interrupted();

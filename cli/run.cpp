@@ -34,6 +34,7 @@ class Stopwatch {
 
 struct Run {
   Tensors outputs{};
+  std::optional<int> first_to_differ{};  ///< A later run whose outputs are not those of the first, counted from 1.
   double load_seconds = 0;
   double execute_seconds = 0;
   std::int64_t saturated = 0;
@@ -41,14 +42,28 @@ struct Run {
   bool broke_assumption = false;
 };
 
-Run simulate(const TileProgram& program, const TrialData& data, int threads) {
+/// The parameters are loaded once, and the inputs for each run.
+Run simulate(const TileProgram& program, const TrialData& data, const Arguments& arguments,
+             const Milestones& milestone) {
   Stopwatch watch;
-  sim::Simulator simulator(program, {threads, data.junk});
+  milestone("loading");
+  sim::Simulator simulator(program, {job_count(arguments), data.junk});
   simulator.load(data.inputs);
   Run run{.load_seconds = watch.lap()};
-  simulator.run();
-  run.execute_seconds = watch.lap();
-  run.outputs = simulator.outputs();
+  Tensors inputs;
+  for (const Port& port : program.inputs) {
+    if (port.role == Role::Input && arguments.runs > 1) inputs[port.name] = data.inputs.at(port.name);
+  }
+  for (int count = 1; count <= arguments.runs && !run.first_to_differ; ++count) {
+    if (count > 1) simulator.load(inputs);
+    milestone(fmt::format("run {} of {}", count, arguments.runs));
+    watch.lap();
+    simulator.run();
+    run.execute_seconds += (watch.lap() - run.execute_seconds) / count;
+    Tensors outputs = simulator.outputs();
+    if (count > 1 && outputs != run.outputs) run.first_to_differ = count;
+    run.outputs = std::move(outputs);
+  }
   run.saturated = simulator.saturated();
   return run;
 }
@@ -82,14 +97,21 @@ struct Report {
   Verdict verdict = Verdict::Pass;
 };
 
-void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view against) {
-  if (accuracy.beyond_tolerance > 0) report.verdict = Verdict::Fail;
+/// Both are published: the first for the MLP, and the second for SigLIP.
+enum class PassRule { EachElement, Cosine };
+
+void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view against,
+                  PassRule rule = PassRule::EachElement) {
+  constexpr double kLeastCosine = 0.99;
+  const bool by_cosine = rule == PassRule::Cosine;
+  if (by_cosine ? !(accuracy.cosine >= kLeastCosine) : accuracy.beyond_tolerance > 0) report.verdict = Verdict::Fail;
   // Equal NaNs agree, but show nothing.
   if (report.verdict == Verdict::Pass && accuracy.not_finite == accuracy.elements) report.verdict = Verdict::Unknown;
   report.text +=
       fmt::format("{}  against {}: largest error {:.6f}, cosine {:.6f}", verdict_text(report.verdict, text_style()),
                   against, accuracy.max_abs_error, accuracy.cosine);
-  if (accuracy.beyond_tolerance > 0)
+  if (by_cosine) report.text += fmt::format("; a deep FP8 model passes at {}", kLeastCosine);
+  if (!by_cosine && accuracy.beyond_tolerance > 0)
     report.text += fmt::format("; {} values are off by more than 0.03 + 5%", grouped(accuracy.beyond_tolerance));
   if (accuracy.not_finite > 0)
     report.text +=
@@ -124,15 +146,19 @@ Exit run_command(const Arguments& arguments) {
   Stopwatch watch;
   const Program model = load_model(arguments.file, arguments).content.program;
   if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
+  if (arguments.runs > 1 && arguments.engine != "sim")
+    throw InputError("--runs needs the simulator: the interpreter starts each run afresh");
+  const Milestones milestone = milestones_for(model);
   const TileProgram program = compile_model(model, arguments, TileInput::AsItIs);
   const double compile_seconds = watch.lap();
   const auto files = output_files(program, arguments);
   const Program as_written = arguments.fp8_scale ? read_case(arguments.file).content.program : model;
+  milestone("reading and drawing values");
   Inputs inputs = gather_inputs(model, as_written, arguments);
   const TrialData data{std::move(inputs.device), sim::Options{}.junk};
 
   const bool on_simulator = arguments.engine == "sim";
-  const Run run = on_simulator ? simulate(program, data, job_count(arguments)) : interpret(program, data);
+  const Run run = on_simulator ? simulate(program, data, arguments, milestone) : interpret(program, data);
   const auto* graph = std::get_if<Graph>(&model);
   const Run judged = arguments.check && graph == nullptr && on_simulator ? interpret(program, data) : run;
   if (judged.finding) return report_finding(*judged.finding, arguments);
@@ -152,20 +178,33 @@ Exit run_command(const Arguments& arguments) {
        {"seconds",
         Json::Object{{"compile", compile_seconds}, {"load", run.load_seconds}, {"execute", run.execute_seconds}}}}};
   add_saturation(report, inputs.saturated, run.saturated);
+  report.json.emplace_back("runs", run.first_to_differ.value_or(arguments.runs));
+  if (run.first_to_differ) {
+    report.verdict = Verdict::Fail;
+    report.text +=
+        fmt::format("run {} gives other outputs than the first, from the same inputs\n", *run.first_to_differ);
+  } else if (arguments.runs > 1) {
+    report.text += fmt::format("all {} runs after one load give the same outputs, bit for bit\n", arguments.runs);
+  }
   if (judged.broke_assumption) {
     report.verdict = Verdict::Unknown;
     report.text += "the run stored an Inf or NaN, which finite_scratch assumes away\n";
   }
   if (arguments.check && graph != nullptr) {
-    add_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_reference(*graph, data.inputs)),
-                 "the F32 reference");
-    const auto is_f8 = [](const Op& op) { return op.type.element.format == Format::F8; };
-    if (std::ranges::any_of(graph->ops, is_f8)) {
-      add_plain_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_unrounded(std::get<Graph>(as_written),
-                                                                                          inputs.as_written)));
+    milestone("computing the F32 reference");
+    const auto unrounded = [&] {
+      return measure_accuracy(run.outputs, interp::evaluate_unrounded(std::get<Graph>(as_written), inputs.as_written));
+    };
+    if (is_deep_in_f8(*graph)) {
+      add_accuracy(report, unrounded(), "plain F32, with nothing rounded", PassRule::Cosine);
+    } else {
+      add_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_reference(*graph, data.inputs)),
+                   "the F32 reference");
+      const auto is_f8 = [](const Op& op) { return op.type.element.format == Format::F8; };
+      if (std::ranges::any_of(graph->ops, is_f8)) add_plain_accuracy(report, unrounded());
     }
   } else if (arguments.check) {
-    const Run simulated = on_simulator ? run : simulate(program, data, job_count(arguments));
+    const Run simulated = on_simulator ? run : simulate(program, data, arguments, milestone);
     if (!judged.broke_assumption && simulated.outputs != judged.outputs) report.verdict = Verdict::Fail;
     add_accuracy(report, measure_accuracy(simulated.outputs, as_reference(judged.outputs)), "the other engine");
   }

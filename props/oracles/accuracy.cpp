@@ -36,4 +36,23 @@ Accuracy measure_accuracy(const Tensors& outputs, const Reference& reference) {
   return accuracy;
 }
 
+bool is_deep_in_f8(const Graph& graph) {
+  constexpr int kShallow = 2;
+  const auto loops = enclosing_loops(graph);
+  std::vector<int> depths(graph.ops.size());
+  // Each sweep is one more trip of the loops that have so many.
+  for (int trip = 0; trip <= kShallow; ++trip) {
+    for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+      const Op& op = graph.ops[index];
+      int depth = 0;
+      for (const ValueId operand : op.operands) depth = std::max(depth, depths[index_of(operand)]);
+      if (op.kind == OpKind::Matmul && graph[op.operands[0]].type.element.format == Format::F8) ++depth;
+      if (op.kind == OpKind::Next && trip + 1 < graph.ops[*loops[index]].trips)
+        depths[index_of(op.operands[0])] = depth;
+      depths[index] = std::max(depths[index], depth);
+    }
+  }
+  return std::ranges::any_of(depths, [](int depth) { return depth > kShallow; });
+}
+
 }  // namespace tileproof

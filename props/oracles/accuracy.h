@@ -1,7 +1,7 @@
 // How close a run is to a reference that was computed another way.
 #pragma once
 
-#include "compiler/ir/tensor.h"
+#include "compiler/ir/graph.h"
 
 namespace tileproof {
 
@@ -20,5 +20,10 @@ struct Accuracy {
 };
 
 Accuracy measure_accuracy(const Tensors& outputs, const Reference& reference);
+
+/// Whether more than two FP8 matmuls run one after another, trips counted. A sum that rounds the other way then flips
+/// FP8 codes downstream, so that two right computations differ by as much as either does from plain F32, and no
+/// tolerance for single elements tells right from wrong.
+bool is_deep_in_f8(const Graph& graph);
 
 }  // namespace tileproof

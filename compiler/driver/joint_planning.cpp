@@ -4,6 +4,8 @@
 
 #include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
+#include "compiler/passes/compose_copies.h"
+#include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/passes/fuse_output.h"
 #include "compiler/plan/residence.h"
 
@@ -73,7 +75,7 @@ class Search {
       }
       rows_before = best_.matmuls[value].grid.rows;
     }
-    return improved_ && survives_fusion() ? best_ : usual_;
+    return improved_ && stays_ahead() ? best_ : usual_;
   }
 
  private:
@@ -92,10 +94,18 @@ class Search {
     planned_ = std::move(planned);
   }
 
-  /// The trials left out `fuse-output`, which may gain more on the usual plan.
-  bool survives_fusion() {
-    const Graph usual = fuse_output(tidied_plan(graph_, usual_), std::ref(pricer_));
-    const Graph ours = fuse_output(planned_, std::ref(pricer_));
+  /// As the graph passes of `-O1` would leave it.
+  Graph finished(const PlanChoices& choices) {
+    Graph planned = apply_plan(graph_, choices);
+    if (Graph composed = compose_copies(planned); composed != planned && !is_lower(pricer_(planned), pricer_(composed)))
+      planned = std::move(composed);
+    return fuse_output(fuse_add_gelu(std::move(planned)), std::ref(pricer_));
+  }
+
+  /// The trials left out the passes that choose by price, and those may gain more on the usual plan.
+  bool stays_ahead() {
+    const Graph usual = finished(usual_);
+    const Graph ours = finished(best_);
     return is_lower(pricer_(ours), pricer_(usual)) && pricer_.confirms(usual, ours);
   }
 

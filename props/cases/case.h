@@ -12,7 +12,8 @@ struct Case {
   std::optional<Program> target{};  ///< In place of passes: the claim is that this refines the program.
   Assumptions allowed{};
   std::uint64_t seed = 0;
-  bool validate = false;  ///< Whether each pass is also validated for every input and all junk.
+  bool validate = false;        ///< Whether each pass is also validated for every input and all junk.
+  bool compare_levels = false;  ///< Whether a graph must also take no more cycles at each `-O` than at the one below.
   bool operator==(const Case&) const = default;
 };
 

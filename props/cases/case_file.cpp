@@ -19,7 +19,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kHeaderMark = "#!";
 constexpr std::string_view kTargetMark = "#>";
 constexpr std::int64_t kCaseVersion = 1;
-constexpr std::array kKeys{"passes"sv, "allow"sv,     "seed"sv,  "validate"sv,
+constexpr std::array kKeys{"passes"sv, "allow"sv,     "seed"sv,  "validate"sv, "levels"sv,
                            "expect"sv, "signature"sv, "known"sv, "note"sv};
 
 /// The lines that begin with `mark`, with it and every other line blanked, so that positions stay as they were.
@@ -74,6 +74,7 @@ void parse_header(Scanner& in, CaseFile& file) {
     }
     if (key == "seed") file.content.seed = parse_seed(in);
     if (key == "validate") file.content.validate = true;
+    if (key == "levels") file.content.compare_levels = true;
     if (key == "expect") file.expect_pass = in.one_of(std::array{"pass"sv, "fail"sv}, "a verdict") == 0;
     if (key == "signature") file.signature = in.token("a signature");
     if (key == "known") file.known = in.rest_of_line();
@@ -114,6 +115,7 @@ std::string to_text(const CaseFile& file) {
   for (const std::string& assumption : assumption_names(content.allowed))
     out += fmt::format("#! allow {}\n", assumption);
   if (content.validate) out += "#! validate\n";
+  if (content.compare_levels) out += "#! levels\n";
   out += fmt::format("#! seed {}\n#! expect {}\n", content.seed, file.expect_pass ? "pass" : "fail");
   if (!file.signature.empty()) out += fmt::format("#! signature {}\n", file.signature);
   if (!file.known.empty()) out += fmt::format("#! known {}\n", on_one_line(file.known));

@@ -64,7 +64,10 @@ Machine draw_machine() {
 /// Swarm testing: each case leaves out some passes, and some cases change their order or run them after placement.
 std::vector<std::string> draw_passes(bool for_graph) {
   Pipeline pipeline = choose_pipeline({}, for_graph);
-  std::erase_if(pipeline, [](const Pass& pass) { return pass.level > 0 && draw::percent(15); });
+  std::erase_if(pipeline, [](const Pass& pass) {
+    // `plan-jointly` leaves `plan` nothing to do.
+    return pass.level > 0 && draw::percent(pass.stage == Stage::Plan ? 70 : 15);
+  });
   const auto first_tile_pass =
       std::ranges::find_if(pipeline, [](const Pass& pass) { return !takes_graph(pass.stage); });
   Pipeline tile_passes(first_tile_pass, pipeline.end());
@@ -110,6 +113,7 @@ Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vect
     if (machine) std::visit([&](auto& form) { form.machine = *machine; }, out.content.program);
     out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
     out.content.allowed.finite_scratch |= draw::percent(30);
+    out.content.compare_levels = std::holds_alternative<Graph>(out.content.program) && draw::percent(6);
     out.content.seed = random_at(stream, 1) >> 32;
     return std::move(out.content);
   });

@@ -7,6 +7,7 @@
 #include "compiler/driver/planning.h"
 #include "compiler/ir/text.h"
 #include "compiler/plan/plan.h"
+#include "props/oracles/levels.h"
 #include "props/oracles/listing.h"
 #include "props/oracles/structure.h"
 #include "props/oracles/trials.h"
@@ -107,6 +108,7 @@ class CaseChecker {
           !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles, engine_); }), kBlameSimulator))
         return std::move(outcome_);
     }
+    if (case_.compare_levels && !check_levels()) return std::move(outcome_);
     outcome_.trials = trials_.left();
     if (!undecided_.empty()) stop(Result::Unknown, undecided_);
     if (!has_outputs(current_)) stop(Result::Unknown, "the program has no outputs, so there is nothing to hold it to");
@@ -172,6 +174,16 @@ class CaseChecker {
     const auto fault = unsafe ? interp::find_static_fault(*tiles) : std::nullopt;
     if ((!fault || fault->step) && !accept_binding(*tiles, fault ? fault->step : std::nullopt)) return false;
     return accept(unsafe, kBlameSource);
+  }
+
+  /// With the built-in passes alone, so that an outside pass is not blamed for being slow.
+  bool check_levels() {
+    const auto* graph = std::get_if<Graph>(&case_.program);
+    if (graph == nullptr) return true;
+    auto finding = find_slower_level(*graph, builtin_passes());
+    if (!finding) return true;
+    current_ = case_.program;
+    return accept(std::move(finding), kBlameLevels);
   }
 
   bool check_target() {

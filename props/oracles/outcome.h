@@ -15,6 +15,7 @@ namespace tileproof {
 constexpr std::string_view kBlameSource = "source";  ///< The given program is not safe.
 constexpr std::string_view kBlameTarget = "target";  ///< The second of two programs does not refine the first.
 constexpr std::string_view kBlameBinding = "bind";   ///< The kernels and the interpreter differ on what is valid.
+constexpr std::string_view kBlameLevels = "levels";  ///< A higher `-O` gives a slower program.
 constexpr std::string_view kBlameSimulator = "sim";  ///< The simulator and the interpreter differ on a byte.
 
 struct Finding {

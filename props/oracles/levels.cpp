@@ -1,0 +1,36 @@
+#include "props/oracles/levels.h"
+
+#include <fmt/format.h>
+
+#include "compiler/cost/timeline.h"
+#include "compiler/driver/pricing.h"
+
+namespace tileproof {
+namespace {
+
+std::optional<Cycles> cycles_at(int level, const Graph& graph, const Pipeline& known) {
+  try {
+    return model_cycles(std::get<TileProgram>(run_pipeline(graph, choose_pipeline({.level = level}, true, known), {})));
+  } catch (const DoesNotFit&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Finding> find_slower_level(const Graph& graph, const Pipeline& known) {
+  std::optional<Cycles> below = cycles_at(0, graph, known);
+  for (int level = 1; level < kOutsideLevel; ++level) {
+    const std::optional<Cycles> cycles = cycles_at(level, graph, known);
+    if (is_lower(below, cycles)) {
+      return Finding{.kind = fmt::format("slower-at-O{}", level),
+                     .headline = "more optimisation gives a slower program",
+                     .story = fmt::format("It takes {} modelled cycles at -O{}, and {} at -O{}.\n", *below, level - 1,
+                                          cycles ? std::to_string(*cycles) : "does not fit", level)};
+    }
+    below = cycles;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tileproof

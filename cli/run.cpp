@@ -123,12 +123,15 @@ void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view aga
                                          {"not_finite", accuracy.not_finite}});
 }
 
+Json::Object errors_json(const Accuracy& accuracy) {
+  return {{"max_abs_error", accuracy.max_abs_error}, {"cosine", accuracy.cosine}};
+}
+
 /// The reference rounds its operands as the device does. This one shows what that rounding itself costs.
 void add_plain_accuracy(Report& report, const Accuracy& accuracy) {
   report.text += fmt::format("      against plain F32, with nothing rounded: largest error {:.6f}, cosine {:.6f}\n",
                              accuracy.max_abs_error, accuracy.cosine);
-  report.json.emplace_back("unrounded",
-                           Json::Object{{"max_abs_error", accuracy.max_abs_error}, {"cosine", accuracy.cosine}});
+  report.json.emplace_back("unrounded", errors_json(accuracy));
 }
 
 void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device) {
@@ -196,7 +199,9 @@ Exit run_command(const Arguments& arguments) {
       return measure_accuracy(run.outputs, interp::evaluate_unrounded(std::get<Graph>(as_written), inputs.as_written));
     };
     if (is_deep_in_f8(*graph)) {
-      add_accuracy(report, unrounded(), "plain F32, with nothing rounded", PassRule::Cosine);
+      const Accuracy accuracy = unrounded();
+      add_accuracy(report, accuracy, "plain F32, with nothing rounded", PassRule::Cosine);
+      report.json.emplace_back("unrounded", errors_json(accuracy));
     } else {
       add_accuracy(report, measure_accuracy(run.outputs, interp::evaluate_reference(*graph, data.inputs)),
                    "the F32 reference");

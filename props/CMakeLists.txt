@@ -9,7 +9,7 @@ tileproof_library(props SOURCES
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
   generators/foreign_motifs.cpp generators/small_scope.cpp generators/zero_ranges.cpp
   mutants/baseline.cpp mutants/faulty_kernels.cpp mutants/faulty_passes.cpp mutants/measure.cpp mutants/mutants.cpp
-  oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
+  oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/levels.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
@@ -18,7 +18,8 @@ tileproof_library(props SOURCES
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
 
-tileproof_tests(props SOURCES tests/campaign_test.cpp tests/cases_test.cpp tests/mutants_test.cpp tests/nightly_test.cpp
+tileproof_tests(props SOURCES tests/attention_test.cpp
+  tests/campaign_test.cpp tests/cases_test.cpp tests/mutants_test.cpp tests/nightly_test.cpp
   tests/pairs_test.cpp
   LIBRARIES tileproof_props)
 # Mostly library templates, slow to optimise and run once.

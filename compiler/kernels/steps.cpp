@@ -68,11 +68,13 @@ Accesses accesses(const TileProgram& program, const Step& step) {
     }
   } else if (const auto* call = std::get_if<Call>(&step)) {
     const bool reads_padding = family_of(call->kernel).reads_padding(program, *call);
-    for (const BufferId operand : call->operands) {
-      const Storage& storage = program[operand].storage;
+    for (std::size_t position = 0; position < call->operands.size(); ++position) {
+      // The stack of reduce_pack holds several arrays, each stored like the seed.
+      const Storage& storage = operand_storage(program, *call, call->kernel == Kernel::ReducePack ? 0 : position);
+      const Bytes size = physical_bytes(operand_storage(program, *call, position));
       for (Span span : box_spans(storage, reads_padding ? storage.physical : storage.logical)) {
-        span.buffer = operand;
-        found.reads.push_back(span);
+        span.buffer = call->operands[position];
+        for (; span.offset < size; span.offset += physical_bytes(storage)) found.reads.push_back(span);
       }
     }
     found.writes = {whole_span(program, call->result)};

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/driver/pipeline.h"
+#include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/producers.h"

@@ -306,5 +306,36 @@ TEST(Pipeline, AlwaysPlansLowersAndPlacesAGraph) {
   EXPECT_THROW(names_of({.passes = {{"plan"}}}, false), InputError);
 }
 
+TEST(JoinExchanges, MovesUpOnlyWhatDependsOnNothingBetween) {
+  const TilePass pass{"join-exchanges", kBuffers};
+  const std::string first = "exchange {\nsend far[0:8] <- x[0:8]\n";
+  pass.rewrites(first + "}\nfill z[0:8]\nexchange {\nsend far[8:16] <- x[8:16]\n}",
+                first + "send far[8:16] <- x[8:16]\n}\nfill z[0:8]");
+  pass.keeps(first + "}\nexchange {\nsend y[0:8] <- far[0:8]\n}");
+  pass.keeps(first + "}\nfill far[8:16]\nexchange {\nsend far[8:12] <- x[8:12]\n}");
+  pass.keeps(first + "}\ncopy z[0:8] <- alias[0:8]\nexchange {\nsend y[64:72] <- far[64:72]\n}");
+}
+
+TEST(WorkInPlace, OverwritesOnlyWhatIsDead) {
+  const auto shares = [](const std::string& steps) {
+    const TileProgram program = program_of("buffer x tile=0 f16[8]\nbuffer y tile=0 f16[8]\n" + steps + "\noutput y");
+    return compile(program, {.passes = {{"work-in-place"}}}).buffers[1].view.has_value();
+  };
+  EXPECT_TRUE(shares("input x\ngelu y <- x"));
+  EXPECT_FALSE(shares("param x\ngelu y <- x"));
+  EXPECT_FALSE(shares("input x\ngelu y <- x\nadd y <- y, x"));
+  EXPECT_FALSE(shares("input x\nrepeat 2 {\ngelu y <- x\n}"));
+}
+
+TEST(FuseReduce, WritesFp8PanelsFromTheLastStage) {
+  const auto compiled = [](const std::string& more) {
+    return to_text(compile(parse_graph(
+        "graph g\ninput x f16[4,64]\nparam w f16[64,96]\nh = matmul x, w grid=1x1x2\ny = cast h to=f8\noutput y\n" +
+        more)));
+  };
+  EXPECT_THAT(compiled(""), AllOf(HasSubstr("reduce_pack y"), testing::Not(HasSubstr("cast "))));
+  EXPECT_THAT(compiled("output h\n"), HasSubstr("cast y"));
+}
+
 }  // namespace
 }  // namespace tileproof

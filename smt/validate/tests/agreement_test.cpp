@@ -182,6 +182,11 @@ TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
       {"layernorm y <- a, b, c", {rows, rows, row, row}},
       {"layernorm y <- a, b, c", {left8, rows, row, row}},
       {"softmax y <- a", {left, left}},
+      {"sub y <- a, b", {odd, odd, odd}},
+      {"div y <- a, b", {odd, odd, "f16[3] pad=[5]"}},
+      {"block_softmax y <- a scale=0.5", {"f16[2,18] pad=[3,32] order=amp_left", left}},
+      {"merge y <- a, b", {odd, "f16[2,2,3] pad=[2,3,16] order=amp_left", "f16[2,2,2] pad=[2,2,3]"}},
+      {"reduce_pack y <- a, b", {left8, left, "f16[2,48]"}},
       {"softmax y <- a", {"f16[2,3] pad=[3,4]", odd}},
   };
   std::set<Kernel> kernels;

@@ -67,6 +67,8 @@ class RandomPrograms {
     if (call.kernel == Kernel::Gemm) call.accumulate = !call.accumulate;
     if (call.kernel != Kernel::Gemm) std::ranges::reverse(call.operands | std::views::drop(below(2)));
     if (call.kernel == Kernel::Gelu && one_in(2)) call.kernel = Kernel::Softmax;
+    if (call.kernel == Kernel::LayerNorm && one_in(3)) call.epsilon = 0.5F;
+    if ((call.kernel == Kernel::BlockSoftmax || call.kernel == Kernel::Merge) && one_in(2)) call.scale = 0.5F;
   }
   void edit(Buffer& buffer) {
     Storage& stored = buffer.storage;
@@ -190,6 +192,8 @@ class RandomPrograms {
         return {sum, sum, dense_storage(kF16, {1 + below(3), sum.physical[0]})};
       }
       case Kernel::Add:
+      case Kernel::Sub:
+      case Kernel::Div:
       case Kernel::Mul:
         if (half.order.kind != OrderKind::Linear || !one_in(3)) return {half, half, half};
         return {half, half, dense_storage(kF16, {one_in(4) ? 1 : half.physical.back()})};
@@ -197,6 +201,21 @@ class RandomPrograms {
       case Kernel::BiasGelu: return producer(shape, 1);
       case Kernel::LayerNorm: return producer(shape, 2);
       case Kernel::Softmax: return {half, storage(kF16, shape, half.order.kind)};
+      case Kernel::BlockSoftmax: {
+        Shape wider = shape;
+        wider.back() = round_up(shape.back(), 16) + kRowStatistics;
+        return {storage(kF16, wider, OrderKind::AmpLeft), storage(kF16, shape, OrderKind::AmpLeft)};
+      }
+      case Kernel::Merge: {
+        const Shape partials{1 + below(2), element_count(shape) / shape.back(), shape.back()};
+        return {half, storage(kF16, partials, row_order()),
+                dense_storage(kF16, {partials[0], partials[1], kRowStatistics})};
+      }
+      case Kernel::ReducePack: {
+        const Storage seed = storage(kF16, shape, OrderKind::AmpLeft);
+        return {storage(one_in(2) ? kF16 : kF8, shape, any_order()), seed,
+                dense_storage(kF16, {1 + below(2), element_count(seed.physical)})};
+      }
       case Kernel::Cast: return cast(shape);
       case Kernel::Pack: break;
     }

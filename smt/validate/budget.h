@@ -34,6 +34,9 @@ class Budget {
     if (Clock::now() >= deadline_) throw GaveUp(kOutOfTime);
   }
 
+  /// Brings the deadline forward, if it lies further off.
+  void shorten(std::chrono::milliseconds limit) { deadline_ = Clock::now() + std::min(limit, time_left()); }
+
   /// Counts memory that stays in use until it is released, or the call ends.
   void keep(std::size_t bytes) {
     kept_ += bytes;

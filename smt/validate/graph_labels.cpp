@@ -24,48 +24,89 @@ Shape contributors(const Op& op, std::size_t part, std::int64_t count) {
 
 class GraphLabeller {
  public:
-  GraphLabeller(Store& store, const Graph& graph, Sums sums)
-      : store_(store), budget_(store.budget()), graph_(graph), sums_(sums), values_(graph.ops.size()) {}
+  GraphLabeller(Store& store, const Graph& graph, Sums sums, Unrolling unrolling)
+      : store_(store),
+        budget_(store.budget()),
+        graph_(graph),
+        sums_(sums),
+        unrolling_(unrolling),
+        values_(graph.ops.size()) {}
 
-  OutputLabels run() {
-    OutputLabels outputs;
-    for (std::size_t index = 0; index < graph_.ops.size(); ++index) {
+  Walk run() && {
+    for (std::size_t index = 0; index < graph_.ops.size() && !walk_.failure; ++index) {
       budget_.tick();
       const Op& op = graph_.ops[index];
       if (op.kind == OpKind::Repeat) {
-        loops_.push_back({index, 0});
+        begin_loop(index);
       } else if (op.kind == OpKind::Next) {
         updates_.emplace_back(op.operands[0], operand(op, 1));
       } else if (op.kind == OpKind::End) {
         index = end_trip(index);
       } else if (op.kind == OpKind::Output) {
-        outputs[graph_[op.operands[0]].name] = operand(op, 0);
+        walk_.outputs[graph_[op.operands[0]].name] = operand(op, 0);
       } else if (op.kind != OpKind::Carry || loops_.back().trip == 0) {
         const std::size_t replaced = values_[index].footprint();
         values_[index] = value_of(op);
         budget_.keep(values_[index].footprint() - std::min(replaced, values_[index].footprint()));
         budget_.tick(values_[index].runs().size());
       }
+      if (op.kind == OpKind::Carry && loops_.back().is_generic()) {
+        entries_.emplace_back(value_id(index), values_[index]);
+        values_[index] = store_.terms().carried(*loops_.back().generic, values_[index]);
+      }
     }
-    return outputs;
+    return std::move(walk_);
   }
 
  private:
   struct Loop {
     std::size_t start;
-    std::int64_t trip;
+    std::int64_t trips;  ///< Those that are walked, a generic one included.
+    std::optional<GenericLoop> generic{};
+    std::int64_t trip = 0;
+
+    bool is_generic() const { return generic && trip == generic->first; }
   };
 
   const Labels& operand(const Op& op, std::size_t which) const { return values_[index_of(op.operands[which])]; }
   const Shape& shape_of(const Op& op, std::size_t which) const { return graph_[op.operands[which]].type.shape; }
   ElementType element_of(const Op& op, std::size_t which) const { return graph_[op.operands[which]].type.element; }
 
+  void begin_loop(std::size_t start) {
+    const Op& repeat = graph_.ops[start];
+    Loop loop{start, repeat.trips};
+    if (loops_.empty() && is_uniform(repeat)) {
+      loop.trips = unrolling_.plain_trips(repeat.trips);
+      if (unrolling_.kind == Unrolling::Induction) {
+        loop.generic = {std::ssize(walk_.recurrences), loop.trips++, repeat.trips};
+      }
+    }
+    loops_.push_back(loop);
+  }
+
+  void end_induction(const GenericLoop& loop) {
+    Recurrence& recurrence = walk_.recurrences[loop];
+    const auto is_kept = [&](const auto& entry) {
+      return recurrence.add(entry.second, values_[index_of(entry.first)], store_.terms(), budget_);
+    };
+    if (!std::ranges::all_of(entries_, is_kept) || !recurrence.close(budget_)) walk_.failure.emplace();
+    entries_.clear();
+  }
+
+  Labels each(const Op& op) {
+    const std::int64_t size = element_count(op.type.shape);
+    const auto entry = [&](std::int64_t trip) { return operand(op, 0).slice(trip * size, size); };
+    const Loop& loop = loops_.front();
+    return loop.is_generic() ? across_trips(store_.terms(), *loop.generic, entry) : entry(loop.trip);
+  }
+
   /// Returns the operation after which the graph goes on.
   std::size_t end_trip(std::size_t end) {
     for (auto& [carried, value] : updates_) values_[index_of(carried)] = std::move(value);
     updates_.clear();
     Loop& loop = loops_.back();
-    if (++loop.trip < graph_.ops[loop.start].trips) return loop.start;
+    if (loop.is_generic()) end_induction(*loop.generic);
+    if (++loop.trip < loop.trips) return loop.start;
     loops_.pop_back();
     return end;
   }
@@ -74,7 +115,6 @@ class GraphLabeller {
     Terms& terms = store_.terms();
     Rows& rows = store_.rows();
     const auto converted = [&](const Labels& halves) { return terms.cast(kF16, op.type.element, halves); };
-    const std::int64_t size = element_count(op.type.shape);
     switch (op.kind) {
       case OpKind::Input:
       case OpKind::Param: return Labels(terms.input(op.name, op.type));
@@ -102,7 +142,7 @@ class GraphLabeller {
       case OpKind::Slice: return slice(op);
       case OpKind::Concat: return concat(op);
       case OpKind::Pad: return pad(op);
-      case OpKind::Each: return operand(op, 0).slice(loops_.front().trip * size, size);
+      case OpKind::Each: return each(op);
       case OpKind::Repeat:
       case OpKind::Next:
       case OpKind::End:
@@ -253,15 +293,18 @@ class GraphLabeller {
   Budget& budget_;
   const Graph& graph_;
   Sums sums_;
+  Unrolling unrolling_;
+  Walk walk_;
   std::vector<Labels> values_;
   std::vector<Loop> loops_;
   std::vector<std::pair<ValueId, Labels>> updates_;
+  std::vector<std::pair<ValueId, Labels>> entries_;  ///< Of the carried values, to the generic trip.
 };
 
 }  // namespace
 
-OutputLabels label_graph(Store& store, const Graph& graph, Sums sums) {
-  return GraphLabeller(store, graph, sums).run();
+Walk walk_graph(const Graph& graph, Sums sums, Unrolling unrolling, Store& store) {
+  return GraphLabeller(store, graph, sums, unrolling).run();
 }
 
 }  // namespace tileproof::smt

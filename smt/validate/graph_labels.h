@@ -2,12 +2,9 @@
 #pragma once
 
 #include "compiler/ir/graph.h"
-#include "smt/validate/store.h"
+#include "smt/validate/walk.h"
 
 namespace tileproof::smt {
-
-/// Each output's elements in row-major order, by its name.
-using OutputLabels = std::map<std::string, Labels>;
 
 enum class Sums {
   AsRecorded,
@@ -16,6 +13,6 @@ enum class Sums {
   Sorted,
 };
 
-OutputLabels label_graph(Store& store, const Graph& graph, Sums sums);
+Walk walk_graph(const Graph& graph, Sums sums, Unrolling unrolling, Store& store);
 
 }  // namespace tileproof::smt

@@ -21,10 +21,16 @@ History::History(const TileProgram& program, Budget& budget)
       memories_(is_placed(program) ? static_cast<std::size_t>(program.machine.tiles) : program.buffers.size()),
       lives_(program.buffers.size()) {}
 
+void History::charge(std::size_t more, std::size_t less) {
+  budget_.keep(more);
+  budget_.release(less);
+  footprint_ += more - less;
+}
+
 void History::write(Write write) {
   const WriteId id = size();
   Memory& memory = memories_[write.to.location.memory];
-  budget_.keep(sizeof(log_.front()) + footprint_of(write));
+  charge(sizeof(log_.front()) + footprint_of(write), 0);
   overwrite(memory.cells, write.to.region, *write.contents, id);
   memory.footprints.push_back({write.to.region, id});
   Life& life = lives_[index_of(write.to.location.root)];
@@ -37,7 +43,7 @@ void History::write(Write write) {
 void History::tidy(Memory& memory) {
   for (const WriteId hidden : drop_repeats(memory.footprints)) {
     if (size() <= kShortWalk) break;
-    budget_.release(footprint_of(*log_[hidden]));
+    charge(0, footprint_of(*log_[hidden]));
     log_[hidden].reset();
   }
   memory.tidy_footprints = memory.footprints.size();
@@ -75,8 +81,7 @@ void History::overwrite(std::vector<Cell>& cells, const Region& region, const Co
 
   const std::ptrdiff_t replaced = last - first;
   const std::ptrdiff_t common = std::min(replaced, std::ssize(merged_));
-  budget_.keep(merged_.size() * sizeof(Cell));
-  budget_.release(replaced * sizeof(Cell));
+  charge(merged_.size() * sizeof(Cell), replaced * sizeof(Cell));
   budget_.tick((cells.end() - last) / 16);
   std::copy_n(merged_.begin(), common, first);
   cells.insert(cells.erase(first + common, last), merged_.begin() + common, merged_.end());

@@ -54,6 +54,10 @@ class History {
   Contents read(const Access& access) const;
 
   const Write& operator[](WriteId id) const { return *log_[id]; }
+  std::size_t memory_count() const { return memories_.size(); }
+
+  /// What it has charged to the budget.
+  std::size_t footprint() const { return footprint_; }
   WriteId size() const { return static_cast<WriteId>(log_.size()); }
 
   /// The first write under the name of a root buffer or of its views, on the last trip that had one.
@@ -88,11 +92,13 @@ class History {
 
   void overwrite(std::vector<Cell>& cells, const Region& region, const Contents& contents, WriteId id);
   void tidy(Memory& memory);
+  void charge(std::size_t more, std::size_t less);
 
   /// Returns those that it has dropped.
   static std::vector<WriteId> drop_repeats(std::vector<Footprint>& footprints);
 
   Budget& budget_;
+  std::size_t footprint_ = 0;
   std::vector<Memory> memories_;
   std::deque<std::unique_ptr<const Write>> log_;
   std::vector<Life> lives_;

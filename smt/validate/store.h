@@ -47,11 +47,15 @@ class Store {
   Rows& rows() { return rows_; }
 
   /// The first word of a recipe says who wrote it, so that two authors never mean different things by one key.
-  enum Author : std::uint32_t { Host, Literal, Opaque, Kernel };
+  enum Author : std::uint32_t { Host, Literal, Opaque, Kernel, Carried, Stepping };
 
   /// All of the blob that `make` gives. The recipe must hold everything that it depends on.
   Piece blob(const Key& recipe, Bytes element_size, const std::function<Labels()>& make);
   Factors& factors(const Key& recipe, ElementType element, const std::function<std::vector<Labels>()>& make);
+
+  /// A named blob has no labels, and elements of one byte.
+  const Labels& labels(BlobId blob) { return (*this)[blob].labels; }
+  Bytes element_size(BlobId blob) { return (*this)[blob].element_size; }
 
   /// The contents, read as elements of any size.
   Labels elements(const Contents& contents, Bytes element_size);

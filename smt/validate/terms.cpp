@@ -50,7 +50,8 @@ std::string name_of(ElementType type) {
 
 }  // namespace
 
-Terms::Terms(Budget& budget) : budget_(budget), nodes_(budget), tensor_keys_(budget), call_keys_(budget) {
+Terms::Terms(Budget& budget)
+    : budget_(budget), nodes_(budget), tensor_keys_(budget), call_keys_(budget), loop_keys_(budget) {
   intern(Operator::Constant, Term::Zero, Term::Zero, 0, word(Term::Zero), {.quiet = true, .no_negative_zero = true});
   intern(Operator::Constant, Term::Zero, Term::Zero, 0, word(Term::Junk), {.junk = true});
 }
@@ -61,10 +62,10 @@ Term Terms::intern(Operator op, Term first, Term second, std::int32_t distance, 
   return Term{number};
 }
 
-Label Terms::make(Operator op, Traits traits, Label first, Label second) {
+Label Terms::make(Operator op, Traits traits, Label first, Label second, std::uint32_t detail) {
   const std::int32_t index = is_constant(first.term) ? second.index : first.index;
   const std::int32_t distance = is_constant(second.term) ? 0 : second.index - index;
-  return {intern(op, first.term, second.term, distance, 0, traits), index};
+  return {intern(op, first.term, second.term, distance, detail, traits), index};
 }
 
 Expression Terms::expression(Label label) const {
@@ -181,17 +182,42 @@ Labels Terms::cast(ElementType from, ElementType to, const Labels& operand) {
   return each(operand, [&](Label value) { return cast(from, to, value); });
 }
 
-Labels Terms::combine(Operator op, const Labels& first, const Labels& second) {
+Labels Terms::each_pair(const Labels& first, const Labels& second, const auto& function) {
   Labels result;
   zip(first, second, [&](Run a, Run b, std::int64_t /*position*/) {
     budget_.tick();
     if (a.stride == b.stride || is_constant(a.term) || is_constant(b.term)) {
-      result.append(run_from(binary(op, a.at(0), b.at(0)), is_constant(a.term) ? b.stride : a.stride, a.count));
+      result.append(run_from(function(a.at(0), b.at(0)), is_constant(a.term) ? b.stride : a.stride, a.count));
       return;
     }
-    for (std::int64_t at = 0; at < a.count; ++at) result.append(repeated(binary(op, a.at(at), b.at(at))));
+    for (std::int64_t at = 0; at < a.count; ++at) result.append(repeated(function(a.at(at), b.at(at))));
   });
   return result;
+}
+
+Labels Terms::combine(Operator op, const Labels& first, const Labels& second) {
+  return each_pair(first, second, [&](Label a, Label b) { return binary(op, a, b); });
+}
+
+Labels Terms::carried(const GenericLoop& loop, const Labels& entry) {
+  Key key;
+  append(key, loop);
+  const std::uint32_t detail = loop_keys_.intern(key);
+  return each(entry, [&](Label value) {
+    if (traits(value).junk) return kJunk;
+    return value == kZero ? kZero : make(Operator::Carried, {}, value, kZero, detail);
+  });
+}
+
+Labels Terms::on_trip(const GenericLoop& loop, std::int64_t trip, const Labels& then, const Labels& otherwise) {
+  Key key;
+  append(key, loop);
+  append_wide(key, trip);
+  const std::uint32_t detail = loop_keys_.intern(key);
+  return each_pair(then, otherwise, [&](Label a, Label b) {
+    if (traits(a).junk || traits(b).junk) return kJunk;
+    return a == b ? a : make(Operator::OnTrip, {}, a, b, detail);
+  });
 }
 
 Labels Terms::combine_repeating(Operator op, const Labels& first, const Labels& period) {

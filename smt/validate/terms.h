@@ -40,9 +40,23 @@ enum class Operator : std::uint32_t {
   Join,     ///< The bytes of one operand, then as many of the other.
   Literal,  ///< A byte other than zero, indexed by its value.
   Opaque,   ///< What an opaque call writes, indexed by the byte's position in all its destinations.
+  Carried,  ///< On a generic trip, what has become of the operand. This and OnTrip: see induction.h.
+  OnTrip,   ///< The first operand on one trip, and the second on any other.
 };
 
 constexpr bool reads_row(Operator op) { return op >= Operator::Normalize && op <= Operator::Merge; }
+
+/// A loop of which one generic trip stands for those from `first` on.
+struct GenericLoop {
+  std::int64_t ordinal = 0;  ///< How many such loops come before it in its program.
+  std::int64_t first = 0;
+  std::int64_t trips = 0;
+  auto operator<=>(const GenericLoop&) const = default;
+};
+
+inline void append(Key& key, const GenericLoop& loop) {
+  for (const std::int64_t number : {loop.ordinal, loop.first, loop.trips}) append_wide(key, number);
+}
 
 /// A label, taken apart.
 struct Expression {
@@ -85,6 +99,10 @@ class Terms {
   Label dot(std::uint32_t row, std::int32_t column, Label seed);
   Label plus_zero(Label value);
 
+  /// Zero and junk stay as they are.
+  Labels carried(const GenericLoop& loop, const Labels& entry);
+  Labels on_trip(const GenericLoop& loop, std::int64_t trip, const Labels& then, const Labels& otherwise);
+
   /// What arithmetic sees of an F16 operand: not the payload of a NaN.
   Term as_operand(Term term) const;
 
@@ -120,10 +138,11 @@ class Terms {
 
   const Traits& traits(Label label) const { return traits_[static_cast<std::size_t>(label.term)]; }
   Term intern(Operator op, Term first, Term second, std::int32_t distance, std::uint32_t detail, Traits traits);
-  Label make(Operator op, Traits traits, Label first, Label second = kZero);
+  Label make(Operator op, Traits traits, Label first, Label second = kZero, std::uint32_t detail = 0);
   Label without(Operator op, Label label) const;
   Label unary(Operator op, Label value);
   Labels each(const Labels& operand, const auto& function);
+  Labels each_pair(const Labels& first, const Labels& second, const auto& function);
   Label binary(Operator op, Label first, Label second);
   Label half(Operator op, Label value);
   Label join(Label low, Label high);
@@ -136,6 +155,7 @@ class Terms {
   std::vector<Tensor> tensors_;
   Interner call_keys_;
   std::vector<std::string> call_names_;
+  Interner loop_keys_;
 };
 
 }  // namespace tileproof::smt

@@ -3,9 +3,9 @@
 #include "compiler/ir/pattern.h"
 #include "smt/validate/assembly.h"
 #include "smt/validate/blame.h"
+#include "smt/validate/generic_trip.h"
 #include "smt/validate/kernel_labels.h"
 #include "smt/validate/orders.h"
-#include "smt/validate/static_rules.h"
 #include "smt/validate/survival.h"
 
 namespace tileproof::smt {
@@ -15,9 +15,11 @@ using Outcome = std::optional<Failure>;
 
 class TileWalker {
  public:
-  TileWalker(const TileProgram& program, Finite finite, Store& store, Obligations& obligations, Walk& walk)
+  TileWalker(const TileProgram& program, Finite finite, Unrolling unrolling, Store& store, Obligations& obligations,
+             Walk& walk)
       : program_(program),
         finite_(finite),
+        unrolling_(unrolling),
         store_(store),
         obligations_(obligations),
         walk_(walk),
@@ -31,15 +33,15 @@ class TileWalker {
         history_->write({.to = whole(shard.buffer), .contents = share(loaded(port, shard))});
       }
     }
-    for_each_executed(program_, [&](std::size_t step, std::int64_t trip) {
-      store_.budget().tick();
-      step_ = step;
-      trip_ = trip;
-      std::visit([&](const auto& form) { execute(form); }, program_.steps[step]);
-      return true;
-    });
+    for (std::size_t index = 0; index < program_.steps.size(); ++index) {
+      if (!std::holds_alternative<Repeat>(program_.steps[index])) {
+        run_step(index);
+        continue;
+      }
+      if (!run_outermost_loop(index)) return Failure{};
+      index += loop_body(program_, index).size() + 1;
+    }
     step_.reset();
-    trip_ = 0;
     for (const Port& port : program_.outputs) {
       if (auto failure = read_output(port)) return failure;
     }
@@ -50,6 +52,55 @@ class TileWalker {
   }
 
  private:
+  bool is_inductive() const { return unrolling_.kind == Unrolling::Induction; }
+
+  /// A walk by induction concludes nothing from a failure, and its history does not hold all that it has read.
+  Failure blamed(const auto& blame) const { return is_inductive() ? Failure{} : blame(); }
+
+  void run_step(std::size_t index) {
+    store_.budget().tick();
+    step_ = index;
+    std::visit([&](const auto& form) { execute(form); }, program_.steps[index]);
+  }
+
+  /// One trip of the loop that begins at `repeat`. Returns the position of its End.
+  std::size_t run_trip(std::size_t repeat) {
+    store_.budget().tick();
+    std::size_t index = repeat + 1;
+    for (; !std::holds_alternative<End>(program_.steps[index]); ++index) {
+      if (const auto* inner = std::get_if<Repeat>(&program_.steps[index])) {
+        const std::size_t start = index;
+        for (std::int64_t trip = 0; trip < inner->trips; ++trip) index = run_trip(start);
+      } else {
+        run_step(index);
+      }
+    }
+    return index;
+  }
+
+  /// False if an induction fails.
+  bool run_outermost_loop(std::size_t repeat) {
+    const std::int64_t trips = std::get<Repeat>(program_.steps[repeat]).trips;
+    const bool uniform = is_uniform(program_, repeat);
+    for (; trip_ < (uniform ? unrolling_.plain_trips(trips) : trips); ++trip_) run_trip(repeat);
+    if (uniform && is_inductive()) {
+      const GenericLoop loop{std::ssize(walk_.recurrences), trip_, trips};
+      generic_.emplace(program_, loop_body(program_, repeat), loop, *history_, store_);
+      run_trip(repeat);
+      std::optional<Recurrence> recurrence = generic_->finish();
+      if (!recurrence) return false;
+      walk_.recurrences[loop] = std::move(*recurrence);
+      generic_.reset();
+    }
+    trip_ = 0;
+    return true;
+  }
+
+  void record(Write write) {
+    if (generic_) generic_->check_write(write.to);
+    history_->write(std::move(write));
+  }
+
   static std::shared_ptr<const Contents> share(Piece piece) { return std::make_shared<Contents>(1, piece); }
 
   Access access(const Span& span) const {
@@ -88,7 +139,7 @@ class TileWalker {
   }
 
   void suspect(std::optional<std::size_t>& cause, const char* name, BufferId buffer, const Loss& loss) {
-    if (cause) return;
+    if (cause || is_inductive()) return;
     cause = walk_.suspects.size();
     walk_.suspects.push_back(blame_loss(program_, *history_, name, step_, buffer, loss));
     store_.budget().keep(sizeof(Failure) + walk_.suspects.back().message.size());
@@ -97,10 +148,14 @@ class TileWalker {
   /// Reads the bytes, and notes in `cause` what may have gone wrong with those that are needed.
   Contents read(const Access& from, const Need& needed, std::optional<std::size_t>& cause) {
     Contents contents;
-    history_->for_each_cell(from.location.memory, from.region, [&](const Cell& cell) {
-      append(contents, cell.piece);
-      if (!walk_.suspects.empty() && !cause && cell.write) cause = (*history_)[*cell.write].suspect;
-    });
+    if (generic_) {
+      contents = generic_->read(from);
+    } else {
+      history_->for_each_cell(from.location.memory, from.region, [&](const Cell& cell) {
+        append(contents, is_inductive() ? own_piece(*history_, cell, from.location) : cell.piece);
+        if (!walk_.suspects.empty() && !cause && cell.write) cause = (*history_)[*cell.write].suspect;
+      });
+    }
     if (is_placed(program_)) {
       if (const auto loss = find_clobbered_byte(needed, *history_, obligations_)) {
         suspect(cause, obligation::kAlias, from.buffer, *loss);
@@ -118,7 +173,7 @@ class TileWalker {
     write.contents = std::make_shared<Contents>(read(*write.copied_from, needed, write.suspect));
     for (const Span& receiver : receivers) {
       write.to = access(receiver);
-      history_->write(write);
+      record(write);
     }
   }
 
@@ -132,7 +187,7 @@ class TileWalker {
 
   void execute(const Fill& fill) {
     if (is_empty(fill.span)) return;
-    history_->write({step_, trip_, access(fill.span), share(label_fill(store_, program_, fill))});
+    record({step_, trip_, access(fill.span), share(label_fill(store_, program_, fill))});
   }
 
   void execute(const Opaque& call) {
@@ -152,7 +207,7 @@ class TileWalker {
       if (is_empty(to)) continue;
       write.to = access(to);
       write.contents = share(results.slice(done, to.rows * to.width));
-      history_->write(write);
+      record(write);
       done += to.rows * to.width;
     }
   }
@@ -171,7 +226,7 @@ class TileWalker {
     }
     write.contents = share(label_call(store_, program_, call, inputs, finite_));
     write.call_inputs = std::make_shared<std::vector<Contents>>(std::move(inputs));
-    history_->write(std::move(write));
+    record(std::move(write));
   }
 
   Outcome check_padding(const Access& shard, Pattern pattern) {
@@ -179,8 +234,10 @@ class TileWalker {
     const auto loss =
         find_lost_pattern(need(shard, storage.logical, storage.physical), pattern, *history_, store_, obligations_);
     if (!loss) return std::nullopt;
-    return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss,
-                      to_text(pattern, storage.element));
+    return blamed([&] {
+      return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss,
+                        to_text(pattern, storage.element));
+    });
   }
 
   Outcome read_output(const Port& port) {
@@ -195,7 +252,8 @@ class TileWalker {
       std::int64_t position = 0;
       for (const Run& run : elements.runs()) {
         if (store_.terms().has_junk(run.term)) {
-          return blame_junk(program_, walk_, store_, port, shard, coordinates_of(storage.logical, position));
+          const Shape element = coordinates_of(storage.logical, position);
+          return blamed([&] { return blame_junk(program_, walk_, store_, port, shard, element); });
         }
         position += run.count;
       }
@@ -217,7 +275,9 @@ class TileWalker {
         const Bytes size = element_bytes(port.type.element);
         const Labels before = store_.elements(then, size);
         const Labels after = store_.elements(now, size);
-        if (before != after) return blame_parameter(program_, *history_, store_, shard.buffer, before, after);
+        if (before != after) {
+          return blamed([&] { return blame_parameter(program_, *history_, store_, shard.buffer, before, after); });
+        }
       }
       obligations_.count(obligation::kParameter);
     }
@@ -226,6 +286,7 @@ class TileWalker {
 
   const TileProgram& program_;
   Finite finite_;
+  Unrolling unrolling_;
   Store& store_;
   Obligations& obligations_;
   Walk& walk_;
@@ -233,15 +294,19 @@ class TileWalker {
   std::map<Key, std::vector<Region>> regions_;
   std::optional<std::size_t> step_;
   std::int64_t trip_ = 0;
+  std::optional<GenericTrip> generic_;  ///< While one is being walked.
 };
 
 }  // namespace
 
-Walk walk_tiles(const TileProgram& program, Finite finite, Store& store, Prover& prover) {
+Walk walk_tiles(const TileProgram& program, Finite finite, Unrolling unrolling, Store& store, Prover& prover) {
   Walk walk;
   Obligations obligations(prover);
-  walk.failure = find_static_failure(program, obligations, store.budget());
-  if (!walk.failure) walk.failure = TileWalker(program, finite, store, obligations, walk).run();
+  walk.failure = TileWalker(program, finite, unrolling, store, obligations, walk).run();
+  if (unrolling.kind == Unrolling::Induction) {
+    store.budget().release(walk.history->footprint());
+    walk.history.reset();
+  }
   prover.settle();
   walk.obligations = obligations.met();
   return walk;

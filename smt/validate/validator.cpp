@@ -13,7 +13,11 @@
 //    scratch has a product with a known zero dropped.
 // 4. So a program is safe if no label of an output holds junk, promised padding has its pattern, and parameters end
 //    with the labels that they began with. Two safe programs whose outputs have equal labels give equal bits.
-// 5. The walk answers each question of bounds, overlap, placement and survival by its own arithmetic, and Z3 answers it
+// 5. A loop that writes the same places on each trip may be walked once, on a generic trip. Induction on the trips
+// keeps
+//    the invariant of 2, and labels are compared only if both walks carry each value forward alike (induction.h). Such
+//    a walk only ever gives Holds; anything else is settled by walking every trip.
+// 6. The walk answers each question of bounds, overlap, placement and survival by its own arithmetic, and Z3 answers it
 //    again from the spans (prover.h). No verdict is given until they have agreed on all.
 //
 // The converse is not claimed: different labels may be equal values. So Refuted carries witnesses, to be replayed.
@@ -21,10 +25,13 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <list>
 
 #include "smt/validate/blame.h"
+#include "smt/validate/graph_labels.h"
 #include "smt/validate/interface.h"
+#include "smt/validate/static_rules.h"
 #include "smt/validate/tile_walk.h"
 #include "smt/validate/witnesses.h"
 
@@ -32,10 +39,35 @@ namespace tileproof::smt {
 namespace {
 
 /// A call needs its two programs. The next often has one of them: a pipeline the second, and a shrinker the first.
-constexpr std::size_t kRememberedWalks = 2;
+constexpr std::size_t kRememberedPrograms = 2;
 
 /// The labels that earlier calls have left are dropped beyond this size.
 constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 2;
+
+/// A carried value that starts as zero, or as a copy of another, has labels of its own only after a trip.
+constexpr std::array kInductions{Unrolling{Unrolling::Induction, 0}, Unrolling{Unrolling::Induction, 1}};
+
+/// Where induction concludes nothing of a loop that has many trips, its first are tried alone. If they fail, the walk
+/// of every trip gets one part of the time limit.
+constexpr std::int64_t kManyTrips = 8;
+constexpr Unrolling kFirstTrips{Unrolling::FirstTrips, 2};
+constexpr int kPartsOfTimeLimit = 6;
+
+constexpr const char* kSafe = "safe for every input and all junk";
+constexpr const char* kSameBits = "safe, with the same outputs bit for bit, for every input and all junk";
+constexpr const char* kSameReals =
+    "each output is the same real-valued expression, with each term of a sum exactly once; the recorded orders may "
+    "round differently";
+
+/// A program, and what has been found out about it.
+struct Entry {
+  Program program;
+  Interface interface;
+  std::vector<std::int64_t> loops{};  ///< The trips of those that induction may take.
+  std::optional<Walk> rules{};
+  std::map<std::tuple<Unrolling, Sums, Finite>, Walk> walks{};
+};
+using Subject = std::shared_ptr<Entry>;
 
 std::ptrdiff_t count_sums(const Graph& graph, bool recorded) {
   return std::ranges::count_if(graph.ops, [&](const Op& op) {
@@ -63,107 +95,189 @@ Validation refuted(Failure failure, std::vector<Witness> witnesses) {
 
 class Validator::State {
  public:
-  explicit State(Options options) : timeout_(options.timeout), prover_(std::move(options), budget_) {}
+  State(Options options, Loops loops)
+      : timeout_(options.timeout), loops_(loops), prover_(std::move(options), budget_) {}
 
   /// Runs one call under its own budget. A call that is cut short leaves half-made labels, which are all dropped.
-  Validation call(const Program& first, const std::function<Validation()>& validate) {
+  Validation call(const Program& first, const std::function<Validation(const Subject&)>& validate) {
     budget_ = Budget(timeout_);
-    if (inherited_bytes_ > kMaxInheritedBytes || std::ranges::find(walks_, first, &Entry::program) == walks_.end()) {
+    early_refutation_.reset();
+    Subject subject = find(first);
+    if (!subject || inherited_bytes_ > kMaxInheritedBytes) {
       forget();
+      subject = add(first);
     }
     try {
       if (!store_) store_ = std::make_unique<Store>(budget_);
       budget_.check_time();
-      Validation validation = validate();
+      Validation validation = validate(subject);
       inherited_bytes_ += budget_.kept();
       return validation;
     } catch (const GaveUp& cause) {
       forget();
-      return {.reason = cause.what()};
+      return std::move(early_refutation_).value_or(Validation{.reason = cause.what()});
     } catch (...) {
       forget();
       throw;
     }
   }
 
-  Validation safety(const Program& program) {
-    const std::shared_ptr<const Walk> walk = remembered_walk(program);
-    const Interface interface = interface_of(program);
-    Validation validation{Verdict::Holds, "safe for every input and all junk"};
-    if (walk->failure) {
-      validation = refuted(*walk->failure, candidate_witnesses(interface, interface.assumptions.finite_scratch));
+  Validation safety(Entry& entry) {
+    if (const Walk* safe = induction_of(entry)) {
+      return {.verdict = Verdict::Holds, .reason = kSafe, .obligations = safe->obligations, .by_induction = true};
     }
-    validation.obligations = walk->obligations;
-    return validation;
+    if (is_worth_cutting_short(entry)) keep_in_reserve(safety(entry, kFirstTrips));
+    return safety(entry, {});
   }
 
-  Validation refinement(const Program& before, const Program& after) {
-    const Interface was = interface_of(before);
-    const Interface is = interface_of(after);
-    if (const auto difference = interface_difference(was, is)) {
+  Validation refinement(Entry& before, const Program& after_program) {
+    if (const auto difference = interface_difference(before.interface, interface_of(after_program))) {
       return {.reason = "the interfaces differ: " + *difference};
     }
-    if (chooses_sum_orders(before, after)) {
-      const auto sorted = [&](const Program& graph) {
-        return Walk{.outputs = label_graph(*store_, std::get<Graph>(graph), Sums::Sorted)};
-      };
-      const Walk source = sorted(before);
-      return compare(source, after, sorted(after), was,
-                     "each output is the same real-valued expression, with each term of a sum exactly once; the "
-                     "recorded orders may round differently");
+    Subject after = find(after_program);
+    if (!after) after = add(after_program);
+    const Pair pair{before, *after,
+                    chooses_sum_orders(before.program, after_program) ? Sums::Sorted : Sums::AsRecorded};
+    if (!before.loops.empty() && before.loops == after->loops) {
+      for (const Unrolling induction : kInductions) {
+        if (auto validation = refinement_by_induction(pair, induction)) return std::move(*validation);
+      }
+      // A witness is replayed on a source that is taken to be safe.
+      const bool is_graph = std::holds_alternative<Graph>(before.program);
+      if (is_worth_cutting_short(*after) && (is_graph || induction_of(before) != nullptr)) {
+        keep_in_reserve(refinement(pair, kFirstTrips));
+      }
     }
-
-    std::shared_ptr<const Walk> source = remembered_walk(before);
-    if (source->failure) {
-      Failure failure = *source->failure;
-      failure.in_source = true;
-      return refuted(std::move(failure), candidate_witnesses(was, was.assumptions.finite_scratch));
-    }
-    std::shared_ptr<const Walk> target = remembered_walk(after);
-    if (target->failure) return safety(after);
-
-    if (was.assumptions != is.assumptions && source->outputs != target->outputs) {
-      if (was.assumptions.finite_scratch) source = reconciled(std::get<TileProgram>(before), *source, *target);
-      if (is.assumptions.finite_scratch) target = reconciled(std::get<TileProgram>(after), *target, *source);
-    }
-    return compare(*source, after, *target, was,
-                   "safe, with the same outputs bit for bit, for every input and all junk");
+    return refinement(pair, {});
   }
 
  private:
-  struct Entry {
-    Program program;
-    std::shared_ptr<const Walk> walk;
+  struct Pair {
+    Entry& before;
+    Entry& after;
+    Sums sums;
   };
 
   void forget() {
-    walks_.clear();
+    entries_.clear();
     store_.reset();
     prover_.abandon();
     inherited_bytes_ = 0;
   }
 
-  Walk fresh_walk(const Program& program) {
-    const auto* tiles = std::get_if<TileProgram>(&program);
-    if (tiles == nullptr) return {.outputs = label_graph(*store_, std::get<Graph>(program), Sums::AsRecorded)};
-    return walk_tiles(*tiles, tiles->assumptions.finite_scratch ? Finite::Everything : Finite::Nothing, *store_,
-                      prover_);
+  Subject find(const Program& program) {
+    const auto entry = std::ranges::find_if(entries_, [&](const Subject& known) { return known->program == program; });
+    if (entry == entries_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, entry);
+    return entries_.front();
   }
 
-  std::shared_ptr<const Walk> remembered_walk(const Program& program) {
-    if (const auto entry = std::ranges::find(walks_, program, &Entry::program); entry != walks_.end()) {
-      walks_.splice(walks_.begin(), walks_, entry);
-    } else {
-      if (walks_.size() == kRememberedWalks) walks_.pop_back();
-      walks_.push_front({program, std::make_shared<const Walk>(fresh_walk(program))});
+  Subject add(const Program& program) {
+    if (entries_.size() == kRememberedPrograms) entries_.pop_back();
+    Entry entry{program, interface_of(program)};
+    if (loops_ == Loops::ByInduction) entry.loops = uniform_loops(program);
+    return entries_.emplace_front(std::make_shared<Entry>(std::move(entry)));
+  }
+
+  /// What the static rules say, which is the same however loops are walked.
+  const Walk& rules_of(Entry& entry) {
+    if (entry.rules) return *entry.rules;
+    Obligations obligations(prover_);
+    const auto* tiles = std::get_if<TileProgram>(&entry.program);
+    auto failure = tiles != nullptr ? find_static_failure(*tiles, obligations, budget_) : std::nullopt;
+    prover_.settle();
+    return entry.rules.emplace(Walk{.failure = std::move(failure), .obligations = obligations.met()});
+  }
+
+  const Walk& walk_of(Entry& entry, Unrolling unrolling, Sums sums = Sums::AsRecorded, bool cautious = false) {
+    const Walk& rules = rules_of(entry);
+    if (rules.failure) return rules;
+    Finite finite = Finite::Nothing;
+    if (entry.interface.assumptions.finite_scratch) finite = cautious ? Finite::Junk : Finite::Everything;
+    const std::tuple manner(unrolling, sums, finite);
+    if (const auto known = entry.walks.find(manner); known != entry.walks.end()) return known->second;
+    const auto* tiles = std::get_if<TileProgram>(&entry.program);
+    Walk walk = tiles != nullptr ? walk_tiles(*tiles, finite, unrolling, *store_, prover_)
+                                 : walk_graph(std::get<Graph>(entry.program), sums, unrolling, *store_);
+    for (const auto& [name, count] : rules.obligations) walk.obligations[name] += count;
+    return entry.walks[manner] = std::move(walk);
+  }
+
+  /// A walk by induction that shows the program safe, if there is one.
+  const Walk* induction_of(Entry& entry) {
+    if (entry.loops.empty()) return nullptr;
+    for (const Unrolling induction : kInductions) {
+      if (const Walk& walk = walk_of(entry, induction); !walk.failure) return &walk;
     }
-    return walks_.front().walk;
+    return nullptr;
+  }
+
+  std::optional<Validation> refinement_by_induction(const Pair& pair, Unrolling induction) {
+    for (const bool cautious : {false, true}) {
+      // See reconciled(). Labels that rest on different recurrences cannot be mixed, so each walk is taken whole.
+      if (cautious && pair.before.interface.assumptions == pair.after.interface.assumptions) break;
+      const Walk& source = walk_of(pair.before, induction, pair.sums, cautious);
+      if (source.failure) continue;
+      const Walk& target = walk_of(pair.after, induction, pair.sums, cautious);
+      if (target.failure || source.outputs != target.outputs || !agree(source.recurrences, target.recurrences))
+        continue;
+      Validation validation = compare(pair, source, target);
+      validation.by_induction = true;
+      return validation;
+    }
+    return std::nullopt;
+  }
+
+  bool is_worth_cutting_short(Entry& entry) {
+    return std::ranges::any_of(entry.loops, [](std::int64_t trips) { return trips >= kManyTrips; }) &&
+           !rules_of(entry).failure;
+  }
+
+  /// A fault in a loop's body nearly always shows in its first trips. Only the walk of every trip is about the program
+  /// as it is, so that still has the last word if it can be had soon.
+  void keep_in_reserve(Validation of_first_trips) {
+    if (of_first_trips.verdict != Verdict::Refuted || of_first_trips.failure->in_source) return;
+    const std::string note = fmt::format(", if each loop ends after {} trips", kFirstTrips.trips);
+    of_first_trips.reason += note;
+    of_first_trips.failure->message += note;
+    early_refutation_ = std::move(of_first_trips);
+    budget_.shorten(timeout_ / kPartsOfTimeLimit);
+  }
+
+  Validation safety(Entry& entry, Unrolling unrolling) {
+    const Walk& walk = walk_of(entry, unrolling);
+    Validation validation{Verdict::Holds, kSafe};
+    if (walk.failure) {
+      validation =
+          refuted(*walk.failure, candidate_witnesses(entry.interface, entry.interface.assumptions.finite_scratch));
+    }
+    validation.obligations = walk.obligations;
+    return validation;
+  }
+
+  Validation refinement(const Pair& pair, Unrolling unrolling) {
+    const Interface& was = pair.before.interface;
+    const Walk& source = walk_of(pair.before, unrolling, pair.sums);
+    if (source.failure) {
+      Failure failure = *source.failure;
+      failure.in_source = true;
+      return refuted(std::move(failure), candidate_witnesses(was, was.assumptions.finite_scratch));
+    }
+    const Walk& target = walk_of(pair.after, unrolling, pair.sums);
+    if (target.failure) return safety(pair.after, unrolling);
+
+    if (was.assumptions == pair.after.interface.assumptions || source.outputs == target.outputs) {
+      return compare(pair, source, target);
+    }
+    if (was.assumptions.finite_scratch) return compare(pair, reconciled(pair.before, unrolling, target), target);
+    return compare(pair, source, reconciled(pair.after, unrolling, source));
   }
 
   /// If only one program assumes finite scratch, only its walk has dropped the products of values and zeros that both
   /// programs may have. A walk that keeps them is as true of it, so each element may take its label from either.
-  std::shared_ptr<const Walk> reconciled(const TileProgram& program, Walk walk, const Walk& other) {
-    const Walk cautious = walk_tiles(program, Finite::Junk, *store_, prover_);
+  Walk reconciled(Entry& finite, Unrolling unrolling, const Walk& other) {
+    Walk walk = walk_of(finite, unrolling);
+    const Walk& cautious = walk_of(finite, unrolling, Sums::AsRecorded, true);
     for (const auto& entry : cautious.failure ? OutputLabels{} : cautious.outputs) {
       Labels& labels = walk.outputs.at(entry.first);
       Labels chosen;
@@ -173,20 +287,20 @@ class Validator::State {
       });
       labels = std::move(chosen);
     }
-    return std::make_shared<const Walk>(std::move(walk));
+    return walk;
   }
 
-  Validation compare(const Walk& source, const Program& after, const Walk& target, const Interface& interface,
-                     const char* claim) {
-    Validation validation{Verdict::Holds, claim};
+  Validation compare(const Pair& pair, const Walk& source, const Walk& target) {
+    const Interface& interface = pair.before.interface;
+    Validation validation{Verdict::Holds, pair.sums == Sums::Sorted ? kSameReals : kSameBits};
     std::map<std::string, std::int64_t> met = target.obligations;
     for (const auto& [name, port] : interface.outputs) {
       const Labels& expected = source.outputs.at(name);
       const Labels& found = target.outputs.at(name);
       if (expected != found) {
-        const bool finite = interface.assumptions.finite_scratch || interface_of(after).assumptions.finite_scratch;
+        const bool finite = interface.assumptions.finite_scratch || pair.after.interface.assumptions.finite_scratch;
         const auto telling = finite ? std::nullopt : find_telling_input(*store_, expected, found);
-        validation = refuted(blame_difference(after, target, *store_, name, port.type, expected, found),
+        validation = refuted(blame_difference(pair.after.program, target, *store_, name, port.type, expected, found),
                              candidate_witnesses(interface, finite, telling));
         break;
       }
@@ -197,25 +311,26 @@ class Validator::State {
   }
 
   std::chrono::milliseconds timeout_;
+  Loops loops_;
   Budget budget_;
   Prover prover_;
   std::unique_ptr<Store> store_;
   std::size_t inherited_bytes_ = 0;
-  std::list<Entry> walks_;  ///< The most recently used first. Their labels are those of `store_`.
+  std::list<Subject> entries_;                  ///< The most recently used first. Their labels are those of `store_`.
+  std::optional<Validation> early_refutation_;  ///< The answer of this call, if it gives up.
 };
 
-Validator::Validator(Options options) : state_(std::make_unique<State>(std::move(options))) {}
+Validator::Validator(Options options, Loops loops) : state_(std::make_unique<State>(std::move(options), loops)) {}
 Validator::Validator(Validator&&) noexcept = default;
 Validator& Validator::operator=(Validator&&) noexcept = default;
 Validator::~Validator() = default;
 
 Validation Validator::safety(const TileProgram& program) {
-  const Program whole = program;
-  return state_->call(whole, [&] { return state_->safety(whole); });
+  return state_->call(program, [&](const Subject& subject) { return state_->safety(*subject); });
 }
 
 Validation Validator::refinement(const Program& before, const Program& after) {
-  return state_->call(before, [&] { return state_->refinement(before, after); });
+  return state_->call(before, [&](const Subject& subject) { return state_->refinement(*subject, after); });
 }
 
 }  // namespace tileproof::smt

@@ -32,14 +32,18 @@ struct Validation {
   std::map<std::string, std::int64_t> obligations{};  ///< How many of each name were met, by `after` alone.
   std::optional<Failure> failure{};
   std::vector<Witness> witnesses{};  ///< The likeliest first.
+  bool by_induction = false;         ///< It holds, and one trip of a loop has stood for the others.
 };
+
+/// Walking every trip is slower, and there to test the induction.
+enum class Loops { ByInduction, TripByTrip };
 
 /// For one thread. It keeps Z3's context, Z3's answers and the labels of the last two programs, all only for speed.
 /// The time limit applies to each call. Programs must be well formed. If Z3 and the labels disagree, a call throws
 /// InternalError.
 class Validator {
  public:
-  explicit Validator(Options options);
+  explicit Validator(Options options, Loops loops = Loops::ByInduction);
   Validator(Validator&&) noexcept;
   Validator& operator=(Validator&&) noexcept;
   ~Validator();

@@ -294,7 +294,7 @@ TEST(Engines, ATimeOutIsUnknownAndSpoilsNoLaterCall) {
       next h <- s
     }
     output h)");
-  Validator validator({.timeout = std::chrono::milliseconds(200)});
+  Validator validator({.timeout = std::chrono::milliseconds(200)}, Loops::TripByTrip);
   const Validation validation = validator.refinement(endless, endless);
   EXPECT_EQ(validation.verdict, Verdict::Unknown);
   EXPECT_THAT(validation.reason, HasSubstr("time limit"));

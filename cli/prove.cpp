@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/checking.h"
 #include "cli/models.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -89,7 +90,8 @@ Answer prove_programs(const Arguments& arguments, Verifier verifier) {
   Case content = load_case(arguments, verifier);
   content.validate = true;
   verifier.trials = 0;
-  const Outcome outcome = check_outside_fired(check_isolated(content, verifier), arguments);
+  if (arguments.timeout.empty()) verifier.prover = Prover({default_proof_limit(content.program), arguments.smt2});
+  const Outcome outcome = check_outside_fired(check_with_progress(content, verifier), arguments);
   require_safe_source(outcome, content, arguments);
   Answer answer{.verdict = verdict_of(outcome),
                 .obligations = outcome.obligations,

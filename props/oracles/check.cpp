@@ -104,6 +104,7 @@ class CaseChecker {
     if (const auto* tiles = std::get_if<TileProgram>(&current_)) {
       outcome_.assumed = assumption_names(tiles->assumptions);
       note_coverage(*tiles, outcome_);
+      if (is_placed(*tiles) && trials_.left() > 0) report("comparing the simulator with the interpreter");
       if (is_placed(*tiles) &&
           !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles, engine_); }), kBlameSimulator))
         return std::move(outcome_);
@@ -126,6 +127,15 @@ class CaseChecker {
     } guard{watch_};
     if (watch_) watch_(activity);
     return work();
+  }
+
+  void report(std::string_view stage) const {
+    if (verifier_.on_progress) verifier_.on_progress(std::string(stage));
+  }
+
+  void report_pass(std::string_view stage) const {
+    if (!verifier_.on_progress) return;
+    report(fmt::format("pass {} of {}, {}: {}", position_ + 1, pipeline_.size(), pipeline_[position_].name, stage));
   }
 
   bool is_external(std::string_view pass) const { return verifier_.external && pass == kExternalPass; }
@@ -163,6 +173,7 @@ class CaseChecker {
   }
 
   bool check_source() {
+    report("checking the source");
     if (const auto cause = form_fault(current_)) throw InternalError("the case is malformed: " + *cause);
     const auto* tiles = std::get_if<TileProgram>(&current_);
     if (tiles == nullptr) {
@@ -190,6 +201,7 @@ class CaseChecker {
     if (std::holds_alternative<TileProgram>(current_) && std::holds_alternative<Graph>(*case_.target)) {
       throw InputError("a graph cannot refine a tile program; give the graph first");
     }
+    report("checking the target");
     Program target = with_plan(*case_.target);
     if (!accept(refinement_fault(target, {"in the source", "in the target"}), kBlameTarget, &target)) return false;
     current_ = std::move(target);
@@ -199,6 +211,7 @@ class CaseChecker {
   bool check_pass(const Pass& pass) {
     Program after;
     const Choices choices(pass, outcome_);
+    report_pass("running");
     try {
       after = watched(is_external(pass.name) ? Activity{} : Activity{position_},
                       [&] { return pass.run(current_, {case_.allowed, &choices}); });
@@ -219,6 +232,7 @@ class CaseChecker {
     } else if (pass.stage == Stage::Graph || pass.stage == Stage::Tile) {
       return true;
     }
+    report_pass(case_.validate ? "validating" : "testing");
     // A program that is not well formed may not even print.
     if (const auto cause = form_fault(after))
       return accept(structural("malformed", "the result is malformed", *cause), pass.name);
@@ -360,14 +374,18 @@ Outcome guarded(const std::function<Outcome()>& work) {
   }
 }
 
-int thorough_trials(const Program& program) {
-  constexpr std::int64_t kLarge = 1 << 20;
+std::int64_t model_elements(const Program& program) {
   std::int64_t elements = 0;
   for (const Feed& feed : feeds_of(program)) elements += element_count(feed.type.shape);
   if (const auto* graph = std::get_if<Graph>(&program)) {
     for (const Op& op : graph->ops) elements = std::max(elements, element_count(op.type.shape));
   }
-  return elements > kLarge ? 1 : 8;
+  return elements;
+}
+
+int thorough_trials(const Program& program) {
+  constexpr std::int64_t kLarge = 1 << 20;
+  return model_elements(program) > kLarge ? 1 : 8;
 }
 
 }  // namespace tileproof

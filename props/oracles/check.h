@@ -18,8 +18,9 @@ struct Verifier {
   int trials = 1;  ///< Draws of data, from consecutive seeds. With none, a case must ask for validation.
   std::chrono::milliseconds pass_timeout = std::chrono::seconds(10);
   Prover prover{};
-  std::shared_ptr<ExternalPass> external{};  ///< What runs the pass of that name, if there is one.
-  Engine engine{};                           ///< If set, it stands in for the simulator.
+  std::shared_ptr<ExternalPass> external{};               ///< What runs the pass of that name, if there is one.
+  Engine engine{};                                        ///< If set, it stands in for the simulator.
+  std::function<void(const std::string&)> on_progress{};  ///< Told of each stage of a check as it begins.
 };
 
 /// What a check is busy with that might not end. With neither member, nothing of that kind.
@@ -38,6 +39,9 @@ Outcome guarded(const std::function<Outcome()>& work);
 
 /// In this process, so a pass that crashes or hangs takes it along. See `check_isolated`.
 Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch = {});
+
+/// The elements of all its inputs and parameters, or of a graph's largest value if that has more.
+std::int64_t model_elements(const Program& program);
 
 /// Enough trials to use every mix of values, or fewer for a program so large that each takes seconds.
 int thorough_trials(const Program& program);

@@ -100,7 +100,7 @@ class RandomLoops {
 
   void draw_tiles() {
     add("program p");
-    add("machine tiles=1 banks=off");
+    add("machine tiles=1 banks=none");
     const bool is_finite = one_in(5);
     lines_.push_back({is_finite ? "assume finite_scratch" : ""});
     if (is_finite) lines_.back().draw = [] { return ""; };

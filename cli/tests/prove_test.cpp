@@ -39,6 +39,15 @@ TEST_F(Cli, AFalseRuleGivesTwoProgramsThatCheckRejects) {
   expect_exit(1, fmt::format("check {} {}", finding["before"].get<std::string>(), finding["after"].get<std::string>()));
 }
 
+TEST_F(Cli, ALargeModelShowsItsProgressBesideItsJson) {
+  write("deep.graph",
+        "graph deep\ninput x f16[1,512]\nparam w f16[64,512,512]\n"
+        "repeat 64 {\nh = carry x\nlayer = each w\nt = matmul h, layer\nnext h <- t\n}\noutput h\n");
+  const auto run = expect_exit(0, "prove deep.graph -O0 --json");
+  EXPECT_EQ(json::parse(run.out)["verdict"], "pass");
+  EXPECT_THAT(run.err, HasSubstr("pass 2 of 3, lower: validating"));
+}
+
 TEST_F(Cli, WhatIsNotShownIsUnknown) {
   write("never.rule", replaced(read("extend_fill.rule"), "w > 0", "w == 3"));
   EXPECT_THAT(expect_exit(3, "prove never.rule").out, HasSubstr("vacuous"));

@@ -309,6 +309,7 @@ class CaseChecker {
     if (tested || result.verdict != smt::Verdict::Refuted) return tested;
     // An unsafe source that no witness showed has been noted as undecided already.
     const bool in_source = result.failure && result.failure->in_source;
+    if (!in_source) report("replaying on the interpreter, since an obligation fails: " + result.reason);
     std::optional<Finding> finding = in_source ? std::nullopt : replay_witnesses(result, before, after, sides);
     if (!finding)
       undecided_ = fmt::format("an obligation fails, but no input was found that shows it on the interpreter: {}",

@@ -41,36 +41,70 @@ void pose_questions(std::span<const Located> uses, const char* name, Obligations
   pose_group(uses.subspan(first), name, obligations, budget);
 }
 
-}  // namespace
-
-std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
-                                           const char* name, Obligations& obligations, Budget& budget) {
-  budget.tick(uses.size());
-  std::vector<Located> all;
-  for (const auto& [span, is_write] : uses) {
-    const Location location = locate(program, span.buffer, trip);
-    all.push_back({location, {region_of(span).shifted(location.address), is_write}, span.buffer});
-  }
-  std::ranges::sort(all, {}, [](const Located& at) { return std::tuple(at.location.memory, at.use, at.buffer); });
-
+/// Calls `visit(uses, their regions)` on each memory in which something could collide, until it returns false.
+bool each_memory(std::vector<Located> all, Budget& budget, const auto& visit) {
+  budget.tick(all.size());
+  std::ranges::sort(all, [](const Located& a, const Located& b) {
+    if (a.location.memory != b.location.memory) return a.location.memory < b.location.memory;
+    return std::tie(a.use, a.buffer) < std::tie(b.use, b.buffer);
+  });
+  std::vector<Use> regions;
   for (auto first = all.begin(); first != all.end();) {
     const std::size_t memory = first->location.memory;
     const auto last = std::find_if(first, all.end(), [&](const Located& at) { return at.location.memory != memory; });
     const std::span<const Located> group(first, last);
     first = last;
-    std::vector<Use> regions;
+    regions.clear();
     for (const Located& located : group) regions.push_back(located.use);
     if (regions.size() < 2 || std::ranges::none_of(regions, &Use::is_write)) continue;
-    pose_questions(group, name, obligations, budget);
-    // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were cut.
-    if (const auto collision = find_collision(regions, budget)) {
-      const Located& writer = group[collision->writer];
-      const Located& other = group[collision->other];
-      return SharedByte{writer.buffer, collision->byte - writer.location.address, other.buffer,
-                        collision->byte - other.location.address};
-    }
+    if (!visit(group, regions)) return false;
   }
-  return std::nullopt;
+  return true;
+}
+
+std::vector<Located> located_on(std::int64_t trip, const TileProgram& program, std::span<const SpanUse> uses) {
+  std::vector<Located> all;
+  all.reserve(uses.size());
+  for (const auto& [span, is_write] : uses) {
+    const Location location = locate(program, span.buffer, trip);
+    all.push_back({location, {region_of(span).shifted(location.address), is_write}, span.buffer});
+  }
+  return all;
+}
+
+}  // namespace
+
+std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
+                                           const char* name, Obligations& obligations, Budget& budget) {
+  std::optional<SharedByte> shared;
+  each_memory(located_on(trip, program, uses), budget,
+              [&](std::span<const Located> group, std::span<const Use> regions) {
+                pose_questions(group, name, obligations, budget);
+                // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were
+                // cut.
+                if (const auto collision = find_collision(regions, budget)) {
+                  const Located& writer = group[collision->writer];
+                  const Located& other = group[collision->other];
+                  shared = {writer.buffer, collision->byte - writer.location.address, other.buffer,
+                            collision->byte - other.location.address};
+                }
+                return !shared;
+              });
+  return shared;
+}
+
+bool are_far_apart(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trips, const char* name,
+                   Obligations& obligations, Budget& budget) {
+  std::vector<Located> all = located_on(0, program, uses);
+  for (auto& [location, use, buffer] : all) {
+    const Bytes travel = locate(program, buffer, trips - 1).address - location.address;
+    if (travel != 0) use.region = plain_region(use.region.offset, use.region.end() - use.region.offset + travel);
+  }
+  return each_memory(std::move(all), budget, [&](std::span<const Located> group, std::span<const Use> regions) {
+    if (find_collision(regions, budget)) return false;
+    pose_questions(group, name, obligations, budget);
+    return true;
+  });
 }
 
 }  // namespace tileproof::smt

@@ -22,4 +22,9 @@ struct SharedByte {
 std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
                                            const char* name, Obligations& obligations, Budget& budget);
 
+/// Whether no byte is shared even if a span in a stepping view takes all that it passes over in its trips. If so, none
+/// is on any trip. The views must be inside their parents, and so step forwards.
+bool are_far_apart(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trips, const char* name,
+                   Obligations& obligations, Budget& budget);
+
 }  // namespace tileproof::smt

@@ -55,10 +55,16 @@ void History::overwrite(std::vector<Cell>& cells, const Region& region, const Co
   merged_.clear();
   auto old = first;
   const auto keep_old = [&](Bytes from, Bytes to) {
-    for (; old != last && old->begin < to; ++old) {
-      if (old->end() > from && from < to) merged_.push_back(old->clipped(from, to));
-      if (old->end() > to) break;
-    }
+    while (old != last && old->end() <= from) ++old;
+    if (from == to) return;
+    // Strided writes that interleave pass over many cells, of which only the first and the last can be cut.
+    const auto kept = old;
+    while (old != last && old->begin < to) ++old;
+    if (kept == old) return;
+    const auto copy = merged_.insert(merged_.end(), kept, old);
+    *copy = copy->clipped(from, to);
+    merged_.back() = merged_.back().clipped(from, to);
+    --old;
   };
 
   auto piece = contents.begin();

@@ -155,7 +155,10 @@ class StaticChecker {
 
   Outcome disjoint_on_all_trips(std::vector<SpanUse> uses, std::string_view who) {
     std::erase_if(uses, [](const SpanUse& use) { return is_empty(use.span); });
-    for (std::int64_t trip = 0, trips = trips_of(uses); trip < trips; ++trip) {
+    const std::int64_t trips = trips_of(uses);
+    if (trips > 1 && are_far_apart(program_, uses, trips, obligation::kAlias, obligations_, budget_))
+      return std::nullopt;
+    for (std::int64_t trip = 0; trip < trips; ++trip) {
       if (auto failure = disjoint(obligation::kAlias, uses, who, trip)) return failure;
     }
     return std::nullopt;

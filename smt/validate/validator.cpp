@@ -42,7 +42,7 @@ namespace {
 constexpr std::size_t kRememberedPrograms = 2;
 
 /// The labels that earlier calls have left are dropped beyond this size.
-constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 2;
+constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 3;
 
 /// A carried value that starts as zero, or as a copy of another, has labels of its own only after a trip.
 constexpr std::array kInductions{Unrolling{Unrolling::Induction, 0}, Unrolling{Unrolling::Induction, 1}};

@@ -122,7 +122,7 @@ TEST(Induction, SeesAnEntryThatOnlyOneTripReads) {
 
 TEST(Induction, SeesAnEntryThatTheLoopItselfWrites) {
   expect_twins(Answer::Refuted, tiles("repeat 4 {\nadd a <- a, e\n{|fill stack[48:64]}\n}\noutput a"));
-  expect_twins(Answer::TripByTrip, tiles("repeat 4 {\nadd a <- a, e\n{|fill stack[0:16]}\n}\noutput a"));
+  expect_twins(Answer::ByInduction, tiles("repeat 4 {\nadd a <- a, e\n{|fill stack[0:16]}\n}\noutput a"));
   expect_twins(Answer::Refuted, tiles("repeat {4|5} {\ngelu e <- e\n}\noutput stack"));
   expect_twins(Answer::TripByTrip, tiles("repeat 4 {\nadd e <- {e, x|x, e}\n}\noutput stack"));
 }
@@ -222,11 +222,10 @@ TEST(Induction, SeesBytesThatPlacementShares) {
   expect_twins(Answer::Refuted, text("{0x90030|0x90010}"));
 }
 
-TEST(Induction, CarriesPartsOfElements) {
-  expect_twins(Answer::Refuted,
-               tiles("repeat 3 {\ncall f a[0:3] <- a[0:1], b[1:4]\ncall {f|g} b[1:2] <- b[1:2]\n}\noutput a"));
-  expect_twins(Answer::TripByTrip,
-               tiles("repeat 3 {\ncall f a[0:3] <- a[0:1], b[1:4]\ncall f b[1:2] <- b[1:2]\n}\noutput a"));
+TEST(Induction, SeesHalfOfAnElementChange) {
+  const std::string head = "repeat 3 {\ncall f a[0:3] <- a[0:1], b[0:4]\n";
+  expect_twins(Answer::Refuted, tiles(head + "call {f|g} b[1:2] <- b[1:2]\n}\noutput a"));
+  expect_twins(Answer::ByInduction, tiles(head + "call f b[1:2] <- b[1:2]\n}\noutput a"));
 }
 
 /// No walk of every trip would end.

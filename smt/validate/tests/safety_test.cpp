@@ -91,6 +91,9 @@ TEST(Safety, KeepsWhatAStepWritesApartFromWhatItTouches) {
   const Failure late =
       expect_twins("alias", buffers + "view v of=a offset=0 step=8 f16[4]\nrepeat {4|5} {\ncopy v[0:8] <- a[32:40]\n}");
   EXPECT_THAT(late.message, HasSubstr("trip 4"));
+  // The view steps over what is written, unless it lands on it.
+  expect_twins("alias",
+               buffers + "view v of=a offset=0 step=16 f16[4]\nrepeat 4 {\ncopy a[{24:32|48:56}] <- v[0:8]\n}");
 }
 
 TEST(Safety, LetsAKernelWorkInPlaceOnlyElementForElement) {

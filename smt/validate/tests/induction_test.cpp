@@ -147,7 +147,9 @@ TEST(Induction, FollowsADifferenceThroughSeveralCarries) {
 }
 
 TEST(Induction, TellsApartPlacesThatOnlyStartEqual) {
-  // Both walks end with f(Carried(a)) in a, and with the same pairs in their recurrences.
+  // In each pair, both walks end with the same labels in a.
+  expect_twins(Answer::Refuted, tiles("copy c[0:16] <- x[0:16]\ncopy d[0:16] <- x[0:16]\n"
+                                      "repeat 3 {\ncall f a <- {c|d}\ngelu c <- c\n{|softmax d <- d}\n}\noutput a"));
   expect_twins(Answer::Refuted, tiles("copy c[0:16] <- a[0:16]\ncopy d[0:16] <- a[0:16]\n"
                                       "repeat 3 {\ncall f a <- {c|d}\ngelu c <- c\nsoftmax d <- d\n}\noutput a"));
   expect_twins(Answer::Refuted, graph("repeat 3 {\nh = carry y\ni = carry x\nj = carry x\ns = gelu i\nt = softmax j\n"
@@ -223,7 +225,7 @@ TEST(Induction, SeesBytesThatPlacementShares) {
 }
 
 TEST(Induction, SeesHalfOfAnElementChange) {
-  const std::string head = "repeat 3 {\ncall f a[0:3] <- a[0:1], b[0:4]\n";
+  const std::string head = "repeat 3 {\ncall f a[0:3] <- b[0:4]\n";
   expect_twins(Answer::Refuted, tiles(head + "call {f|g} b[1:2] <- b[1:2]\n}\noutput a"));
   expect_twins(Answer::ByInduction, tiles(head + "call f b[1:2] <- b[1:2]\n}\noutput a"));
 }

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tileproof
-  check.cpp checking.cpp compile.cpp corpus.cpp cost.cpp json.cpp main.cpp models.cpp mutants.cpp options.cpp output.cpp
+  check.cpp compile.cpp corpus.cpp cost.cpp json.cpp main.cpp models.cpp mutants.cpp options.cpp output.cpp
   passes.cpp prove.cpp report.cpp run.cpp shrink.cpp tensors.cpp verify.cpp)
 target_link_libraries(tileproof PRIVATE tileproof_props CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tileproof PRIVATE TILEPROOF_VERSION="${PROJECT_VERSION}")

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "cli/checking.h"
 #include "cli/models.h"
 #include "cli/output.h"
+#include "props/campaign/isolate.h"
 
 namespace tileproof::cli {
 
@@ -10,7 +10,8 @@ Exit check_command(const Arguments& arguments) {
   Verifier verifier = verifier_of(arguments);
   const Case content = load_case(arguments, verifier);
   verifier.trials = thorough_trials(content.program);
-  const Outcome outcome = check_outside_fired(check_with_progress(content, verifier), arguments);
+  verifier.on_progress = milestones_for(content.program);
+  const Outcome outcome = check_outside_fired(check_isolated(content, verifier), arguments);
   require_safe_source(outcome, content, arguments);
   const Verdict verdict = verdict_of(outcome);
   if (verdict == Verdict::Fail) return report_finding(outcome.finding, arguments);

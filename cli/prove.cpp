@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/checking.h"
 #include "cli/models.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -86,12 +85,21 @@ Answer prove_lemmas(const Verifier& verifier) {
   return answer;
 }
 
+/// For each proof. It grows by the usual limit for about each transformer layer.
+std::chrono::milliseconds usual_time_limit(const Program& program) {
+  constexpr std::int64_t kLayerElements = 1 << 24;
+  constexpr std::int64_t kMostTimes = 10;
+  return smt::Options{}.timeout * std::clamp<std::int64_t>(model_elements(program) / kLayerElements, 1, kMostTimes);
+}
+
 Answer prove_programs(const Arguments& arguments, Verifier verifier) {
   Case content = load_case(arguments, verifier);
   content.validate = true;
   verifier.trials = 0;
-  if (arguments.timeout.empty()) verifier.prover = Prover({default_proof_limit(content.program), arguments.smt2});
-  const Outcome outcome = check_outside_fired(check_with_progress(content, verifier), arguments);
+  if (arguments.timeout.empty()) verifier.prover = Prover({usual_time_limit(content.program), arguments.smt2});
+  verifier.on_progress = milestones_for(content.program);
+  const Outcome outcome = check_outside_fired(check_isolated(content, verifier), arguments);
+  verifier.on_progress = nullptr;
   require_safe_source(outcome, content, arguments);
   Answer answer{.verdict = verdict_of(outcome),
                 .obligations = outcome.obligations,

@@ -178,7 +178,8 @@ class CommandLine {
     prove->add_option("--pass", arguments_.pass, "Prove this pass's rules, and validate it on many programs, or on A")
         ->type_name("NAME");
     prove->add_flag("--lemmas", arguments_.lemmas, "Prove what the other proofs lean on");
-    prove->add_option("--timeout", arguments_.timeout, "For each proof (default: 30s; up to 5m for a large model)")->type_name("TIME");
+    prove->add_option("--timeout", arguments_.timeout, "For each proof (default: 30s; up to 5m for a large model)")
+        ->type_name("TIME");
     prove->add_option("--smt2", arguments_.smt2, "Write each query here, in SMT-LIB")->type_name("DIR");
     prove->add_option("--out", arguments_.out, "Where counterexamples are saved (default: findings)")->type_name("DIR");
     seed_option(prove, "Of the programs that --pass generates (default: 0)");

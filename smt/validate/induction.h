@@ -7,8 +7,7 @@
 //     anything else                                                its label, which no trip changes
 //
 // OnTrip(k, a, b) is a if t = k, and otherwise b, so it lists what each trip reads. Carried(l) is the value v_t(l) of a
-// *recurrence* T, which maps the entry label of each place that was so read to its label at the end of the generic
-// trip:
+// *recurrence* T, which maps the entry label of each place that was so read to its label as the generic trip ends:
 //
 //     v_first(l) = the value of l          v_t+1(l) = the value of T(l), with t and v_t for its leaves
 //
@@ -23,8 +22,7 @@
 // generic trip and its number of trips, and are then ordinary values, from which a later loop may start.
 //
 // Why two walks can be compared. If their recurrences for a loop agree wherever both are defined, their union is a
-// recurrence too, and by induction on t it gives each walk's leaves that walk's values. Equal labels are then equal
-// bits.
+// recurrence too, and by induction on t it gives each walk's leaves that walk's values. So equal labels are equal bits.
 //
 // A walk that cannot show all this concludes nothing, and neither does one whose outputs hold junk or differ.
 #pragma once

@@ -24,12 +24,13 @@ class RandomLoops {
       const auto at = lines.begin() + below(std::ssize(lines));
       if (!at->draw) continue;
       --edits;
-      const Line line = *at;
+      Line line = *at;
       const int kind = is_graph_ || !line.is_step ? 0 : below(5);
       if (kind == 0) at->text = line.draw();
       if (kind == 1 || kind == 2) lines.erase(at);
       // Moved, repeated or new, and perhaps on the other side of a loop's edge.
-      if (kind >= 2) lines.insert(lines.end() - 1 - below(std::ssize(lines) - first_step_), kind == 4 ? step() : line);
+      if (kind >= 2)
+        lines.insert(lines.end() - 1 - below(std::ssize(lines) - first_step_), kind == 4 ? step() : std::move(line));
     }
     return parsed(lines);
   }

@@ -39,8 +39,9 @@ void softmax_row(std::uint8_t* row, std::int64_t width) {
 /// NaN if either is, and +0 for either zero, so that the order of the scores does not matter.
 float larger(float a, float b) { return std::isnan(a) || std::isnan(b) ? NAN : std::max(a, b) + 0.0F; }
 
+/// A block of nothing but -Inf weighs nothing, so that it does not matter where the blocks are cut.
 std::uint16_t weight(std::uint16_t score, float largest, float scale) {
-  return exp_f16(nearest_f16((f16_to_float(score) - largest) * scale));
+  return exp_f16(nearest_f16((f16_to_float(score) - (largest == -HUGE_VALF ? 0 : largest)) * scale));
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ float exponentiate(const VectorKernels& kernels, const Row& row, float scale) {
   const std::span values(row.scratch, row.width);
   const bool has_nan = std::ranges::any_of(values, [](float value) { return std::isnan(value); });
   const float largest = has_nan ? NAN : std::ranges::max(values) + 0.0F;
-  for (float& value : values) value = (value - largest) * scale;
+  const float origin = largest < std::numeric_limits<float>::lowest() ? 0 : largest;
+  for (float& value : values) value = (value - origin) * scale;
   narrow(kernels, row);
   exponential(row.values, row.values, row.width);
   widen(kernels, row);

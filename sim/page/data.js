@@ -33,7 +33,8 @@
 const COLOURS = {
   gemm: '#3f7fd6', exchange: '#f2b84b', reduce: '#27a58c', gelu: '#9466d3', fill: '#e58fb1', padding: '#e0344b',
   copy: '#7f8fa6', pack: '#a9744f', cast: '#4fbfdc', add: '#84b84c', mul: '#4d8a3c',
-  bias_gelu: '#5e3a9e', layernorm: '#e07f3e', softmax: '#c85fb4',
+  bias_gelu: '#5e3a9e', layernorm: '#e07f3e', softmax: '#c85fb4', sub: '#a8cf7a', div: '#2f6128',
+  block_softmax: '#9c3f8b', merge: '#c9a27e', reduce_pack: '#17705f',
 };
 const SPARE_COLOURS = ['#b0a23a', '#2f7f8f', '#5b5fc7'];
 

@@ -25,6 +25,7 @@ class CallLabeller {
     Key key{Store::Kernel, static_cast<std::uint32_t>(call_.kernel),
             static_cast<std::uint32_t>(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing),
             std::bit_cast<std::uint32_t>(call_.epsilon), std::bit_cast<std::uint32_t>(call_.scale)};
+    if (call_.kernel == Kernel::Div) key.push_back(program_.assumptions.finite_scratch ? 1 : 0);
     append(key, result_);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       append(key, storage(input));
@@ -78,7 +79,7 @@ class CallLabeller {
       case Kernel::Add: return terms.combine_repeating(Operator::Add, read(0), read(1));
       case Kernel::Mul: return terms.combine_repeating(Operator::Mul, read(0), read(1));
       case Kernel::Sub: return terms.combine_repeating(Operator::Sub, read(0), read(1));
-      case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), read(1));
+      case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), divisors());
       case Kernel::ReducePack: return gather(storage(0), reduce(), storage(0).logical, store_.budget());
       case Kernel::BlockSoftmax: return store_.rows().block_softmax(read(0), storage(0).logical.back(), call_.scale);
       case Kernel::Merge:
@@ -106,6 +107,15 @@ class CallLabeller {
       if (store_.terms().has_junk(slots(input).at(column).term)) return InputSlot{input, column};
     }
     return std::nullopt;
+  }
+
+  /// If no run can keep the program's assumption, anything could be proved of it.
+  Labels divisors() {
+    Labels labels = read(1);
+    if (program_.assumptions.finite_scratch && std::ranges::count(labels.runs(), Term::Zero, &Run::term) > 0) {
+      throw GaveUp("the program assumes finite_scratch, and always divides by zero");
+    }
+    return labels;
   }
 
   /// For kernels that read the same row of every block of every input.

@@ -9,6 +9,13 @@ namespace {
 
 constexpr std::size_t kHeaderWords = 2;
 
+/// Whether all that the kernel takes the largest of is one value. Every distance is then 0, -Inf or NaN, at any scale.
+bool has_one_largest(Operator op, const Labels& row, std::int64_t results) {
+  if (op != Operator::BlockSoftmax && op != Operator::Merge) return false;
+  const std::int64_t step = op == Operator::Merge ? kRowStatistics + results : 1;
+  return row.slice(0, row.size() / step, step) == Labels(repeated(row.at(0), row.size() / step));
+}
+
 bool is_all(const Labels& row, Label value) { return row == Labels(repeated(value, row.size())); }
 
 }  // namespace
@@ -79,7 +86,8 @@ Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width, std::int
     } else if (op == Operator::Normalize && zeros) {
       result.append(row, 0, width);
     } else {
-      Key key{std::bit_cast<std::uint32_t>(factor), static_cast<std::uint32_t>(results)};
+      Key key{std::bit_cast<std::uint32_t>(has_one_largest(op, row, results) ? 1 : factor),
+              static_cast<std::uint32_t>(results)};
       write_runs(key, row);
       result.append({terms_.of_row(op, rows_.intern(key)), 0, zeros && op == Operator::Softmax ? 0 : 1,
                      static_cast<std::uint32_t>(results)});

@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 tileproof_library(props SOURCES
   campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/isolate.cpp campaign/workers.cpp
   campaign/folder.cpp campaign/record.cpp campaign/verdict.cpp
-  cases/case_file.cpp cases/values.cpp
+  cases/case_file.cpp cases/trial_draws.cpp cases/values.cpp
   generators/attention_graphs.cpp generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
   generators/foreign_motifs.cpp generators/small_scope.cpp generators/zero_ranges.cpp
@@ -13,8 +13,10 @@ tileproof_library(props SOURCES
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
-  report/byte_picture.cpp report/data_report.cpp report/html_report.cpp report/text_report.cpp
-  shrink/detail_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp shrink/shrink.cpp shrink/step_edits.cpp
+  report/byte_picture.cpp report/data_report.cpp report/html_report.cpp
+  report/text_report.cpp
+  shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
+  shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
 

@@ -7,6 +7,7 @@
 #include "compiler/driver/planning.h"
 #include "compiler/ir/text.h"
 #include "compiler/plan/plan.h"
+#include "props/cases/trial_draws.h"
 #include "props/oracles/levels.h"
 #include "props/oracles/listing.h"
 #include "props/oracles/structure.h"
@@ -386,7 +387,7 @@ std::int64_t model_elements(const Program& program) {
 
 int thorough_trials(const Program& program) {
   constexpr std::int64_t kLarge = 1 << 20;
-  return model_elements(program) > kLarge ? 1 : 8;
+  return (model_elements(program) > kLarge ? 1 : 8) + kFloods;
 }
 
 }  // namespace tileproof

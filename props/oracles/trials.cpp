@@ -7,6 +7,7 @@
 #include "interp/exact.h"
 #include "interp/graph_evaluator.h"
 #include "props/cases/random.h"
+#include "props/cases/trial_draws.h"
 #include "sim/simulator.h"
 
 namespace tileproof {
@@ -25,7 +26,8 @@ Trials::Trials(const Case& content, int count) : seed_(content.seed), had_trials
   // Where the assumption is only allowed, no pass need make it, so Inf and NaN stay in play.
   const bool finite = assumes_finite(content.program) || (content.target && assumes_finite(*content.target));
   for (int trial = 0; trial < count; ++trial)
-    trials_.push_back({draw_trial(content.program, content.seed + trial, finite)});
+    trials_.push_back(
+        {draw_nth_trial(content.program, content.seed, trial, count, finite), !is_flood(trial, count, finite)});
 }
 
 std::optional<Finding> Trials::record(const Program& program) {
@@ -59,7 +61,8 @@ std::optional<Finding> Trials::bound_rounding(const Graph& planned) {
 std::optional<Finding> Trials::run(Trial& trial, const Program& program, Sides sides) {
   Tensors outputs;
   if (const auto* tiles = std::get_if<TileProgram>(&program)) {
-    interp::Execution execution = interp::interpret(*tiles, trial.data.inputs, trial.data.junk, is_placed(*tiles));
+    interp::Execution execution =
+        interp::interpret(*tiles, trial.data.inputs, trial.data.junk, trial.simulated && is_placed(*tiles));
     if (execution.fault)
       return explain_fault(*tiles, trial.data, execution, trial.expected ? &*trial.expected : nullptr, sides);
     trial.broke_assumption = execution.broke_assumption;
@@ -88,6 +91,7 @@ std::optional<Finding> Trials::compare(const Program& program, Sides sides) {
 
 std::optional<Finding> Trials::compare_simulator(const TileProgram& program, const Engine& engine) {
   for (const Trial& trial : trials_) {
+    if (!trial.simulated) continue;
     sim::Simulator simulator(program, {.junk = trial.data.junk});
     simulator.load(trial.data.inputs);
     simulator.run();

@@ -32,6 +32,7 @@ class Trials {
  private:
   struct Trial {
     TrialData data{};
+    bool simulated = true;  ///< If so, it keeps every byte of the last placed program.
     std::optional<Tensors> expected{};
     std::vector<std::vector<std::uint8_t>> final_bytes{};
     std::int64_t saturated = 0;

@@ -5,6 +5,7 @@
 #include "compiler/ir/text.h"
 #include "interp/graph_evaluator.h"
 #include "interp/orders.h"
+#include "props/cases/trial_draws.h"
 
 namespace tileproof {
 namespace {
@@ -59,9 +60,11 @@ std::optional<BytePicture> difference_picture(const TileProgram& program, const 
   return std::nullopt;
 }
 
-std::optional<BytePicture> picture_in_trial(const Program& before, const TileProgram& after, std::uint64_t seed) {
+std::optional<BytePicture> picture_in_trial(const Program& before, const TileProgram& after, std::uint64_t seed,
+                                            int trial) {
   const auto* tiles = std::get_if<TileProgram>(&before);
-  const TrialData data = draw_trial(before, seed, tiles != nullptr && tiles->assumptions.finite_scratch);
+  const TrialData data = draw_nth_trial(before, seed, trial, thorough_trials(before),
+                                        tiles != nullptr && tiles->assumptions.finite_scratch);
   const interp::Execution run = interp::interpret(after, data.inputs, data.junk);
   if (run.fault) return fault_picture(after, data, *run.fault);
   if (run.broke_assumption) return std::nullopt;
@@ -79,7 +82,7 @@ std::optional<BytePicture> picture_of(const FindingGroup& group) {
     const Program before = parse_program(group.finding.before);
     const TileProgram after = parse_tile_program(group.finding.after);
     for (int trial = 0; trial < thorough_trials(before); ++trial) {
-      if (auto picture = picture_in_trial(before, after, group.data_seed + trial)) return picture;
+      if (auto picture = picture_in_trial(before, after, group.data_seed, trial)) return picture;
     }
     return std::nullopt;
   } catch (const std::exception&) {

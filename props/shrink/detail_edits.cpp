@@ -1,14 +1,17 @@
 #include <algorithm>
-#include <set>
+#include <tuple>
 
+#include "compiler/kernels/byte_set.h"
+#include "compiler/kernels/steps.h"
 #include "compiler/passes/coalesce_copies.h"
 #include "interp/tile_interpreter.h"
-#include "props/shrink/edits.h"
+#include "props/shrink/slices.h"
 
 namespace tileproof {
 namespace {
 
-/// The spans of each fill, copy and send, which must change together, and each operand of an opaque call.
+/// The spans of each fill, copy and send, which must change together, a destination first; and each operand of an
+/// opaque call.
 std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
   std::vector<std::vector<Span*>> transfers;
   for (Step& step : program.steps) {
@@ -20,21 +23,27 @@ std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
     }
     auto* exchange = std::get_if<Exchange>(&step);
     for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
-      transfers.push_back({&exchange->sends[send].from});
+      transfers.emplace_back();
       for (Span& to : exchange->sends[send].to) transfers.back().push_back(&to);
+      transfers.back().push_back(&exchange->sends[send].from);
     }
   }
   return transfers;
 }
 
-void add_span_edits(std::vector<TileEdit>& edits, std::size_t transfer) {
+/// `picks` is given a transfer's number and its first destination.
+void add_span_edits(std::vector<TileEdit>& edits,
+                    const std::function<bool(const TileProgram&, std::size_t, const Span&)>& picks) {
   const auto on_all_sides = [&](void (*change)(Span&)) {
     edits.emplace_back([=](TileProgram& program) {
       const auto transfers = transfers_of(program);
-      for (Span* span : transfers[transfer]) {
-        const bool plain = span->rows == 1;
-        change(*span);
-        if (plain || span->rows == 1) span->pitch = span->width;
+      for (std::size_t transfer = 0; transfer < transfers.size(); ++transfer) {
+        if (!picks(program, transfer, *transfers[transfer][0])) continue;
+        for (Span* span : transfers[transfer]) {
+          const bool plain = span->rows == 1;
+          change(*span);
+          if (plain || span->rows == 1) span->pitch = span->width;
+        }
       }
     });
   };
@@ -43,20 +52,13 @@ void add_span_edits(std::vector<TileEdit>& edits, std::size_t transfer) {
   on_all_sides([](Span& span) { span.width = std::min<Bytes>(span.width, 8); });
 }
 
+void add_span_edits(std::vector<TileEdit>& edits, std::size_t transfer) {
+  add_span_edits(edits, [transfer](const TileProgram&, std::size_t number, const Span&) { return number == transfer; });
+}
+
 void drop_receiver(TileProgram& program, std::size_t step, std::size_t send, std::int64_t receiver) {
   std::vector<Span>& to = std::get<Exchange>(program.steps[step]).sends[send].to;
   to.erase(to.begin() + receiver);
-}
-
-/// Ports that are all of one buffer follow it when it changes.
-void refit_ports(TileProgram& program) {
-  for (auto* ports : {&program.inputs, &program.outputs}) {
-    for (Port& port : *ports) {
-      if (port.shards.size() != 1) continue;
-      const Port whole = whole_port(program, port.role, port.shards[0].buffer);
-      port = {port.role, whole.name, whole.type, whole.shards, port.zero_padding, {}, port.pattern};
-    }
-  }
 }
 
 /// Each shard of an input becomes an input of its own.
@@ -72,23 +74,39 @@ void split_inputs(TileProgram& program) {
   program.inputs = std::move(inputs);
 }
 
-/// A flat buffer that ends where its last span or view does.
-void trim(TileProgram& program, BufferId buffer) {
-  Storage& storage = program[buffer].storage;
-  const Bytes size = allocated_bytes(storage);
-  Bytes end = element_bytes(storage.element);
+/// From the word in which the buffer's first span begins, to where its last span or view ends.
+ByteRange used_bytes(TileProgram& program, BufferId buffer) {
+  const Bytes size = allocated_bytes(program[buffer].storage);
+  ByteRange used{size, element_bytes(program[buffer].storage.element)};
+  const auto use = [&](Bytes begin, Bytes end) { used = {std::min(used.begin, begin), std::max(used.end, end)}; };
   for (const auto& sides : transfers_of(program)) {
     for (const Span* span : sides) {
       const bool sane = std::max({span->offset, span->width, span->rows, span->pitch}) <= size &&
                         std::min({span->offset, span->width, span->rows, span->pitch}) >= 0;
-      if (span->buffer == buffer && !is_empty(*span)) end = std::max(end, sane ? end_of(*span) : size);
+      if (span->buffer == buffer && !is_empty(*span))
+        use(sane ? round_down(span->offset, 8) : 0, sane ? end_of(*span) : size);
     }
   }
   for (const Buffer& other : program.buffers) {
     if (other.view && other.view->parent == buffer)
-      end = std::max(end, other.view->offset + physical_bytes(other.storage));
+      use(round_down(other.view->offset, 8), other.view->offset + physical_bytes(other.storage));
   }
-  storage = dense_storage(storage.element, {ceil_div(end, element_bytes(storage.element))});
+  return {used.begin < used.end ? used.begin : 0, used.end};
+}
+
+/// A flat buffer of just these of its bytes.
+void crop(TileProgram& program, BufferId id, ByteRange kept) {
+  Buffer& buffer = program[id];
+  const ElementType element = buffer.storage.element;
+  buffer.storage = dense_storage(element, {ceil_div(kept.end - kept.begin, element_bytes(element))});
+  if (buffer.address) *buffer.address += kept.begin;
+  if (buffer.view) buffer.view->offset += kept.begin;
+  for (const auto& sides : transfers_of(program)) {
+    for (Span* span : sides) span->offset -= span->buffer == id && !is_empty(*span) ? kept.begin : 0;
+  }
+  for (Buffer& other : program.buffers) {
+    if (other.view && other.view->parent == id) other.view->offset -= kept.begin;
+  }
   refit_ports(program);
 }
 
@@ -101,17 +119,6 @@ void dissolve_view(TileProgram& program, BufferId view) {
       span->buffer = of.parent;
     }
   }
-}
-
-/// Every extent of one size becomes another, so that the operands of a kernel still agree.
-void replace_extent(TileProgram& program, std::int64_t from, std::int64_t to) {
-  for (Buffer& buffer : program.buffers) {
-    Storage& storage = buffer.storage;
-    std::ranges::replace(storage.physical, from, to);
-    std::ranges::transform(storage.logical, storage.physical, storage.logical.begin(),
-                           [](auto a, auto b) { return std::min(a, b); });
-  }
-  refit_ports(program);
 }
 
 /// A fault may need all the bytes that many transfers bring, though not that they are many.
@@ -153,6 +160,56 @@ void add_port_edits(std::vector<TileEdit>& edits, const TileProgram& program) {
   }
 }
 
+/// What a transfer and its counterpart in another program have in common, though one of them is a little wrong.
+using Form = std::tuple<std::string, std::int64_t, Bytes>;
+
+Form form_of(const TileProgram& program, const Span& to) { return {program[to.buffer].name, to.rows, to.width}; }
+
+std::map<Form, int> count_forms(TileProgram& program) {
+  std::map<Form, int> counts;
+  for (const auto& sides : transfers_of(program)) ++counts[form_of(program, *sides[0])];
+  return counts;
+}
+
+/// A destination that is an output has to shrink along with its spans, or it would hold junk.
+void add_form_edits(std::vector<TileEdit>& edits, const Form& form) {
+  std::vector<TileEdit> narrowings;
+  add_span_edits(narrowings, [form](const TileProgram& edited, std::size_t, const Span& to) {
+    return form_of(edited, to) == form;
+  });
+  for (const TileEdit& narrowing : narrowings) {
+    edits.push_back(narrowing);
+    edits.emplace_back([narrowing, name = std::get<std::string>(form)](TileProgram& edited) {
+      narrowing(edited);
+      const auto names = buffers_by_name(edited);
+      if (names.contains(name)) crop(edited, names.at(name), used_bytes(edited, names.at(name)));
+    });
+  }
+}
+
+std::vector<std::string> unread_buffers(const TileProgram& program) {
+  std::set<BufferId> read = roots_of(program, program.outputs);
+  for (const Step& step : program.steps) {
+    for (const Span& span : accesses(program, step).reads) read.insert(resolve(program, span.buffer).root);
+  }
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+    if (!read.contains(resolve(program, buffer_id(index)).root)) names.push_back(program.buffers[index].name);
+  }
+  return names;
+}
+
+/// From each send that has another.
+void drop_receiver_named(TileProgram& program, const std::string& name) {
+  for (Step& step : program.steps) {
+    auto* exchange = std::get_if<Exchange>(&step);
+    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
+      std::vector<Span>& to = exchange->sends[send].to;
+      if (to.size() > 1) std::erase_if(to, [&](const Span& span) { return program[span.buffer].name == name; });
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<TileEdit> detail_edits(const TileProgram& program) {
@@ -185,18 +242,43 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
       }
     }
   }
-  std::set<std::int64_t> extents;
   for (std::size_t index = 0; index < program.buffers.size(); ++index) {
     const Buffer& buffer = program.buffers[index];
     if (buffer.view) edits.emplace_back([=](TileProgram& edited) { dissolve_view(edited, buffer_id(index)); });
-    edits.emplace_back([=](TileProgram& edited) { trim(edited, buffer_id(index)); });
-    extents.insert(buffer.storage.physical.begin(), buffer.storage.physical.end());
+    edits.emplace_back(
+        [=](TileProgram& edited) { crop(edited, buffer_id(index), {0, used_bytes(edited, buffer_id(index)).end}); });
   }
-  for (const std::int64_t from : extents) {
-    for (const std::int64_t to : {1, 2, 8, 16}) {
-      if (to < from) edits.emplace_back([=](TileProgram& edited) { replace_extent(edited, from, to); });
-    }
+  std::ranges::move(extent_edits(program), std::back_inserter(edits));
+  return edits;
+}
+
+std::vector<TileEdit> pair_edits(TileProgram source, TileProgram target) {
+  std::vector<TileEdit> edits{split_inputs, refit_ports, renumber_tiles};
+  for (const Port& port : source.inputs) {
+    edits.emplace_back([name = port.name](TileProgram& edited) {
+      std::erase_if(edited.inputs, [&](const Port& input) { return input.name == name; });
+    });
   }
+  // Where one side does in one step what the other does in two, no change of spans or extents suits both.
+  const auto ours = count_forms(source);
+  auto theirs = count_forms(target);
+  const bool parallel = ours == theirs || !first_own_write(source, target) || !first_own_write(target, source);
+  for (const auto& [form, count] : ours) {
+    if (parallel || theirs[form] == count) add_form_edits(edits, form);
+  }
+  const auto twins = buffers_by_name(target);
+  // A wrong send is the target's own, with all its receivers, so it has not lost them along with the source's.
+  for (const std::string& name : unread_buffers(target))
+    edits.emplace_back([name](TileProgram& edited) { drop_receiver_named(edited, name); });
+  for (const auto& [name, id] : buffers_by_name(source)) {
+    const auto twin = twins.find(name);
+    if (twin == twins.end() || target[twin->second].storage != source[id].storage) continue;
+    const ByteRange one = used_bytes(source, id);
+    const ByteRange other = used_bytes(target, twin->second);
+    const ByteRange kept{std::min(one.begin, other.begin), std::max(one.end, other.end)};
+    edits.emplace_back([name, kept](TileProgram& edited) { crop(edited, buffers_by_name(edited).at(name), kept); });
+  }
+  if (parallel) std::ranges::move(extent_edits(source), std::back_inserter(edits));
   return edits;
 }
 

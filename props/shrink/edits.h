@@ -1,7 +1,7 @@
 // Ways to make a program smaller. An edit may leave it malformed, unsafe or no smaller: the shrinker sorts that out.
 #pragma once
 
-#include "compiler/ir/program.h"
+#include "props/cases/case.h"
 
 namespace tileproof {
 
@@ -11,9 +11,6 @@ using GraphEdit = std::function<void(Graph&)>;
 
 /// Edits that remove steps, sends and outputs. `focus` names the buffer in which the fault showed, if that is known.
 std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus);
-
-/// Edits that keep only the steps around the first one that `other` lacks, the narrowest first.
-std::vector<TileEdit> difference_edits(const TileProgram& program, const TileProgram& other);
 
 /// A step, and the buffer that it writes.
 struct Write {
@@ -27,11 +24,25 @@ std::optional<Write> first_own_write(const TileProgram& program, const TileProgr
 /// Edits that simplify what is left: spans, buffers, ports, tiles and the machine.
 std::vector<TileEdit> detail_edits(const TileProgram& program);
 
+/// Edits that make an extent smaller wherever it occurs. They suit any program.
+std::vector<TileEdit> extent_edits(const TileProgram& program);
+
+/// Ports that are all of one buffer follow it when it changes.
+void refit_ports(TileProgram& program);
+
+/// Edits of details, each to be made to both programs, which then still differ in the same way.
+std::vector<TileEdit> pair_edits(TileProgram source, TileProgram target);
+
 std::vector<GraphEdit> graph_edits(const Graph& graph);
 
-/// The target after the edit that turned `source` into `edited`: without the steps, sends and ports that the two
-/// programs had in common and the source lost, and with the ports that it gained. Throws InputError if the source
-/// lost all the steps that were its own, since the two would then differ for a new reason.
-TileProgram follow_edit(const TileProgram& source, const TileProgram& edited, TileProgram target);
+std::map<std::string, BufferId> buffers_by_name(const TileProgram& program);
+
+/// Edits the tile program of a case, and removes the buffers that are then unused and not `spared`. A target follows:
+/// it loses the steps, sends and ports that the two had in common and the source lost, and gains the source's new ports
+/// and views. Throws InputError if the source lost all the steps that were its own, since the two would then differ
+/// for a new reason.
+void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& spared = {});
+
+void remove_addresses(Case& content);
 
 }  // namespace tileproof

@@ -68,9 +68,7 @@ void remove_pieces(TileProgram& program, const std::vector<bool>& lost) {
 /// A port that the edit left alone stays the target's own. A new or changed one is carried over by buffer names.
 std::vector<Port> follow_ports(std::vector<Port> TileProgram::* list, const TileProgram& source,
                                const TileProgram& edited, const TileProgram& target) {
-  std::map<std::string_view, BufferId> by_name;
-  for (std::size_t index = 0; index < target.buffers.size(); ++index)
-    by_name[target.buffers[index].name] = buffer_id(index);
+  const auto by_name = buffers_by_name(target);
   std::vector<Port> ports;
   for (Port port : edited.*list) {
     const auto old = std::ranges::find(source.*list, port.name, &Port::name);
@@ -90,7 +88,41 @@ std::vector<Port> follow_ports(std::vector<Port> TileProgram::* list, const Tile
   return ports;
 }
 
+/// The target's buffers move to the tiles that the source's have moved to, and it gains the source's new views.
+void follow_buffers(const TileProgram& source, const TileProgram& edited, TileProgram& target) {
+  const auto old = buffers_by_name(source);
+  const auto own = buffers_by_name(target);
+  for (Buffer buffer : edited.buffers) {
+    const auto was = old.find(buffer.name);
+    if (const auto same = own.find(buffer.name); same != own.end()) {
+      if (was != old.end() && source[was->second].tile != buffer.tile) target[same->second].tile = buffer.tile;
+    } else if (was == old.end() && buffer.view && own.contains(edited[buffer.view->parent].name)) {
+      buffer.view->parent = own.at(edited[buffer.view->parent].name);
+      add_buffer(target, std::move(buffer));
+    }
+  }
+  for (Buffer& buffer : target.buffers) {
+    if (buffer.view) buffer.tile = target[buffer.view->parent].tile;
+  }
+  if (source.machine == target.machine) target.machine = edited.machine;
+}
+
+void follow_edit(const TileProgram& source, const TileProgram& edited, TileProgram& target) {
+  remove_pieces(target, lost_pieces(source, edited, target));
+  follow_buffers(source, edited, target);
+  target.inputs = follow_ports(&TileProgram::inputs, source, edited, target);
+  target.outputs = follow_ports(&TileProgram::outputs, source, edited, target);
+  remove_unused_buffers(target);
+}
+
 }  // namespace
+
+std::map<std::string, BufferId> buffers_by_name(const TileProgram& program) {
+  std::map<std::string, BufferId> by_name;
+  for (std::size_t index = 0; index < program.buffers.size(); ++index)
+    by_name[program.buffers[index].name] = buffer_id(index);
+  return by_name;
+}
 
 std::optional<Write> first_own_write(const TileProgram& program, const TileProgram& other) {
   const std::vector<std::int64_t> match = match_lines(pieces_of(program), pieces_of(other));
@@ -112,12 +144,22 @@ std::optional<Write> first_own_write(const TileProgram& program, const TileProgr
   return std::nullopt;
 }
 
-TileProgram follow_edit(const TileProgram& source, const TileProgram& edited, TileProgram target) {
-  remove_pieces(target, lost_pieces(source, edited, target));
-  target.inputs = follow_ports(&TileProgram::inputs, source, edited, target);
-  target.outputs = follow_ports(&TileProgram::outputs, source, edited, target);
-  remove_unused_buffers(target);
-  return target;
+void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& spared) {
+  auto& program = std::get<TileProgram>(content.program);
+  const TileProgram source = content.target ? program : TileProgram{};
+  edit(program);
+  program.outputs.push_back({.shards = spared});
+  remove_unused_buffers(program);
+  program.outputs.pop_back();
+  if (content.target) follow_edit(source, program, std::get<TileProgram>(*content.target));
+}
+
+void remove_addresses(Case& content) {
+  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
+    auto* tiles = std::get_if<TileProgram>(program);
+    for (std::size_t index = 0; tiles != nullptr && index < tiles->buffers.size(); ++index)
+      tiles->buffers[index].address.reset();
+  }
 }
 
 }  // namespace tileproof

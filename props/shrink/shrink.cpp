@@ -5,6 +5,7 @@
 
 #include "compiler/ir/text.h"
 #include "props/campaign/isolate.h"
+#include "props/shrink/cuts.h"
 #include "props/shrink/edits.h"
 
 namespace tileproof {
@@ -14,6 +15,13 @@ using Edit = std::function<void(Case&)>;
 
 /// The seeds below this draw every mix of values with every pattern of junk, the plainest first.
 constexpr std::uint64_t kDataKinds = 32;
+
+/// From here on, each attempt is dear.
+constexpr std::size_t kManySteps = 200;
+
+bool has_time(const ShrinkBudget& budget, Clock::time_point start) {
+  return Clock::now() - start < budget.time && (!budget.go_on || budget.go_on());
+}
 
 /// Smaller is simpler. Every accepted edit lowers it, so shrinking ends.
 using Size = std::array<std::int64_t, 6>;
@@ -35,7 +43,9 @@ Size size_of(const TileProgram& program) {
 }
 
 Size size_of(const Case& content) {
-  Size size = std::visit([](const auto& form) { return size_of(form); }, content.program);
+  const auto measure = [](const auto& form) { return size_of(form); };
+  Size size = std::visit(measure, content.program);
+  if (content.target) std::ranges::transform(size, std::visit(measure, *content.target), size.begin(), std::plus{});
   size[0] = std::ssize(content.passes) + (content.allowed.finite_scratch ? 1 : 0);
   size[5] = static_cast<std::int64_t>(std::min<std::uint64_t>(content.seed, kDataKinds));
   return size;
@@ -57,17 +67,16 @@ std::vector<Shard> idle_buffers(const TileProgram& program) {
   return idle;
 }
 
-/// Makes the edit, and removes the buffers that are then unused and not `spared`.
 Edit on_case(const TileEdit& edit, const std::vector<Shard>& spared) {
-  return [edit, spared](Case& content) {
-    auto& program = std::get<TileProgram>(content.program);
-    const TileProgram source = content.target ? program : TileProgram{};
-    edit(program);
-    program.outputs.push_back({.shards = spared});
-    remove_unused_buffers(program);
-    program.outputs.pop_back();
-    if (content.target)
-      content.target = follow_edit(source, program, std::get<TileProgram>(std::move(*content.target)));
+  return [edit, spared](Case& content) { edit_case(content, edit, spared); };
+}
+
+Edit on_both(const TileEdit& edit) {
+  return [edit](Case& content) {
+    for (Program* side : {&content.program, &*content.target}) {
+      edit(std::get<TileProgram>(*side));
+      remove_unused_buffers(std::get<TileProgram>(*side));
+    }
   };
 }
 
@@ -77,14 +86,6 @@ std::vector<Edit> pipeline_edits(const Case& content, const std::string& /*focus
     edits.emplace_back([index](Case& edited) { edited.passes.erase(edited.passes.begin() + index); });
   }
   return edits;
-}
-
-void remove_addresses(Case& content) {
-  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
-    auto* tiles = std::get_if<TileProgram>(program);
-    for (std::size_t index = 0; tiles != nullptr && index < tiles->buffers.size(); ++index)
-      tiles->buffers[index].address.reset();
-  }
 }
 
 std::vector<Edit> value_edits(const Case& content, const std::string& /*focus*/) {
@@ -110,10 +111,13 @@ std::vector<Edit> bold_edits(const Case& content, const std::string& focus) {
   return edits;
 }
 
-/// A target would not follow a change of spans or extents, and the pair would then differ for that reason alone.
 std::vector<Edit> fine_edits(const Case& content, const std::string& /*focus*/) {
   std::vector<Edit> edits{remove_addresses};
-  if (const auto* program = std::get_if<TileProgram>(&content.program); program != nullptr && !content.target) {
+  const auto* program = std::get_if<TileProgram>(&content.program);
+  if (program != nullptr && content.target) {
+    for (const TileEdit& edit : pair_edits(*program, std::get<TileProgram>(*content.target)))
+      edits.push_back(on_both(edit));
+  } else if (program != nullptr) {
     const std::vector<Shard> idle = idle_buffers(*program);
     for (const TileEdit& edit : detail_edits(*program)) edits.push_back(on_case(edit, idle));
   }
@@ -138,7 +142,7 @@ class Shrinker {
   bool sweep(std::vector<Edit> (*list)(const Case&, const std::string&)) {
     bool progress = false;
     std::vector<Edit> edits = list(best_, focus_);
-    for (std::size_t next = 0; next < edits.size() && has_time();) {
+    for (std::size_t next = 0; next < edits.size() && has_time(budget_, start_);) {
       if (attempt(edits[next])) {
         progress = true;
         edits = list(best_, focus_);
@@ -148,8 +152,6 @@ class Shrinker {
     }
     return progress;
   }
-
-  bool has_time() const { return Clock::now() - start_ < budget_.time && (!budget_.go_on || budget_.go_on()); }
 
   bool attempt(const Edit& edit) {
     Case candidate = best_;
@@ -195,33 +197,28 @@ std::optional<TileProgram> other_side(const Case& content, const Verifier& verif
   return tiles != nullptr ? std::optional(std::move(*tiles)) : std::nullopt;
 }
 
-/// Each run of a large program takes seconds, so bisection is too slow. The steps around the first difference between
-/// the two sides are found with no run at all, and mostly fail by themselves.
-std::optional<Shrunk> cut_to_difference(const Case& content, const Finding& finding, const Verifier& verifier) {
-  constexpr std::size_t kManySteps = 200;
+/// With as many trials as a replay of this case would make, unless the fault is to be found in a single one.
+Verifier fitted(Verifier verifier, const Case& content) {
+  if (verifier.trials > 1) verifier.trials = thorough_trials(content.program);
+  return verifier;
+}
+
+/// The first cut of a large case that fails in the same way.
+std::optional<Shrunk> cut_to_difference(const Case& content, const Finding& finding, const Verifier& verifier,
+                                        const ShrinkBudget& budget) {
   const auto* program = std::get_if<TileProgram>(&content.program);
   if (program == nullptr || count_steps(*program) < kManySteps || finding.kind == "hang") return std::nullopt;
   const std::optional<TileProgram> other = other_side(content, verifier);
   if (!other) return std::nullopt;
-  for (const TileEdit& edit : difference_edits(*program, *other)) {
-    Case cut = content;
-    try {
-      on_case(edit, {})(cut);
-    } catch (const InputError&) {
-      continue;
-    }
-    if (find_defect(cut.program) || (cut.target && find_defect(*cut.target))) continue;
-    // What the host now writes in place of kernels may share addresses, which inputs must not.
-    Case unplaced = cut;
-    remove_addresses(unplaced);
-    for (const Case& candidate : {unplaced, cut}) {
-      const Outcome outcome = check_isolated(candidate, verifier);
-      if (outcome.result == Result::Fail && outcome.finding.pass == finding.pass &&
-          outcome.finding.kind == finding.kind)
-        return Shrunk{candidate, outcome.finding};
-    }
-  }
-  return std::nullopt;
+  const Clock::time_point start = Clock::now();
+  std::optional<Shrunk> found;
+  offer_cuts(content, *other, finding.focus, [&](const Case& cut) {
+    const Outcome outcome = check_isolated(cut, fitted(verifier, cut));
+    if (outcome.result == Result::Fail && outcome.finding.pass == finding.pass && outcome.finding.kind == finding.kind)
+      found = Shrunk{cut, outcome.finding};
+    return found || !has_time(budget, start);
+  });
+  return found;
 }
 
 /// Nothing if the failure does not come back.
@@ -244,7 +241,7 @@ std::optional<Shrunk> shrink_narrowed(const Case& narrowed, const Finding& findi
     return fails_alike(outcome);
   };
   // Most candidates are quicker to test than to validate, and a case that needs no solver is the better one to keep.
-  if (narrowed.validate && thorough_trials(narrowed.program) > 1) {
+  if (narrowed.validate) {
     Case tested = narrowed;
     tested.validate = false;
     Verifier tester = verifier;
@@ -274,8 +271,12 @@ CaseFile failing_case_file(const Case& content, const Finding& finding) {
 
 Shrunk shrink(const Case& content, const Finding& finding, const Verifier& verifier, const ShrinkBudget& budget) {
   const Case narrowed = narrow(content, finding, verifier);
-  const Shrunk start = cut_to_difference(narrowed, finding, verifier).value_or(Shrunk{narrowed, finding});
-  return shrink_narrowed(start.content, start.finding, verifier, budget).value_or(Shrunk{content, finding});
+  const Clock::time_point begun = Clock::now();
+  const Shrunk start = cut_to_difference(narrowed, finding, verifier, budget).value_or(Shrunk{narrowed, finding});
+  ShrinkBudget rest = budget;
+  rest.time -= std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - begun);
+  return shrink_narrowed(start.content, start.finding, fitted(verifier, start.content), rest)
+      .value_or(Shrunk{content, finding});
 }
 
 }  // namespace tileproof

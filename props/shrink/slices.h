@@ -1,0 +1,40 @@
+// Ways to keep a part of a tile program, with the host standing in for the rest.
+#pragma once
+
+#include <set>
+
+#include "props/shrink/edits.h"
+
+namespace tileproof {
+
+bool is_loop_marker(const Step& step);
+
+std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports);
+
+/// What the host writes in place of the steps that go. A fault that lets junk through needs junk in the padding.
+enum class Feeding { Nothing, Everything, LogicalElements };
+
+/// Lets the host write these buffers, so that what read them stays free of junk.
+void feed(TileProgram& program, const std::set<BufferId>& roots, Feeding feeding = Feeding::Everything);
+
+/// Drops the shards of inputs and parameters that no step and no output touches, by name or by address.
+void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared = {});
+
+/// Keeps only the steps that feed `roots`, and that are at most `depth` kernels away from them.
+void slice(TileProgram& program, const std::set<BufferId>& roots, int depth);
+
+/// Makes one buffer the only output, keeping its promise if it had one.
+void observe_only(TileProgram& program, BufferId buffer);
+
+/// The edit that observes only this buffer, and slices the program to it.
+TileEdit slice_edit(BufferId buffer, int depth);
+
+/// Keeps the steps that touch one tile, and no output. The host writes what they read of other tiles. Every byte
+/// of the tile is then junk, stale or fresh at each step just as it was.
+void keep_tile(TileProgram& program, Tile tile);
+
+/// For each buffer of the tile that a step writes, in their order: the edit that ends the program there and observes
+/// it.
+std::vector<TileEdit> ending_edits(const TileProgram& program, Tile tile);
+
+}  // namespace tileproof

@@ -37,12 +37,14 @@ struct Score {
   std::vector<std::uint64_t> baseline{};
   std::set<std::string> checks{};
   std::uint64_t differed = 0;
+  std::uint64_t overruled = 0;
   std::uint64_t validated = 0;
 
   void add(const std::vector<Hunt>& more) {
     for (const Hunt& hunt : more) {
       ++hunts;
       differed += hunt.differed;
+      overruled += hunt.overruled;
       validated += hunt.validated;
       if (hunt.baseline_cases) baseline.push_back(*hunt.baseline_cases);
       if (!hunt.cases) continue;
@@ -133,10 +135,11 @@ class Table {
 
   void add_equivalent(const Mutant& mutant, const Score& score) {
     if (!score.cases.empty()) failures_.push_back(mutant.name + " is said to be equivalent, but was caught");
-    equivalent_lines_ += fmt::format("{}: differed from the real pass in {} cases, {} of them validated\n  {}\n",
-                                     mutant.name, score.differed, score.validated, mutant.equivalence);
+    equivalent_lines_ += fmt::format("{}: false in {} cases, {} of them validated; the result differed in {}\n  {}\n",
+                                     mutant.name, score.overruled, score.validated, score.differed, mutant.equivalence);
     equivalent_rows_.emplace_back(Json::Object{{"name", mutant.name},
                                                {"argument", mutant.equivalence},
+                                               {"overruled", score.overruled},
                                                {"differed", score.differed},
                                                {"validated", score.validated}});
   }

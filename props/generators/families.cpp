@@ -9,6 +9,7 @@
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
 #include "props/generators/graphs.h"
+#include "props/generators/large_counts.h"
 #include "props/generators/tile_programs.h"
 
 namespace tileproof {
@@ -44,7 +45,14 @@ constexpr std::array kFamilies{
     Family{"fp8", always_safe<draw_fp8_graph>},
     Family{"near-misses", near_misses},
     Family{"attention", always_safe<draw_attention_graph>},
+    Family{"large-counts", always_safe<draw_large_counts>},
 };
+
+/// A case of the last family takes as long as many others, so it gets few turns.
+const Family& any_family(std::uint64_t turn) {
+  constexpr std::uint64_t kLargeOneIn = 256;
+  return (turn >> 32) % kLargeOneIn == 0 ? kFamilies.back() : kFamilies[turn % (kFamilies.size() - 1)];
+}
 
 /// Mostly a few tiles. Small memory elements and a low region boundary make the memory rules bite on small programs.
 Machine draw_machine() {
@@ -104,8 +112,7 @@ Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vect
   const std::uint64_t stream = random_at(random_at(seed, 0), index);
   // Not by turns, or a shard of every fifth case would see one family only.
   const std::uint64_t turn = random_at(stream, 0);
-  const Family& family =
-      families.empty() ? kFamilies[turn % kFamilies.size()] : find_family(families[turn % families.size()]);
+  const Family& family = families.empty() ? any_family(turn) : find_family(families[turn % families.size()]);
   Generated out{.family = family.name};
   out.content = draw::run(stream, [&] {
     family.build(machine ? *machine : draw_machine(), out);

@@ -117,6 +117,12 @@ Motif draw_gemm(TileBuilder& builder) {
                                          {draw::percent(builder.near_miss ? 60 : 75) ? k : draw_k(), columns},
                                          {physical_k, 16},
                                          {OrderKind::AmpRight}});
+  // Weights with fewer rows than the activation has columns, and a clear of the columns that they do not reach.
+  if (const std::int64_t reached = round_up(builder.program[weights].storage.logical[0], 4);
+      reached < k && draw::percent(40)) {
+    const Bytes offset = axis_offset(builder.program[activation].storage, 1, reached);
+    motif.emplace_back(Fill{{activation, offset, kPanelRowBytes - offset % kPanelRowBytes, rows, kPanelRowBytes}});
+  }
   const Storage product{kF16, {draw::percent(50) ? rows : physical_rows, columns}, {physical_rows, 16}, left};
   const bool accumulate = draw::percent(20);
   const BufferId result =

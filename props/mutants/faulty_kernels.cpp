@@ -1,10 +1,12 @@
 // Faults that real kernels have had. Each engine is the interpreter with one kind of step done wrongly.
+#include <bit>
 #include <cmath>
 
 #include "interp/host.h"
 #include "interp/numbers.h"
 #include "interp/offset_table.h"
 #include "interp/orders.h"
+#include "interp/row_arithmetic.h"
 #include "interp/run.h"
 #include "props/mutants/mutants.h"
 
@@ -134,6 +136,64 @@ void overrun_short_loops(const Moment& now) {
   for (Bytes byte = size; size > 0 && size <= 4 && byte < size + 8; ++byte) now.scribble(call->result, byte, 0);
 }
 
+/// Three workers share the words, and a fixed-point reciprocal gives each its count. That is exact below 32,768.
+void overrun_large_counts(const Moment& now) {
+  now.execute();
+  const Call* call = now.call_of(Kernel::Add) != nullptr ? now.call_of(Kernel::Add) : now.call_of(Kernel::Mul);
+  if (call == nullptr || call->result != call->operands[0]) return;
+  const std::int64_t words = physical_bytes(now.program[call->result].storage) / 8;
+  for (Bytes byte = 8 * words; byte < 8 * 3 * (words * 0x5556 >> 16); ++byte) now.scribble(call->result, byte, 0);
+}
+
+void lose_half_word_patterns(const Moment& now) {
+  Step step = now.step;
+  if (auto* fill = std::get_if<Fill>(&step); fill != nullptr && now.program[fill->span.buffer].storage.element == kF16)
+    fill->value = {};
+  now.run.execute(step, now.trip);
+}
+
+/// Runs the step, then gives `redo` each row of a softmax: its operand as it was, and where each of its columns begins
+/// in the result, padding included.
+Fault on_softmax(void (*redo)(const std::vector<float>& row, const std::vector<std::uint8_t*>& result)) {
+  return [redo](const Moment& now) {
+    const Call* softmax = now.call_of(Kernel::Softmax);
+    if (softmax == nullptr) return now.execute();
+    const Operand from = now.operand(softmax->operands[0]);
+    const Operand to = now.operand(softmax->result);
+    const std::vector<std::uint8_t> old(from.bytes, from.bytes + physical_bytes(*from.storage));
+    now.execute();
+    Shape rows = to.storage->logical;
+    rows.back() = 1;
+    Shape at(rows.size());
+    do {
+      std::vector<float> row;
+      std::vector<std::uint8_t*> result;
+      for (Shape in = at; in.back() < to.storage->physical.back(); ++in.back()) {
+        result.push_back(to.bytes + interp::element_offset(*to.storage, in));
+        if (interp::is_logical(*from.storage, in))
+          row.push_back(interp::f16_to_float(interp::load16(&old[interp::element_offset(*from.storage, in)])));
+      }
+      redo(row, result);
+    } while (advance(at, rows));
+  };
+}
+
+void keep_maximum_in_padding(const std::vector<float>& row, const std::vector<std::uint8_t*>& result) {
+  if (result.size() < row.size() + 2) return;
+  const auto bits = std::bit_cast<std::uint32_t>(std::ranges::max(row));
+  interp::store16(result[row.size()], static_cast<std::uint16_t>(bits));
+  interp::store16(result[row.size() + 1], static_cast<std::uint16_t>(bits >> 16));
+}
+
+void seed_maximum_with_zero(const std::vector<float>& row, const std::vector<std::uint8_t*>& result) {
+  if (!std::ranges::all_of(row, [](float value) { return value < 0; })) return;
+  const auto power = [](float value) { return interp::f16_to_float(interp::exp_f16(value)); };
+  float sum = 0;
+  for (const float value : row) sum += power(value);
+  for (std::size_t column = 0; column < row.size(); ++column)
+    interp::store16(result[column], interp::round_to_f16(power(row[column]) / sum));
+}
+
 void copy_whole_words(const Moment& now) {
   now.execute();
   const auto* copy = std::get_if<Copy>(&now.step);
@@ -219,6 +279,12 @@ std::vector<Mutant> faulty_kernels() {
       kernel("fp8-nan-decoded-finite", "the FP8 NaN is read as zero", on_cast(decode_nan_as_zero)),
       kernel("fp8-cast-tail-scribble", "the last byte's sign fills the rest of its word", extend_last_sign),
       kernel("short-loop-overrun", "an add or mul of one or two elements writes past them", overrun_short_loops),
+      kernel("large-count-overrun", "an add or mul in place of 32,768 words or more may write past them",
+             overrun_large_counts),
+      kernel("fill-pattern-width", "a fill with an F16 pattern writes zeros", lose_half_word_patterns),
+      kernel("metadata-in-padding", "a softmax keeps an F32 statistic where its zero padding should be",
+             on_softmax(keep_maximum_in_padding)),
+      kernel("zero-seed-for-max", "a softmax's maximum starts from zero", on_softmax(seed_maximum_with_zero)),
       kernel("subword-edge-mask", "a copy that ends inside a word clears the rest of it", copy_whole_words),
       kernel("fill-skips-last-row", "a strided fill stops a row early", skip_last_fill_row),
       kernel("accumulator-clobbered", "a GEMM ignores `accumulate`", never_accumulate),

@@ -3,7 +3,9 @@
 #include <set>
 
 #include "compiler/kernels/steps.h"
+#include "compiler/kernels/strides.h"
 #include "compiler/passes/footprint.h"
+#include "interp/orders.h"
 #include "props/mutants/mutants.h"
 
 namespace tileproof {
@@ -205,6 +207,98 @@ void overwrite_operands(TileProgram& program) {
   program.steps = std::move(steps);
 }
 
+/// As if the activation were dense, and read at full width. The weights' zeros cancel all but an Inf or NaN.
+void read_next_row_as_k_tail(TileProgram& program) {
+  std::set<BufferId> cleared;
+  for (const Fill* fill : all<Fill>(program)) cleared.insert(fill->span.buffer);
+  std::vector<Step> steps;
+  for (Step& step : program.steps) {
+    const auto* gemm = std::get_if<Call>(&step);
+    if (gemm != nullptr && gemm->kernel == Kernel::Gemm && cleared.contains(gemm->operands[0])) {
+      const BufferId left = gemm->operands[0];
+      const Storage& storage = program[left].storage;
+      const std::size_t k_axis = storage.logical.size() - 1;
+      const std::int64_t k = storage.logical[k_axis];
+      const std::int64_t rows = storage.logical[k_axis - 1] - 1;
+      const Bytes width = 2 * std::min(k, round_up(k, panel_lanes(kF16)) - k);
+      if (storage.element == kF16 && rows > 0 && width > 0) {
+        steps.emplace_back(Copy{{left, axis_offset(storage, k_axis, k), width, rows, kPanelRowBytes},
+                                {left, kPanelRowBytes, width, rows, kPanelRowBytes}});
+      }
+    }
+    steps.push_back(std::move(step));
+  }
+  program.steps = std::move(steps);
+}
+
+/// A transfer that ends where a row of its source does takes a word of the padding along, onto the next real columns.
+void take_padding_along(const TileProgram& program, const std::vector<Span*>& to, Span& from) {
+  constexpr Bytes kWord = 4;
+  const auto has_next_word = [&](const Span& span, bool logical) {
+    const Storage& storage = program[span.buffer].storage;
+    const auto next = interp::coordinates_at(storage, span.offset + span.width);
+    return next && next->back() > 0 && interp::is_logical(storage, *next) == logical &&
+           end_of(span) + kWord <= physical_bytes(storage) && (span.rows == 1 || span.width + kWord <= span.pitch);
+  };
+  if (!has_next_word(from, false) ||
+      !std::ranges::all_of(to, [&](const Span* span) { return has_next_word(*span, true); }))
+    return;
+  const auto widen = [](Span* span) {
+    span->width += kWord;
+    span->pitch = std::max(span->pitch, span->width);
+  };
+  std::ranges::for_each(to, widen);
+  widen(&from);
+}
+
+/// Between the parts of a concat, or else between the shards of one tensor.
+template <bool kInConcat>
+Program claim_neighbours(const Pass& real, Program graph, const PassContext& context) {
+  std::set<std::string> concats;
+  for (const Op& op : std::get<Graph>(graph).ops) {
+    if (op.kind == OpKind::Concat) concats.insert(op.name);
+  }
+  auto program = std::get<TileProgram>(real.run(std::move(graph), context));
+  const auto edit = [&](const std::vector<Span*>& to, Span& from) {
+    const std::string& name = program[to[0]->buffer].name;
+    if (concats.contains(name.substr(0, name.find('_'))) == kInConcat) take_padding_along(program, to, from);
+  };
+  for (Copy* copy : all<Copy>(program)) edit({&copy->to}, copy->from);
+  for (Exchange* exchange : all<Exchange>(program)) {
+    for (Send& send : exchange->sends) {
+      std::vector<Span*> to;
+      for (Span& span : send.to) to.push_back(&span);
+      edit(to, send.from);
+    }
+  }
+  return program;
+}
+
+/// Fuses a GeLU into the GEMMs before it, though they make only partial sums.
+Program activate_partials(const Pass& real, Program source, const PassContext& context) {
+  auto& graph = std::get<Graph>(source);
+  std::vector<std::string> partials;
+  for (Op& op : graph.ops) {
+    if (op.kind != OpKind::Gelu || op.type.element != kF16) continue;
+    const Op* product = &graph[op.operands[0]];
+    while (product->kind == OpKind::Copy) product = &graph[product->operands[0]];
+    if (product->kind != OpKind::Matmul || contributor_count(graph, *product) == 1) continue;
+    op.kind = OpKind::Copy;
+    partials.push_back(product->name + "_partial");
+  }
+  auto program = std::get<TileProgram>(real.run(std::move(source), context));
+  std::vector<Step> steps;
+  for (const Step& step : program.steps) {
+    steps.push_back(step);
+    const auto* call = std::get_if<Call>(&step);
+    const auto is_result = [&](const std::string& name) { return program[call->result].name.starts_with(name); };
+    if (call != nullptr && std::ranges::any_of(partials, is_result))
+      steps.emplace_back(Call{Kernel::Gelu, call->result, {call->result}});
+  }
+  program.steps = std::move(steps);
+  return program;
+}
+
 }  // namespace
 
 std::vector<Mutant> faulty_passes() {
@@ -218,6 +312,14 @@ std::vector<Mutant> faulty_passes() {
       after("lower", "send-loses-stride", "a send reads its rows as if they were adjacent", lose_source_pitch),
       after("lower", "view-stays-on-first-trip", "every trip reads the first trip's parameters", stop_views),
       after("lower", "live-operand-overwritten", "a GeLU runs in place, whoever reads its operand", overwrite_operands),
+      after("lower", "k-tail-reads-next-row", "an activation's K tail holds the start of its next row",
+            read_next_row_as_k_tail),
+      {"lower/padding-claims-neighbour", "lower", "a shard's padding lands on the next shard's columns",
+       claim_neighbours<false>},
+      {"lower/concat-unaligned-parts", "lower", "a part's padding lands on the next part of a concat",
+       claim_neighbours<true>},
+      {"lower/activation-on-partials", "lower", "a GeLU runs on each partial sum, and not on their total",
+       activate_partials},
       misreading("inverse-permutation", "a transpose takes the inverse permutation", invert_permutation),
       misreading("sum-order-ignored", "every sum starts from its first contributor", seed_with_first),
       after("coalesce-copies", "width-crosses-row", "a wide read runs past a short row", read_across_short_rows),

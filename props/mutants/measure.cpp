@@ -40,6 +40,7 @@ struct Board {
     std::optional<std::uint64_t> baseline_alarm{};
     double seconds = 0;
     std::uint64_t differed = 0;
+    std::uint64_t overruled = 0;
     std::uint64_t validated = 0;
   };
   std::array<Row, kMostMutants> rows{};
@@ -69,11 +70,14 @@ class Scan {
       runs_.clear();
       const Generated generated = case_of(seed, board_.index);
       const bool safe = generated.safety == Safety::Safe;
-      if (safe && is_alarm(check_case(generated.content, sound_))) board_.sound_alarm = board_.index;
+      const Outcome sound = safe ? check_case(generated.content, sound_) : Outcome{};
+      if (is_alarm(sound)) board_.sound_alarm = board_.index;
       const double seconds = seconds_since(start);
       for (std::size_t at = 0; at < mutants_.size(); ++at) {
         if (!board_.rows[at].alarm) board_.rows[at].seconds += seconds;
-        if (safe && !board_.sound_alarm) try_mutant(at, generated.content);
+        if (!safe || board_.sound_alarm) continue;
+        try_mutant(at, generated.content);
+        if (!mutants_[at].equivalence.empty() && !board_.rows[at].alarm) try_equivalence(at, generated.content, sound);
       }
     }
   }
@@ -105,11 +109,20 @@ class Scan {
     }
   }
 
-  /// Of the mutated pass alone, since a later one may refuse the program.
-  bool is_validated(const Mutant& mutant, const Case& content) const {
+  /// Wherever its condition was false, whether or not another then refuses the rewrite too. It validates the mutated
+  /// pass alone, since a later one may refuse the program.
+  void try_equivalence(std::size_t at, const Case& content, const Outcome& sound) {
+    const Mutant& mutant = mutants_[at];
+    const auto was_false = [&](const ConditionCount& count) {
+      return count.failed > 0 && count.pass + '/' + count.name == mutant.name;
+    };
+    if (std::ranges::none_of(sound.conditions, was_false) || !runs_.contains(mutant.pass)) return;
+    Board::Row& row = board_.rows[at];
+    board_.at_stake = &row.alarm;
     const Program& before = runs_.at(mutant.pass).first;
     const Program after = mutant.run(find_pass(mutant.pass), before, {content.allowed});
-    return sound_.prover.validate(&before, after).verdict == smt::Verdict::Holds;
+    ++row.overruled;
+    if (sound_.prover.validate(&before, after).verdict == smt::Verdict::Holds) ++row.validated;
   }
 
   void try_mutant(std::size_t at, const Case& content) {
@@ -124,7 +137,6 @@ class Scan {
       if (is_alarm(check_case(checked, faulty_[at]))) row.alarm = board_.index;
       row.seconds += seconds_since(start);
       ++row.differed;
-      if (!row.alarm && !mutants_[at].equivalence.empty() && is_validated(mutants_[at], content)) ++row.validated;
     }
     board_.at_stake = &row.baseline_alarm;
     if (wants_baseline(at) && baseline_catches(content, faulty_[at])) row.baseline_alarm = board_.index;
@@ -229,7 +241,7 @@ Measurement measure(const std::vector<Mutant>& mutants, const MeasureOptions& op
     for (std::size_t at = 0; at < mutants.size(); ++at) {
       const Board::Row& row = board.rows[at];
       Hunt& hunt = measurement.hunts[at][seed - 1];
-      hunt = {.seconds = row.seconds, .differed = row.differed, .validated = row.validated};
+      hunt = {.seconds = row.seconds, .differed = row.differed, .overruled = row.overruled, .validated = row.validated};
       if (row.baseline_alarm) hunt.baseline_cases = *row.baseline_alarm + 1;
       if (row.alarm) shrinks.push_back(shrink_job(mutants[at], seed, *row.alarm, hunt, measurement));
     }

@@ -20,7 +20,8 @@ struct Hunt {
   std::int64_t shrunk_steps = 0;
   std::optional<std::uint64_t> baseline_cases{};
   std::uint64_t differed = 0;   ///< Cases in which it did not do what the real pass does.
-  std::uint64_t validated = 0;  ///< Those of them that were shown right for every input.
+  std::uint64_t overruled = 0;  ///< For an equivalent mutant: cases in which the condition that it lacks was false.
+  std::uint64_t validated = 0;  ///< Those of them in which it was shown right for every input.
 };
 
 struct Measurement {

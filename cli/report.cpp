@@ -28,6 +28,19 @@ std::vector<CampaignReport> campaigns_in(const fs::path& folder) {
   return campaigns;
 }
 
+/// They lie beside the report, or beside the campaign of the shard that ran them.
+NightChecks night_checks(const fs::path& out, const Arguments& arguments) {
+  std::vector<fs::path> folders{out};
+  for (const std::string& given : arguments.files) {
+    folders.emplace_back(given);
+    std::error_code error;
+    for (fs::directory_iterator entry(given, error); !error && entry != fs::end(entry); entry.increment(error))
+      folders.push_back(entry->path());
+  }
+  std::sort(folders.begin() + 1, folders.end());
+  return read_night_checks(folders);
+}
+
 }  // namespace
 
 void note_unseen(CampaignReport& report, const std::set<std::string>& known) {
@@ -46,7 +59,7 @@ Exit publish(CampaignReport report, const fs::path& folder, const Arguments& arg
       // If one cannot be written, an older one must not pass for it.
       std::error_code ignored;
       for (const char* name : {kJsonFile, kJunitFile, kHtmlFile}) fs::remove(folder / name, ignored);
-      write_file(folder / kHtmlFile, campaign_html(report, style));
+      write_file(folder / kHtmlFile, campaign_html(report, style, night_checks(folder, arguments)));
       write_file(folder / kJunitFile, campaign_junit(report, style));
       write_file(folder / kJsonFile, campaign_json(report));
       if (!arguments.json) report.notes.push_back("The page is " + (folder / kHtmlFile).string());

@@ -13,7 +13,7 @@ tileproof_library(props SOURCES
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
-  report/byte_picture.cpp report/data_report.cpp report/html_report.cpp
+  report/byte_picture.cpp report/data_report.cpp report/faults.cpp report/html_report.cpp report/night_checks.cpp
   report/text_report.cpp
   shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
   shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp

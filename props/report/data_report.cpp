@@ -110,6 +110,11 @@ std::string campaign_json(const CampaignReport& report) {
   }
   Json& findings = json["findings"] = Json::array();
   for (const FindingGroup& group : report.findings) findings.push_back(group_json(group));
+  const std::vector<Fault> faults = faults_of(report.findings);
+  json["faults"] = faults.size();
+  for (std::size_t number = 0; number < faults.size(); ++number) {
+    for (const FindingGroup* group : faults[number]) findings[group - report.findings.data()]["fault"] = number;
+  }
   Json& internal = json["internal_faults"] = Json::array();
   for (const InternalFault& fault : report.internal_faults) {
     internal.push_back(Json::object());
@@ -124,11 +129,12 @@ std::string campaign_junit(const CampaignReport& report, const TextStyle& style)
   suite.add("the campaign is complete", report.reason.empty() ? "" : "error", report.reason);
   suite.add("the canary is caught", report.canary_caught ? "" : "error", "a planted fault went unnoticed");
   std::set<std::string> blamed;
-  for (const FindingGroup& group : report.findings) {
+  for (const Fault& fault : faults_of(report.findings)) {
+    const FindingGroup& group = *fault[0];
     blamed.insert(group.finding.pass);
     suite.add(signature(group.finding), group.known ? "skipped" : "failure",
               (group.known ? "known: " : "") + group.finding.headline,
-              group_text(group, report.seed, {.pass_options = style.pass_options}));
+              fault_text(fault, report.seed, {.pass_options = style.pass_options}));
   }
   for (const InternalFault& fault : report.internal_faults)
     suite.add(fmt::format("case {}", fault.case_index), "error", "a fault in tileproof itself", fault.reason);

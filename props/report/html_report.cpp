@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "props/oracles/listing.h"
 #include "props/report/byte_picture.h"
@@ -108,6 +109,34 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
   return out + "</article>\n";
 }
 
+std::string fault_articles(const Fault& fault, const TextStyle& style) {
+  std::string out = article(*fault[0], style);
+  for (const FindingGroup* group : std::span(fault).subspan(1)) {
+    out += fmt::format(R"(<details><summary>Probably the same fault: <code>{}</code></summary>{}</details>)",
+                       markup_text(signature(group->finding)), article(*group, style));
+  }
+  return out;
+}
+
+std::string verdict_markup(Verdict verdict) {
+  return fmt::format(R"(<span class="{}">{}</span>)",
+                     verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown"),
+                     verdict_text(verdict, {}));
+}
+
+std::string night_section(const NightChecks& night) {
+  if (night.checks.empty()) return "";
+  std::string out = fmt::format(
+      R"(<h2>Corpus, lemmas and rules</h2><p class="dim">As of {}. They count toward the night's verdict, not the campaign's.</p>)",
+      night.finished);
+  for (const NightCheck& check : night.checks) {
+    out += fmt::format("<details{}><summary>{} {}</summary><pre>{}</pre></details>\n",
+                       check.verdict == Verdict::Pass ? "" : " open", verdict_markup(check.verdict),
+                       markup_text(check.name), markup_text(check.output));
+  }
+  return out;
+}
+
 /// What was never met comes first, and by name.
 template <typename Count>
 std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts) {
@@ -158,15 +187,14 @@ std::string pass_section(const std::string& pass, const Tally& tally) {
   return out + "</section>\n";
 }
 
-std::string summary(const CampaignReport& report) {
+std::string summary(const CampaignReport& report, const std::vector<Fault>& faults, const NightChecks& night) {
   const Tally& tally = report.tally;
-  const auto known = static_cast<std::size_t>(std::ranges::count_if(report.findings, &FindingGroup::known));
-  std::string out =
-      fmt::format(R"(<h1><span class="{}">{}</span> tileproof campaign{}</h1><p class="dim">seed {} · build {})",
-                  report.verdict == Verdict::Pass ? "pass" : (report.verdict == Verdict::Fail ? "fail" : "unknown"),
-                  verdict_text(report.verdict, {}),
-                  report.shards > 1 ? fmt::format(", shard {} of {}", report.shard, report.shards) : "", report.seed,
-                  markup_text(report.identity.build));
+  const auto known =
+      static_cast<std::size_t>(std::ranges::count_if(faults, [](const Fault& fault) { return fault[0]->known; }));
+  std::string out = fmt::format(R"(<h1>{} tileproof campaign{}</h1><p class="dim">seed {} · build {})",
+                                verdict_markup(report.verdict),
+                                report.shards > 1 ? fmt::format(", shard {} of {}", report.shard, report.shards) : "",
+                                report.seed, markup_text(report.identity.build));
   for (const auto& [name, value] : report.identity.options) {
     if (!value.empty()) out += " · " + markup_text(fmt::format("{} {}", name, value));
   }
@@ -178,7 +206,7 @@ std::string summary(const CampaignReport& report) {
   const auto fact = [&](const std::string& value, std::string_view label) {
     out += fmt::format("<div><b>{}</b>{}</div>", value, label);
   };
-  fact(number(report.findings.size() - known), "new findings");
+  fact(number(faults.size() - known), "new findings");
   fact(number(known), "known findings");
   fact(number(tally.cases), "cases tested");
   fact(number(tally.validated), "also validated");
@@ -187,19 +215,27 @@ std::string summary(const CampaignReport& report) {
   if (tally.broke_assumption > 0) fact(number(tally.broke_assumption), "broke an assumption");
   fact(fmt::format("{:.1f} s", report.seconds), "running cases");
   fact(report.canary_caught ? "caught" : R"(<span class="fail">missed</span>)", "planted canary");
+  if (const auto passed = std::ranges::count(night.checks, Verdict::Pass, &NightCheck::verdict);
+      !night.checks.empty()) {
+    fact(fmt::format(R"(<span class="{}">{} of {} pass</span>)", passed == std::ssize(night.checks) ? "pass" : "fail",
+                     passed, night.checks.size()),
+         "corpus, lemmas and rules");
+  }
   return out + "</div>\n";
 }
 
 }  // namespace
 
-std::string campaign_html(const CampaignReport& report, const TextStyle& style) {
+std::string campaign_html(const CampaignReport& report, const TextStyle& style, const NightChecks& night) {
   const Tally& tally = report.tally;
-  std::string out = fmt::format(R"(<!doctype html>
+  const std::vector<Fault> faults = faults_of(report.findings);
+  std::string out =
+      fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{} · tileproof campaign {}</title><style>{}</style></head><body>
 {})",
-                                verdict_text(report.verdict, {}), report.seed, kPageStyle, summary(report));
+                  verdict_text(report.verdict, {}), report.seed, kPageStyle, summary(report, faults, night));
   if (!report.findings.empty() || !report.internal_faults.empty()) out += "<h2>Findings</h2>\n";
   for (const InternalFault& fault : report.internal_faults) {
     out +=
@@ -207,8 +243,9 @@ std::string campaign_html(const CampaignReport& report, const TextStyle& style) 
                     fault.case_index, markup_text(fault.reason));
   }
   for (const bool known : {false, true}) {
-    for (const FindingGroup& group : report.findings) out += group.known == known ? article(group, style) : "";
+    for (const Fault& fault : faults) out += fault[0]->known == known ? fault_articles(fault, style) : "";
   }
+  out += night_section(night);
   out +=
       R"(<h2>Passes</h2><p class="dim">The cases that each pass changed, and the answers to its legality conditions. )"
       R"(A condition that never failed was not put to the test; one that was never asked is not listed.</p><div class="columns">)";

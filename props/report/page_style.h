@@ -28,6 +28,7 @@ pre { background: var(--panel); padding: 8px 12px; margin: 8px 0; white-space: p
 .facts div { background: var(--panel); padding: 8px 16px; border-radius: 6px; }
 .facts b { display: block; font-size: 19px; }
 article { border: 1px solid var(--line); border-radius: 6px; padding: 2px 16px 8px; margin: 14px 0; }
+summary { cursor: pointer; }
 table { border-collapse: collapse; width: 100%; }
 th { text-align: left; font-weight: 500; font-size: 13px; }
 td, th { padding: 1px 8px 1px 0; vertical-align: top; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 namespace tileproof {
 namespace {
@@ -95,9 +96,20 @@ std::string group_text(const FindingGroup& group, std::uint64_t seed, const Text
   return finding_text(group.finding, provenance, group.path, style, group.known);
 }
 
+std::string fault_text(const Fault& fault, std::uint64_t seed, const TextStyle& style) {
+  std::string out = group_text(*fault[0], seed, style);
+  if (fault.size() > 1) out += "\n  Probably the same fault, under other signatures:\n";
+  for (const FindingGroup* group : std::span(fault).subspan(1)) {
+    out += fmt::format("    {:<44}{:>12}  {}\n", signature(group->finding), count_of(group->count, "case"),
+                       group->path.string());
+  }
+  return out;
+}
+
 std::string campaign_text(const CampaignReport& report, const TextStyle& style) {
   std::string out;
-  for (const FindingGroup& group : report.findings) out += group_text(group, report.seed, style) + '\n';
+  const std::vector<Fault> faults = faults_of(report.findings);
+  for (const Fault& fault : faults) out += fault_text(fault, report.seed, style) + '\n';
   for (const InternalFault& fault : report.internal_faults) {
     out += fmt::format("{}  seed {}, case {}\n{}\n", painted("INTERNAL FAULT", kRed, style), report.seed,
                        fault.case_index, indented(fault.reason, {}));
@@ -107,7 +119,8 @@ std::string campaign_text(const CampaignReport& report, const TextStyle& style) 
   if (!report.notes.empty()) out += '\n';
   out += fmt::format("{}  {} tested in {:.1f} s, seed {}: {}", verdict_text(report.verdict, style),
                      count_of(report.tally.cases, "case"), report.seconds, report.seed,
-                     report.findings.empty() ? "no findings" : count_of(report.findings.size(), "finding"));
+                     report.findings.empty() ? "no findings" : count_of(faults.size(), "finding"));
+  if (faults.size() < report.findings.size()) out += fmt::format(" under {} signatures", report.findings.size());
   return out + (report.reason.empty() ? "" : "; " + report.reason) + '\n';
 }
 

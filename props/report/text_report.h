@@ -1,7 +1,7 @@
 // Findings and campaigns as a person reads them.
 #pragma once
 
-#include "props/campaign/campaign.h"
+#include "props/report/faults.h"
 
 namespace tileproof {
 
@@ -15,6 +15,9 @@ std::string finding_text(const Finding& finding, std::string_view provenance, co
                          const TextStyle& style, bool known = false);
 
 std::string group_text(const FindingGroup& group, std::uint64_t seed, const TextStyle& style);
+
+/// Its first finding in full, and a line for each other.
+std::string fault_text(const Fault& fault, std::uint64_t seed, const TextStyle& style);
 std::string campaign_text(const CampaignReport& report, const TextStyle& style);
 
 /// `PASS`, `FAIL` or `UNKNOWN`.

@@ -1,0 +1,48 @@
+#include "props/report/night_checks.h"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <ctime>
+#include <optional>
+#include <sstream>
+
+#include "compiler/io/files.h"
+
+namespace tileproof {
+namespace {
+
+/// `ci/nightly` writes one test a line.
+std::optional<NightCheck> check_of(const std::string& line, const std::filesystem::path& folder) {
+  constexpr std::string_view kName = " name=\"";
+  const auto has = [&](std::string_view text) { return line.find(text) != std::string::npos; };
+  if (!has("<testcase ") || !has(kName)) return std::nullopt;
+  const std::size_t begin = line.find(kName) + kName.size();
+  NightCheck check{line.substr(begin, line.find('"', begin) - begin),
+                   has("<failure") ? Verdict::Fail : (has("<error") ? Verdict::Unknown : Verdict::Pass)};
+  const std::filesystem::path log = folder / "checks" / std::filesystem::path(check.name + ".txt").filename();
+  if (std::error_code ignored; std::filesystem::is_regular_file(log, ignored)) check.output = read_file(log);
+  return check;
+}
+
+}  // namespace
+
+NightChecks read_night_checks(const std::vector<std::filesystem::path>& folders) {
+  for (const std::filesystem::path& folder : folders) {
+    const std::filesystem::path path = folder / "checks.xml";
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) continue;
+    std::tm time{};
+    std::array<char, 32> date{};
+    std::strftime(date.data(), date.size(), "%Y-%m-%d %H:%M UTC", gmtime_r(&status.st_mtime, &time));
+    NightChecks night{date.data()};
+    std::istringstream lines(read_file(path));
+    for (std::string line; std::getline(lines, line);) {
+      if (auto check = check_of(line, folder)) night.checks.push_back(std::move(*check));
+    }
+    return night;
+  }
+  return {};
+}
+
+}  // namespace tileproof

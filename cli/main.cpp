@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/scanner.h"
+#include "props/outside/external_pass.h"
 
 namespace tileproof::cli {
 namespace {
@@ -36,7 +37,11 @@ class CommandLine {
       arguments_.json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
       throw InputError(usage_message(error, argc > 1 ? argv[1] : ""));
     }
-    return chosen_(arguments_);
+    try {
+      return chosen_(arguments_);
+    } catch (const PassFault& fault) {
+      return report_finding(fault.finding, arguments_);
+    }
   }
 
   bool wants_json() const { return arguments_.json; }

@@ -123,9 +123,9 @@ Pipeline known_passes(const Arguments& arguments) {
 }
 
 /// Holds the pass `external` to what can be seen without running its result, which later passes and engines rely on.
-/// A fault ends the command with a finding.
-void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external, const Arguments& arguments) {
-  pass.run = [run = pass.run, external, &arguments](const Program& given, const PassContext& context) {
+/// It then throws PassFault with a whole finding.
+void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external) {
+  pass.run = [run = pass.run, external](const Program& given, const PassContext& context) {
     std::optional<Finding> finding;
     std::string shown;
     try {
@@ -145,9 +145,7 @@ void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external, const 
     finding->pass = kExternalPass;
     finding->listing = std::move(shown);
     finding->steps = static_cast<std::int64_t>(count_steps(given));
-    const Exit exit = report_finding(*finding, arguments);
-    finish_output();
-    std::exit(static_cast<int>(exit));
+    throw PassFault(std::move(*finding));
   };
 }
 
@@ -190,6 +188,13 @@ Outcome check_outside_fired(Outcome outcome, const Arguments& arguments) {
     if (outcome.result != Result::Pass || std::ranges::count(outcome.fired, pass) > 0) continue;
     outcome.result = Result::Unknown;
     outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", pass);
+  }
+  // A list is a pipeline, in which some pass may well find nothing to do.
+  const std::vector<std::string> listed = split_at_commas(arguments.passes.value_or(""));
+  if (outcome.result == Result::Pass && under_test.empty() && !listed.empty() &&
+      std::ranges::find_first_of(listed, outcome.fired) == listed.end()) {
+    outcome.result = Result::Unknown;
+    outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", *arguments.passes);
   }
   return outcome;
 }
@@ -256,7 +261,7 @@ TileProgram compile_model(Program program, const Arguments& arguments, TileInput
   const bool is_graph = std::holds_alternative<Graph>(program);
   Verifier verifier = verifier_of(arguments);
   Pipeline& known = verifier.passes;
-  if (verifier.external) add_guard(known.back(), verifier.external, arguments);
+  if (verifier.external) add_guard(known.back(), verifier.external);
   CompileOptions options = compile_options(arguments);
   if (!is_graph && treatment == TileInput::AsItIs && !chooses_passes(arguments)) options.level = 0;
   Pipeline pipeline;

@@ -45,6 +45,27 @@ TEST_F(Cli, CheckGivesNoVerdictWithoutOutputs) {
   EXPECT_EQ(expect_json(3, "check mute.tile")["verdict"], "unknown");
 }
 
+TEST_F(Cli, CheckGivesNoVerdictIfNoNamedPassChangesTheProgram) {
+  EXPECT_THAT(expect_exit(3, "check k_tail.tile --passes merge-fills").out, HasSubstr("not exercised"));
+  expect_exit(3, "prove k_tail.tile --passes merge-fills,drop-clears");
+  expect_exit(0, "check ten_steps.tile --passes drop-clears,merge-fills");
+}
+
+TEST_F(Cli, ThePageShowsTheChecksOfTheNight) {
+  fs::create_directories(path("night/shard-0/checks"));
+  write("night/shard-0/checks/corpus.txt", "a <case> fails\n");
+  write("night/shard-0/checks.xml",
+        "<testsuite name=\"tileproof checks\">\n"
+        "  <testcase classname=\"tileproof.checks\" name=\"corpus\"><failure message=\"see\"/></testcase>\n"
+        "  <testcase classname=\"tileproof.checks\" name=\"lemmas\"></testcase>\n</testsuite>\n");
+  expect_exit(0, "verify --seed 1 --cases 5 --out night/shard-0");
+  expect_exit(0, "report night --out merged");
+  for (const char* page : {"night/shard-0/report.html", "merged/report.html"}) {
+    EXPECT_THAT(read(page), AllOf(HasSubstr("1 of 2 pass"), HasSubstr("FAIL</span> corpus"),
+                                  HasSubstr("PASS</span> lemmas"), HasSubstr("a &#60;case&#62; fails")));
+  }
+}
+
 TEST_F(Cli, ACompiledGraphIsSafeAndRefinesItsSource) {
   expect_exit(0, "check small.graph");
   expect_exit(0, "compile small.graph -o small.tile");

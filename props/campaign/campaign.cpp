@@ -112,6 +112,8 @@ class Campaign {
     commit();
   }
 
+  Case case_at(std::uint64_t index) const { return planned_case(options_.plan, index, verifier_.pass_timeout).content; }
+
   bool progress(const std::string& line) {
     interrupted_ = interrupted_ || (options_.on_progress && !options_.on_progress(line));
     if (interrupted_ && report_.cut_short.empty()) report_.cut_short = "it was interrupted";
@@ -181,17 +183,17 @@ class Campaign {
     group->finding = outcome.finding;
     group->first_case = index;
     group->unshrunk_steps = outcome.finding.steps;
-    save(planned_case(options_.plan, index).content, *group);
+    save(case_at(index), *group);
   }
 
   /// A new fault may look like a known one until it is shrunk, so one case cannot speak for all.
   Shrunk shrink_group(FindingGroup& group, const ShrinkBudget& budget) {
     const auto is_known = [&](const Shrunk& shrunk) { return options_.known.contains(signature(shrunk.finding)); };
-    Shrunk first = shrink(planned_case(options_.plan, group.first_case).content, group.finding, verifier_, budget);
+    Shrunk first = shrink(case_at(group.first_case), group.finding, verifier_, budget);
     if (!is_known(first)) return first;
     for (const std::uint64_t index : group.earliest) {
       if (index == group.first_case || interrupted_) continue;
-      const Case content = planned_case(options_.plan, index).content;
+      const Case content = case_at(index);
       const Outcome outcome = check_isolated(content, verifier_);
       if (outcome.result != Result::Fail) continue;
       Shrunk other = shrink(content, outcome.finding, verifier_, budget);

@@ -100,6 +100,14 @@ std::optional<Outcome> judged(const Generated& generated, Outcome outcome) {
   return outcome;
 }
 
+Generated chosen_case(const CasePlan& plan, std::uint64_t index, const std::function<Generated(const Draw&)>& choose) {
+  const Draw draw = [&](std::uint64_t seed) { return generate_case(seed, index, plan.families, plan.machine); };
+  Generated generated = plan.source ? plan.source(index) : choose(draw);
+  generated.content.passes = join_passes(std::move(generated.content.passes), plan.joining);
+  generated.content.validate = plan.validate_every != 0 && index % plan.validate_every == 0;
+  return generated;
+}
+
 /// Only the parent counts, and it takes a batch whole or not at all. So its tally is always that of its done cases.
 class Crew {
  public:
@@ -178,7 +186,9 @@ class Crew {
 
   void run_case(std::uint64_t turn, const Watch& watch, Batch& batch) const {
     batch.turns.push_back(turn);
-    const Generated generated = planned_case(plan_, index_at(turn));
+    const Generated generated = chosen_case(plan_, index_at(turn), [&](const Draw& draw) {
+      return draw_exercising(plan_.seed, index_at(turn), draw, plan_.joining, watch);
+    });
     if (generated.safety == Safety::IllTyped) return;
     const auto outcome = judged(generated, check_case(generated.content, verifier_, watch));
     if (!outcome) return;
@@ -196,7 +206,8 @@ class Crew {
   void replace(const Worker& worker, const Death& death) {
     const std::span unreported(worker.unreported->turns.data(), worker.unreported->count);
     // Outside a pass it may have died generating, which the parent must not repeat.
-    const Generated generated = death.position ? planned_case(plan_, death.case_index) : Generated{};
+    const Generated generated =
+        death.position ? planned_case(plan_, death.case_index, verifier_.pass_timeout) : Generated{};
     const Outcome outcome = outcome_of_death(death, generated.content, verifier_);
     if (!unreported.empty() && !done_.has(unreported.back())) {
       count(tally_, generated, outcome);
@@ -226,12 +237,10 @@ void add_each(std::map<std::string, Count>& sum, const std::map<std::string, Cou
 
 }  // namespace
 
-Generated planned_case(const CasePlan& plan, std::uint64_t index) {
-  const auto draw = [&](std::uint64_t seed) { return generate_case(seed, index, plan.families, plan.machine); };
-  Generated generated = plan.source ? plan.source(index) : draw_exercising(plan.seed, index, draw, plan.joining);
-  generated.content.passes = join_passes(std::move(generated.content.passes), plan.joining);
-  generated.content.validate = plan.validate_every != 0 && index % plan.validate_every == 0;
-  return generated;
+Generated planned_case(const CasePlan& plan, std::uint64_t index, std::chrono::milliseconds pass_timeout) {
+  return chosen_case(plan, index, [&](const Draw& draw) {
+    return draw_exercising_isolated(plan.seed, index, draw, plan.joining, pass_timeout);
+  });
 }
 
 void Done::add(std::uint64_t turn) {

@@ -31,7 +31,9 @@ struct CasePlan {
   Done skip{};                                       ///< What an earlier run has done.
 };
 
-Generated planned_case(const CasePlan& plan, std::uint64_t index);
+/// Choosing a case for passes under test runs passes. That happens in a child process, with this limit for each.
+Generated planned_case(const CasePlan& plan, std::uint64_t index,
+                       std::chrono::milliseconds pass_timeout = std::chrono::seconds(10));
 
 struct Answers {
   std::uint64_t held = 0;

@@ -4,7 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <filesystem>
+#include <iterator>
+#include <ranges>
+#include <sstream>
 
 #include "compiler/ir/text.h"
 #include "props/cases/random.h"
@@ -36,6 +42,34 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
   }
   return lines;
+}
+
+std::vector<std::string> words_of(std::string text) {
+  std::ranges::replace_if(
+      text, [](char c) { return std::string_view("'\"`:,;()").find(c) != std::string_view::npos; }, ' ');
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+/// An interpreter that cannot find its script has no exit status for that, but names it: a word of the command that is
+/// no file, on a line that says so.
+bool misses_its_script(const Reply& reply, const std::string& command) {
+  constexpr std::array kComplaints{"No such file", "No module named", "Cannot find module",
+                                   "Could not open input file"};
+  if (reply.end != Reply::End::Died) return false;
+  const std::vector<std::string> arguments = words_of(command);
+  for (const std::string_view line : lines_of(reply.log)) {
+    if (std::ranges::none_of(kComplaints, [&](const char* text) { return line.find(text) != std::string_view::npos; }))
+      continue;
+    for (const std::string& said : words_of(std::string(line))) {
+      const auto is_missing = [&](const std::string& argument) {
+        const std::string name = std::filesystem::path(argument).lexically_normal();
+        return (said == argument || said.ends_with('/' + name)) && access(argument.c_str(), F_OK) != 0;
+      };
+      if (std::ranges::any_of(arguments | std::views::drop(1), is_missing)) return true;
+    }
+  }
+  return false;
 }
 
 /// Lines that a pass wrote, set off under a title.
@@ -105,7 +139,7 @@ void ExternalPass::require_start() const {
   constexpr std::chrono::milliseconds kLongEnough{2000};
   std::unique_ptr<Process> process;
   const Reply reply = call(process, request_for(parse_tile_program(kTinyProgram), {}), std::min(timeout_, kLongEnough));
-  if (!may_not_have_started(reply)) return;
+  if (!may_not_have_started(reply) && !misses_its_script(reply, options_.command)) return;
   const std::string cause = reply.log.substr(0, reply.log.find_last_not_of(kBlank) + 1);
   throw CannotStart(fmt::format("{} cannot start: {}",
                                 options_.plugin.empty() ? "the --pass-cmd command" : "the plugin " + options_.plugin,
@@ -130,7 +164,7 @@ ExternalPass::Answer ExternalPass::parsed(const std::string& output) const {
 
 ExternalPass::Answer ExternalPass::answer_of(Reply reply, const std::string& request) const {
   // A script that fails so on some programs only has started, and has a fault.
-  if (may_not_have_started(reply)) require_start();
+  if (may_not_have_started(reply) || misses_its_script(reply, options_.command)) require_start();
   Answer answer;
   switch (reply.end) {
     case Reply::End::Answered: answer = parsed(reply.output); break;

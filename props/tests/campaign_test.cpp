@@ -228,6 +228,39 @@ TEST_F(Campaign, PassesOverAKnownFaultAndNoOther) {
   EXPECT_EQ(run_campaign(chosen, waiving("drop-clears", "unread", verifier)).verdict, Verdict::Fail);
 }
 
+TEST_F(Campaign, BlamesAPassThatHangsOrCrashesWhileACaseIsChosenForAnother) {
+  const auto hang = [](TileProgram&) { pause(); };
+  const auto crash = [](TileProgram&) { std::_Exit(1); };
+  for (const auto& [edit, kind] : {std::pair(+hang, "hang"), std::pair(+crash, "crash")}) {
+    Verifier verifier = editing<TileProgram>("lower", edit);
+    verifier.pass_timeout = std::chrono::milliseconds(200);
+    verifier.passes.push_back(
+        {.name = "idle", .stage = Stage::Tile, .run = [](Program program, const PassContext&) { return program; }});
+    CampaignOptions chosen = options(1, {"reductions"});
+    chosen.plan.joining = {.passes = {"idle"}, .known = verifier.passes};
+    chosen.shrink_time = {};
+    const CampaignReport report = run_campaign(chosen, verifier);
+    ASSERT_EQ(report.findings.size(), 1) << campaign_text(report, {});
+    EXPECT_EQ(report.findings[0].finding.pass, "lower");
+    EXPECT_EQ(report.findings[0].finding.kind, kind);
+  }
+}
+
+TEST_F(Campaign, ReportsTwoRewritesOfOnePassAsTwoFaults) {
+  const auto edit = [](TileProgram& program) {
+    if (std::erase_if(program.steps, is_fill) > 0) return;
+    for (Step& step : program.steps) {
+      if (auto* call = std::get_if<Call>(&step); call != nullptr && call->kernel == Kernel::Add)
+        call->kernel = Kernel::Mul;
+    }
+  };
+  const CampaignReport report = run_campaign(options(150), editing<TileProgram>("drop-clears", edit));
+  EXPECT_GT(report.findings.size(), 3);
+  EXPECT_EQ(faults_of(report.findings).size(), 2) << campaign_text(report, {});
+  for (const FindingGroup& group : report.findings)
+    EXPECT_THAT(campaign_text(report, {}), HasSubstr(group.path.string()));
+}
+
 TEST_F(Campaign, IsCleanOnOurOwnPassesAndFiresEachOfThem) {
   const CampaignReport report = run_campaign(options(2000), {});
   EXPECT_EQ(report.verdict, Verdict::Pass) << campaign_text(report, {});

@@ -74,6 +74,7 @@ TEST_F(Outside, EachWayToMisbehaveHasItsKind) {
   expect_kind("crash", "--pass-cmd 'cat; exit 3'");
   expect_kind("crash", "--pass-cmd 'kill -s SEGV $$'");
   expect_kind("crash", "--pass-cmd 'grep -q gemm && exit 127'");
+  expect_kind("crash", "--pass-cmd 'grep -q gemm && cat missing'");
   expect_kind("hang", "--pass-cmd 'sleep 60' --pass-timeout 100ms");
   expect_kind("empty", "--pass-cmd true");
   expect_kind("malformed", "--pass-cmd 'echo nonsense'");
@@ -94,7 +95,8 @@ TEST_F(Outside, AFindingQuotesStandardError) {
 
 TEST_F(Outside, WhatCannotStartIsBadUsage) {
   for (const char* command : {"verify --cases 5", "check examples/k_tail.tile", "compile examples/k_tail.tile"}) {
-    for (const char* pass : {"--pass-cmd ./missing", "--plugin missing.so"})
+    for (const char* pass : {"--pass-cmd ./missing", "--plugin missing.so", "--pass-cmd 'python3 missing.py'",
+                             "--pass-cmd 'sed -f ./missing.sed'"})
       EXPECT_THAT(expect_exit(2, fmt::format("./tileproof {} {}", command, pass)), HasSubstr("cannot start"));
   }
 }

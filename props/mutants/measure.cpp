@@ -63,7 +63,9 @@ class Scan {
   }
 
   void run(std::uint64_t seed, std::uint64_t cases, const Parent& parent) {
-    for (; board_.index < cases && !board_.sound_alarm && is_open(); ++board_.index) {
+    for (; board_.index < cases && is_open(); ++board_.index) {
+      // A case that fails with no mutant says nothing of any, but the cases after it do.
+      if (board_.sound_alarm == board_.index) continue;
       parent.note({}, kHung);
       const Clock::time_point start = Clock::now();
       board_.at_stake = &board_.sound_alarm;
@@ -75,7 +77,7 @@ class Scan {
       const double seconds = seconds_since(start);
       for (std::size_t at = 0; at < mutants_.size(); ++at) {
         if (!board_.rows[at].alarm) board_.rows[at].seconds += seconds;
-        if (!safe || board_.sound_alarm) continue;
+        if (!safe || is_alarm(sound)) continue;
         try_mutant(at, generated.content);
         if (!mutants_[at].equivalence.empty() && !board_.rows[at].alarm) try_equivalence(at, generated.content, sound);
       }

@@ -224,7 +224,9 @@ class RandomPrograms {
   }
 
   void add_call() {
-    const auto kernel = static_cast<Kernel>(below(std::ssize(kernel_syntax())));
+    auto kernel = static_cast<Kernel>(below(std::ssize(kernel_syntax())));
+    // These divide by whatever they are given, zeros included, and then no run could keep the assumption.
+    if (program_.assumptions.finite_scratch && (kernel == Kernel::Div || kernel == Kernel::Merge)) kernel = Kernel::Sub;
     // Calls of one shape can feed one another.
     if (program_.buffers.empty() || one_in(2)) {
       shape_ = one_in(5) ? Shape{2, 2, 4} : Shape{1 + below(3), 4 * (1 + below(one_in(4) ? 10 : 4))};

@@ -12,7 +12,10 @@ namespace tileproof {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::array<std::string_view, 4> kTypeCodes{"f2", "f4", "f8", "u1"};
+/// The first four are in the order of NpyArray::Kind.
+constexpr std::array<std::string_view, 12> kTypeCodes{"f2", "f4", "f8", "u1", "u2", "u4",
+                                                      "u8", "i1", "i2", "i4", "i8", "b1"};
+constexpr std::ptrdiff_t kKinds = 4;
 
 class Header {
  public:
@@ -39,8 +42,9 @@ class Header {
       if (error != std::errc{}) fail("the .npy header's shape is not a tuple of numbers");
       at = end - rest.begin();
     }
-    if (shape.empty()) shape = {1};
-    if (const auto cause = type_defect({kF16, shape})) fail(*cause);
+    Shape filled = shape.empty() ? Shape{1} : shape;
+    std::ranges::replace(filled, 0, 1);
+    if (const auto cause = type_defect({kF16, filled})) fail(*cause);
     return shape;
   }
 
@@ -52,7 +56,7 @@ class Header {
 std::vector<std::uint8_t> to_row_major(std::string_view data, const Shape& shape, Bytes size, bool fortran,
                                        bool swapped) {
   std::vector<std::uint8_t> bytes(data.begin(), data.end());
-  if (fortran) {
+  if (fortran && !bytes.empty()) {
     Shape index(shape.size(), 0);
     auto next = bytes.begin();
     do {
@@ -66,9 +70,7 @@ std::vector<std::uint8_t> to_row_major(std::string_view data, const Shape& shape
   return bytes;
 }
 
-}  // namespace
-
-NpyArray parse_npy(std::string_view contents, std::string_view file) {
+AnyNpyArray parse(std::string_view contents, std::string_view file, bool any_type) {
   const Header whole(contents, file);
   if (!contents.starts_with(kMagic)) whole.fail("this is not a .npy file");
   if (contents.size() < 12) whole.fail("the file is truncated inside its header");
@@ -84,7 +86,9 @@ NpyArray parse_npy(std::string_view contents, std::string_view file) {
   const std::string_view quoted = header.after("descr");
   const std::string_view type = quoted.substr(1, quoted.find(quoted[0], 1) - 1);
   const auto* code = std::ranges::find(kTypeCodes, type.substr(type.empty() ? 0 : 1));
-  if (code == kTypeCodes.end()) header.fail("its elements are not float16, float32, float64 or uint8");
+  if (!any_type && code - kTypeCodes.begin() >= kKinds)
+    header.fail("its elements are not float16, float32, float64 or uint8");
+  if (code == kTypeCodes.end()) header.fail("its elements are not floats, integers or bools");
   const Bytes size = (*code)[1] - '0';
   const Shape shape = header.shape();
   const std::string_view data = contents.substr(start + length);
@@ -92,15 +96,27 @@ NpyArray parse_npy(std::string_view contents, std::string_view file) {
     header.fail(fmt::format("the file is {}: its shape takes {} bytes, and it holds {}",
                             std::ssize(data) < wanted ? "truncated" : "too long", wanted, data.size()));
   }
-  return {static_cast<NpyArray::Kind>(code - kTypeCodes.begin()), shape,
+  return {std::string(*code), shape,
           to_row_major(data, shape, size, header.after("fortran_order").starts_with("True"), type[0] == '>')};
+}
+
+}  // namespace
+
+AnyNpyArray parse_any_npy(std::string_view contents, std::string_view file) { return parse(contents, file, true); }
+
+NpyArray parse_npy(std::string_view contents, std::string_view file) {
+  AnyNpyArray array = parse(contents, file, false);
+  if (array.shape.empty()) array.shape = {1};
+  if (const auto cause = type_defect({kF16, array.shape})) Header(contents, file).fail(*cause);
+  return {static_cast<NpyArray::Kind>(std::ranges::find(kTypeCodes, array.code) - kTypeCodes.begin()), array.shape,
+          std::move(array.bytes)};
 }
 
 std::string to_npy(const HostTensor& tensor) {
   const Format format = tensor.type.element.format;
-  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},), }}",
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    format == Format::F16 ? "<f2" : (format == Format::F32 ? "<f4" : "|u1"),
-                                   fmt::join(tensor.type.shape, ", "));
+                                   fmt::join(tensor.type.shape, ", "), tensor.type.shape.empty() ? "" : ",");
   header.resize(round_up(std::ssize(header) + 11, 64) - 11, ' ');
   header += '\n';
   std::string out(kMagic);

@@ -17,7 +17,16 @@ struct NpyArray {
 /// Throws InputError with `file` and the cause.
 NpyArray parse_npy(std::string_view contents, std::string_view file);
 
-/// FP8 is written as `uint8` codes.
+/// An array of floats, integers or bools, in its own shape, which may be of rank 0 or empty.
+struct AnyNpyArray {
+  std::string code{};  ///< NumPy's, such as `f4`, `i8` or `b1`.
+  Shape shape{};
+  std::vector<std::uint8_t> bytes{};
+};
+
+AnyNpyArray parse_any_npy(std::string_view contents, std::string_view file);
+
+/// FP8 is written as `uint8` codes. The shape may be of rank 0.
 std::string to_npy(const HostTensor& tensor);
 
 }  // namespace tileproof

@@ -39,5 +39,7 @@ tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPAC
   kFlattenCopy passes/rules/flatten_copy.rule
   kFlattenCopyInPlace passes/rules/flatten_copy_in_place.rule)
 
+add_subdirectory(io/onnx)
+
 tileproof_tests(compiler SOURCES tests/cost_test.cpp tests/epilogues_test.cpp tests/formats_test.cpp tests/passes_test.cpp
   LIBRARIES tileproof_compiler)

@@ -1,0 +1,58 @@
+// Arithmetic on shapes that come from a file. Each function throws InputError where the file makes no sense.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/tensor.h"
+
+namespace tileproof::onnx {
+
+template <typename... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
+  throw InputError(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void require(bool holds, fmt::format_string<Args...> cause, Args&&... args) {
+  if (!holds) refuse(cause, std::forward<Args>(args)...);
+}
+
+/// A name from a file, cut short and with no control characters, for a message.
+std::string printable(std::string_view name);
+
+std::string shape_text(const Shape& shape);
+
+/// The number of elements. Once a shape has passed this, no product of its extents overflows.
+std::int64_t checked_count(const Shape& shape);
+
+/// A negative axis counts from the end.
+std::int64_t axis_in(std::int64_t axis, std::int64_t rank);
+
+/// So does a negative index.
+std::int64_t index_in(std::int64_t index, std::int64_t extent);
+
+/// Several axes, which must differ.
+Shape axes_in(Shape axes, std::int64_t rank);
+
+/// `first`, and so on up to but without `last`.
+Shape axes_from(std::int64_t first, std::int64_t last);
+
+/// The extents of the axes `first` up to but without `last`.
+Shape extents(const Shape& shape, std::int64_t first, std::int64_t last);
+
+Shape joined(Shape front, const Shape& back);
+Shape without_units(Shape shape);
+
+/// With ones in front, up to this rank.
+Shape with_rank(Shape shape, std::size_t rank);
+
+/// With these axes cut to 1.
+Shape collapsed(Shape shape, const Shape& axes);
+
+Shape broadcast_shape(const Shape& a, const Shape& b);
+
+/// Elements from one index to the next, on each axis of a row-major tensor.
+Shape strides_of(const Shape& shape);
+
+}  // namespace tileproof::onnx

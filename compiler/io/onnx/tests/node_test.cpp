@@ -1,0 +1,121 @@
+// ONNX's own node tests, from Debian's libonnx-testdata.
+#include <fmt/format.h>
+
+#include "compiler/io/files.h"
+#include "compiler/io/onnx/tests/support.h"
+
+namespace tileproof::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFolder = "/usr/share/libonnx-testdata/data/node";
+
+constexpr std::string_view kOnMachine =
+    " Add Cast Concat Conv Div Expand Flatten Gather Gelu Gemm Identity LayerNormalization MatMul Mul Pad ReduceMean "
+    "ReduceSum Reshape Slice Softmax Split Squeeze Sub Transpose Unsqueeze CastLike Neg Tile ";
+
+constexpr std::string_view kOnlyFolded =
+    " Abs And Ceil Clip Constant ConstantOfShape Cos CumSum Equal Erf Exp Floor GatherElements GatherND Greater "
+    "GreaterOrEqual IsNaN Less LessOrEqual Log Max Min Mod Not Or Pow Range Reciprocal ReduceMax ReduceMin ReduceProd "
+    "Round Shape Sin Size Sqrt Tanh Trilu Where Xor ";
+
+struct NodeCase {
+  std::string name;
+  Model model;
+  Options options{};
+  std::map<std::string, Value> expected{};
+};
+
+/// Those whose operators are all in `ops`.
+std::vector<NodeCase> cases_of(std::string_view ops) {
+  std::vector<NodeCase> cases;
+  for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(kFolder), {})) {
+    NodeCase each{folder.filename(), read_model(read_file(folder / "model.onnx"))};
+    const auto is_listed = [&](const Node& node) { return ops.find(" " + node.op + " ") != std::string_view::npos; };
+    if (!std::ranges::all_of(each.model.nodes, is_listed)) continue;
+    const auto read = [&](std::string_view role, const auto& declarations, auto& values) {
+      for (std::size_t index = 0; index < declarations.size(); ++index) {
+        if (declarations[index].type == DataType::Undefined) continue;
+        values[declarations[index].name] =
+            read_tensor(read_file(folder / fmt::format("test_data_set_0/{}_{}.pb", role, index)));
+      }
+    };
+    read("input", each.model.inputs, each.options.given);
+    read("output", each.model.outputs, each.expected);
+    cases.push_back(std::move(each));
+  }
+  return cases;
+}
+
+/// Counts the cases that pass, and those refused for each of `reasons`. Any other outcome fails the test.
+std::map<std::string, int> outcomes(const std::vector<NodeCase>& cases, const Names& reasons) {
+  std::map<std::string, int> counts;
+  for (const NodeCase& each : cases) {
+    SCOPED_TRACE(each.name);
+    Imported model;
+    try {
+      model = import_model(each.model, each.options);
+    } catch (const InputError& error) {
+      const std::string_view cause = error.what();
+      const auto reason =
+          std::ranges::find_if(reasons, [&](const auto& text) { return cause.find(text) != cause.npos; });
+      EXPECT_NE(reason, reasons.end()) << cause;
+      if (reason != reasons.end()) ++counts[*reason];
+      continue;
+    }
+    const auto clamps = [](const std::string& remark) { return remark.find("clamped") != std::string::npos; };
+    if (std::ranges::any_of(model.attached.remarks, clamps)) {
+      ++counts["warned"];
+      continue;
+    }
+    const auto outputs = execute(model, each.options);
+    for (const auto& [name, wanted] : each.expected) expect_near(outputs.at(name), wanted);
+    ++counts["passed"];
+  }
+  for (const auto& [outcome, count] : counts) fmt::print("{:5}  {}\n", count, outcome);
+  return counts;
+}
+
+TEST(OnnxNodes, EveryFloatCasePassesOrIsRefusedForADocumentedReason) {
+  std::vector<NodeCase> cases = cases_of(kOnMachine);
+  std::erase_if(cases, [](const NodeCase& each) {
+    const auto is_integer = [](DataType type) { return size_of(type) > 0 && !is_float(type); };
+    return is_integer(each.model.inputs[0].type) && is_integer(each.model.outputs[0].type);
+  });
+  const Names reasons{"only as a patch embedding",       "it is an empty tensor",     "it is no tensor",
+                      "too large for F16 to tell apart", "bfloat16 is not supported", "string is not supported",
+                      "supported only on constants"};
+  const std::string manual = read_file(TILEPROOF_SOURCE_DIR "/docs/onnx.md");
+  for (const std::string& reason : reasons) EXPECT_THAT(manual, HasSubstr(reason));
+  auto counts = outcomes(cases, reasons);
+  EXPECT_GE(counts["passed"], 158);
+  EXPECT_EQ(counts["warned"], 0);
+}
+
+TEST(OnnxNodes, FoldingAgreesWithEveryCase) {
+  std::vector<NodeCase> cases = cases_of(std::string(kOnMachine).append(kOnlyFolded));
+  // This data keeps bfloat16 in tensors of another type.
+  std::erase_if(cases, [](const NodeCase& each) { return each.name.find("BFLOAT16") != std::string::npos; });
+  for (NodeCase& each : cases) {
+    for (auto& [name, value] : each.options.given) {
+      value.name = name;
+      each.model.initializers.push_back(value);
+    }
+    each.options.given.clear();
+    // The folded operators that were last revised before opset 11 mean the same in it.
+    if (each.model.opset >= 6) each.model.opset = std::max<std::int64_t>(each.model.opset, 11);
+    for (Declaration& output : each.model.outputs) {
+      each.model.nodes.push_back({"Cast", {output.name}, {output.name + ".real"}, {{"to", 11}}});
+      auto entry = each.expected.extract(output.name);
+      output.name += ".real";
+      if (entry) each.expected[output.name] = entry.mapped();
+    }
+  }
+  EXPECT_GE(outcomes(cases, {"only as a patch embedding", "empty tensor", "it is no tensor", "string is not supported",
+                             "uint64 is not supported", "batch_dims", "the model has opset"})["passed"],
+            415);
+}
+
+}  // namespace
+}  // namespace tileproof::onnx

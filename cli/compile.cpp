@@ -1,13 +1,15 @@
 #include "cli/models.h"
 #include "cli/output.h"
+#include "cli/weights.h"
 #include "compiler/io/files.h"
 
 namespace tileproof::cli {
 
 Exit compile_command(const Arguments& arguments) {
-  Program model = load_model(arguments.file, arguments).content.program;
-  if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
-  const TileProgram program = compile_model(std::move(model), arguments, TileInput::Optimise);
+  Model model = load_model(arguments.file, arguments);
+  if (const auto finding = static_finding(model.content.program)) return report_finding(*finding, arguments);
+  TileProgram program = compile_model(std::move(model.content.program), arguments, TileInput::Optimise);
+  save_weights(program, model, arguments.output_file);
   const bool to_file = !arguments.output_file.empty();
   if (to_file) write_file(arguments.output_file, to_text(program));
   if (arguments.json) {

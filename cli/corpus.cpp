@@ -77,7 +77,7 @@ Exit corpus_add_command(const Arguments& arguments) {
   const Verifier verifier = verifier_of(arguments);
   Json::Array results;
   for (const std::string& path : arguments.files) {
-    const Added added = add_to_corpus(folder_of(arguments), read_case(path), arguments.known, verifier);
+    const Added added = add_to_corpus(folder_of(arguments), load_model(path, arguments), arguments.known, verifier);
     results.emplace_back(entry_json({added.path, added.file}));
     if (arguments.json) continue;
     print(fmt::format("added {}: {}\n", added.path.string(),

@@ -133,6 +133,16 @@ class CommandLine {
     to->add_option("--fuse-at", arguments_.fuse_at, "The one place that fuse-output may try (default: either)")
         ->check(CLI::IsMember({"consumer", "producer"}).description(""))
         ->type_name("consumer|producer");
+    to->add_option("--input", arguments_.inputs,
+                   to->get_name() == "run"
+                       ? "Feed an input or parameter; the others are drawn"
+                       : "Give an ONNX model an input that it needs as a constant, or for its shape")
+        ->allow_extra_args(false)
+        ->type_name("NAME=FILE.npy");
+    to->add_option("--dim", arguments_.dims, "Settle a symbolic extent of an ONNX model")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->type_name("NAME=N");
     to->add_flag("--explain", arguments_.explain,
                  "Print each candidate for fusion, its prices and the decision, on standard error");
     to->add_flag("--finite-scratch", arguments_.finite_scratch,
@@ -170,7 +180,9 @@ class CommandLine {
     CLI::App* check = command(app_, "check",
                               "Test on the interpreter that A is safe, that its passes are right, or that B refines it",
                               "check examples/k_tail.tile examples/k_tail_uncleared.tile", check_command);
-    check->add_option("A", arguments_.file, "A graph, a tile program or a saved case")->required()->type_name("");
+    check->add_option("A", arguments_.file, "A graph, an ONNX model, a tile program or a saved case")
+        ->required()
+        ->type_name("");
     check->add_option("B", arguments_.second_file, "A program that should refine A")->type_name("");
     seed_option(check, "Of the drawn values (default: the case's, or 0)");
     compile_options(check);
@@ -178,7 +190,8 @@ class CommandLine {
 
     CLI::App* prove = command(app_, "prove", "The claims of check for every input and all junk; a rule, for every size",
                               "prove examples/extend_fill.rule", prove_command);
-    prove->add_option("A", arguments_.file, "A graph, a tile program, a saved case or a rule")->type_name("");
+    prove->add_option("A", arguments_.file, "A graph, an ONNX model, a tile program, a saved case or a rule")
+        ->type_name("");
     prove->add_option("B", arguments_.second_file, "A program that should refine A")->type_name("");
     prove->add_option("--pass", arguments_.pass, "Prove this pass's rules, and validate it on many programs, or on A")
         ->type_name("NAME");
@@ -196,7 +209,9 @@ class CommandLine {
 
     CLI::App* shrink = command(app_, "shrink", "Make a failing case minimal",
                                "shrink examples/k_tail_uncleared.tile -o small.tile", shrink_command);
-    shrink->add_option("CASE", arguments_.file, "A graph, a tile program or a saved case")->required()->type_name("");
+    shrink->add_option("CASE", arguments_.file, "A graph, an ONNX model, a tile program or a saved case")
+        ->required()
+        ->type_name("");
     shrink->add_option("B", arguments_.second_file, "A program that fails to refine it")->type_name("");
     shrink->add_option("-o", arguments_.output_file, "Write the case here (default: standard output)")
         ->type_name("FILE");
@@ -238,17 +253,14 @@ class CommandLine {
   }
 
   void add_compiling_commands() {
-    CLI::App* compile =
-        command(app_, "compile", "Compile a graph to a placed tile program, or run passes on a tile program",
-                "compile examples/mlp.graph -o mlp.tile", compile_command);
+    CLI::App* compile = command(
+        app_, "compile", "Compile a graph or an ONNX model to a placed tile program, or run passes on a tile program",
+        "compile examples/mlp.graph -o mlp.tile", compile_command);
     compile->add_option("-o", arguments_.output_file, "Write the program here (default: standard output)")
         ->type_name("FILE");
 
     CLI::App* run = command(app_, "run", "Compile if needed, and execute",
                             "run examples/mlp.graph --check --profile mlp.html", run_command);
-    run->add_option("--input", arguments_.inputs, "Feed an input or parameter; the others are drawn")
-        ->allow_extra_args(false)
-        ->type_name("NAME=FILE.npy");
     run->add_option("--output", arguments_.outputs, "Save an output")
         ->allow_extra_args(false)
         ->type_name("NAME=FILE.npy");
@@ -271,7 +283,9 @@ class CommandLine {
                    "Compare the model with hardware measurements, and run the fill fixture");
 
     for (CLI::App* each : {compile, run, cost}) {
-      each->add_option("MODEL", arguments_.file, "A graph or a tile program")->required(each != cost)->type_name("");
+      each->add_option("MODEL", arguments_.file, "A graph, an ONNX model or a tile program")
+          ->required(each != cost)
+          ->type_name("");
       compile_options(each);
     }
     command(app_, "passes", "List the passes", "passes", passes_command);

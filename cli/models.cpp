@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
+#include "cli/onnx.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/weights.h"
 #include "compiler/io/files.h"
 #include "compiler/plan/quantize.h"
 #include "interp/tile_interpreter.h"
@@ -151,8 +154,13 @@ void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external) {
 
 }  // namespace
 
-CaseFile load_model(const std::string& path, const Arguments& arguments) {
-  CaseFile file = read_case(path);
+Model load_model(const std::string& path, const Arguments& arguments, bool feeds_inputs) {
+  if (!is_onnx(arguments.file) && !is_onnx(arguments.second_file)) {
+    if (!arguments.dims.empty()) throw InputError("--dim is for the symbolic extents of an ONNX model");
+    if (!arguments.inputs.empty() && !feeds_inputs) throw InputError("--input is for run, or for an ONNX model");
+  }
+  Model file = is_onnx(path) ? load_onnx(path, arguments, feeds_inputs) : Model{read_case(path)};
+  file.folder = std::filesystem::path(path).parent_path();
   Program& program = file.content.program;
   if (arguments.tiles) {
     std::visit([&](auto& form) { form.machine.tiles = *arguments.tiles; }, program);
@@ -164,7 +172,7 @@ CaseFile load_model(const std::string& path, const Arguments& arguments) {
   }
   if (!arguments.fp8_scale) return file;
   if (const auto* graph = std::get_if<Graph>(&program)) {
-    program = quantize(*graph, *arguments.fp8_scale);
+    file.before_fp8 = std::exchange(program, quantize(*graph, *arguments.fp8_scale));
   } else if (path == arguments.file) {
     throw InputError("--fp8-scale takes a graph; a tile program's types are fixed");
   }
@@ -218,11 +226,15 @@ Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds defau
 }
 
 Case load_case(const Arguments& arguments, const Verifier& verifier) {
-  const CaseFile file = load_model(arguments.file, arguments);
+  const Model file = load_model(arguments.file, arguments);
   Case content = file.content;
   if (arguments.seed) content.seed = *arguments.seed;
   content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
-  if (!arguments.second_file.empty()) content.target = load_model(arguments.second_file, arguments).content.program;
+  if (!arguments.second_file.empty()) {
+    Model second = load_model(arguments.second_file, arguments);
+    require_same_weights(file, second);
+    content.target = std::move(second.content.program);
+  }
   if (content.target && (chooses_passes(arguments) || has_outside_pass(arguments)))
     throw InputError("two programs are compared as they are, with no passes");
   const bool is_graph = std::holds_alternative<Graph>(content.program);

@@ -3,13 +3,23 @@
 
 #include "cli/commands.h"
 #include "compiler/driver/outside_passes.h"
+#include "compiler/io/onnx/import.h"
 #include "props/cases/case_file.h"
 #include "props/oracles/check.h"
 
 namespace tileproof::cli {
 
-/// With `--tiles` and `--fp8-scale` applied.
-CaseFile load_model(const std::string& path, const Arguments& arguments);
+/// A file's case, with `--tiles` and `--fp8-scale` applied to its program.
+struct Model : CaseFile {
+  std::optional<Program> before_fp8{};
+  std::optional<onnx::Attachments> imported{};  ///< For an ONNX model.
+  std::filesystem::path folder{};               ///< Where `data=` files lie.
+
+  const Program& as_written() const { return before_fp8 ? *before_fp8 : content.program; }
+};
+
+/// With `feeds_inputs`, the command reads `--input` itself. Otherwise that is only for an ONNX model.
+Model load_model(const std::string& path, const Arguments& arguments, bool feeds_inputs = false);
 
 Rule read_rule(const std::string& path);
 

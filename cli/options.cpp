@@ -47,6 +47,19 @@ std::vector<std::string> split_at_commas(std::string_view text) {
   return words;
 }
 
+std::map<std::string, std::string> by_name(const std::vector<std::string>& pairs, std::string_view option,
+                                           std::string_view form) {
+  std::map<std::string, std::string> values;
+  for (const std::string& pair : pairs) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos) throw InputError(fmt::format("{} takes {}, not '{}'", option, form, pair));
+    const std::string name = pair.substr(0, equals);
+    if (!values.emplace(name, pair.substr(equals + 1)).second)
+      throw InputError(fmt::format("{} names '{}' twice", option, name));
+  }
+  return values;
+}
+
 int job_count(const Arguments& arguments) {
   if (arguments.jobs > 0) return arguments.jobs;
   cpu_set_t cores;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string_view>
 
 #include "cli/commands.h"
@@ -16,6 +17,10 @@ std::chrono::milliseconds parse_time(std::string_view text, std::string_view opt
                                      std::chrono::milliseconds fallback);
 
 std::vector<std::string> split_at_commas(std::string_view text);
+
+/// Splits each `NAME=VALUE` of an option, whose help writes it as `form`.
+std::map<std::string, std::string> by_name(const std::vector<std::string>& pairs, std::string_view option,
+                                           std::string_view form = "NAME=FILE.npy");
 
 int job_count(const Arguments& arguments);
 

@@ -8,7 +8,6 @@
 #include "cli/output.h"
 #include "cli/tensors.h"
 #include "compiler/io/files.h"
-#include "compiler/io/npy.h"
 #include "interp/graph_evaluator.h"
 #include "interp/numbers.h"
 #include "props/oracles/accuracy.h"
@@ -147,17 +146,18 @@ void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device
 
 Exit run_command(const Arguments& arguments) {
   Stopwatch watch;
-  const Program model = load_model(arguments.file, arguments).content.program;
+  const Model loaded = load_model(arguments.file, arguments, true);
+  const Program& model = loaded.content.program;
   if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
   if (arguments.runs > 1 && arguments.engine != "sim")
     throw InputError("--runs needs the simulator: the interpreter starts each run afresh");
   const Milestones milestone = milestones_for(model);
   const TileProgram program = compile_model(model, arguments, TileInput::AsItIs);
   const double compile_seconds = watch.lap();
-  const auto files = output_files(program, arguments);
-  const Program as_written = arguments.fp8_scale ? read_case(arguments.file).content.program : model;
+  const auto files = output_files(program, loaded, arguments);
+  const Program& as_written = loaded.as_written();
   milestone("reading and drawing values");
-  Inputs inputs = gather_inputs(model, as_written, arguments);
+  Inputs inputs = gather_inputs(loaded, arguments);
   const TrialData data{std::move(inputs.device), sim::Options{}.junk};
 
   const bool on_simulator = arguments.engine == "sim";
@@ -165,7 +165,7 @@ Exit run_command(const Arguments& arguments) {
   const auto* graph = std::get_if<Graph>(&model);
   const Run judged = arguments.check && graph == nullptr && on_simulator ? interpret(program, data) : run;
   if (judged.finding) return report_finding(*judged.finding, arguments);
-  for (const auto& [name, file] : files) write_file(file, to_npy(run.outputs.at(name)));
+  save_outputs(run.outputs, files, loaded);
   if (!arguments.profile.empty())
     write_file(arguments.profile, sim::profile_page(program, model_timeline(program), program.name));
 

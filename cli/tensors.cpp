@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/options.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
 #include "compiler/ir/scanner.h"
@@ -13,18 +14,19 @@
 namespace tileproof::cli {
 namespace {
 
-std::map<std::string, std::string> files_by_name(const std::vector<std::string>& pairs,
-                                                 const std::vector<std::string_view>& names, std::string_view option) {
-  std::map<std::string, std::string> files;
-  for (const std::string& pair : pairs) {
-    const std::size_t equals = pair.find('=');
-    if (equals == std::string::npos) throw InputError(fmt::format("{} takes NAME=FILE.npy, not '{}'", option, pair));
-    const std::string name = pair.substr(0, equals);
+using Files = std::map<std::string, std::string>;
+using Terminals = std::map<std::string, onnx::Terminal>;
+
+/// The same files under the program's names. An option may also use an ONNX model's own, even once it is compiled.
+Files under_names(const Files& given, const std::vector<std::string_view>& names, const Terminals& own,
+                  std::string_view option) {
+  Files files;
+  for (const auto& [written, file] : given) {
+    const std::string name = own.contains(written) ? own.at(written).name : onnx::legal_name(written);
     if (std::ranges::count(names, name) == 0) {
-      throw InputError(fmt::format("{}: the model has no '{}'; it has {}", option, name, fmt::join(names, ", ")));
+      throw InputError(fmt::format("{}: the model has no '{}'; it has {}", option, written, fmt::join(names, ", ")));
     }
-    if (!files.emplace(name, pair.substr(equals + 1)).second)
-      throw InputError(fmt::format("{} names '{}' twice", option, name));
+    if (!files.emplace(name, file).second) throw InputError(fmt::format("{} names '{}' twice", option, name));
   }
   return files;
 }
@@ -64,17 +66,31 @@ Given draw_tensor(const Feed& feed, Feed as_written, std::uint64_t seed) {
   return interp::to_doubles(draw_gaussian(as_written, seed));
 }
 
+Given stored_tensor(const Model& model, const Feed& feed, const Feed& as_written, std::uint64_t seed) {
+  if (model.imported && feed.is_parameter) {
+    const HostTensor& weight = model.imported->weights.at(feed.name);
+    return weight.type == feed.type ? Given(weight) : interp::to_doubles(weight);
+  }
+  if (feed.source.data.empty()) return draw_tensor(feed, as_written, seed);
+  return read_tensor(path_inside(model.folder, feed.source.data), feed);
+}
+
 HostTensor converted(const std::vector<double>& values, const Feed& feed, std::int64_t& saturated) {
   const ElementType element = feed.type.element;
   HostTensor tensor = interp::from_doubles(feed.type, values);
   std::int64_t overflowed = 0;
+  std::int64_t coarse = 0;
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (element.format == Format::F8) {
       saturated += interp::saturates(element, values[index]) ? 1 : 0;
-    } else if (std::isfinite(values[index]) &&
-               std::isinf(interp::decode(element, &tensor.bytes[index * element_bytes(element)]))) {
-      ++overflowed;
+    } else if (std::isfinite(values[index])) {
+      const double rounded = interp::decode(element, &tensor.bytes[index * element_bytes(element)]);
+      if (std::abs(rounded - values[index]) >= 1) ++(std::isinf(rounded) ? overflowed : coarse);
     }
+  }
+  if (coarse > 0) {
+    fmt::print(stderr, "warning: {} values of {} do not fit {}, and were rounded by 1 or more\n", coarse, feed.name,
+               to_text(element));
   }
   if (overflowed > 0) {
     fmt::print(stderr, "warning: {} values of {} are too large for {}, and became infinite\n", overflowed, feed.name,
@@ -85,21 +101,22 @@ HostTensor converted(const std::vector<double>& values, const Feed& feed, std::i
 
 }  // namespace
 
-Inputs gather_inputs(const Program& model, const Program& as_written, const Arguments& arguments) {
-  const std::vector<Feed> feeds = feeds_of(model);
-  const std::vector<Feed> written = feeds_of(as_written);
+Inputs gather_inputs(const Model& model, const Arguments& arguments) {
+  const std::vector<Feed> feeds = feeds_of(model.content.program);
+  const std::vector<Feed> written = feeds_of(model.as_written());
   std::vector<std::string_view> names;
   names.reserve(feeds.size());
   for (const Feed& feed : feeds) names.push_back(feed.name);
-  const auto files = files_by_name(arguments.inputs, names, "--input");
-  const std::filesystem::path folder = std::filesystem::path(arguments.file).parent_path();
+  Files files = by_name(arguments.inputs, "--input");
+  if (model.imported)
+    std::erase_if(files, [&](const auto& file) { return model.imported->folded.contains(file.first); });
+  files = under_names(files, names, model.imported ? model.imported->inputs : Terminals{}, "--input");
   Inputs inputs;
   for (std::size_t index = 0; index < feeds.size(); ++index) {
     const Feed& feed = feeds[index];
     const auto file = files.find(feed.name);
-    const Given given = file != files.end()         ? read_tensor(file->second, feed)
-                        : !feed.source.data.empty() ? read_tensor(path_inside(folder, feed.source.data), feed)
-                                                    : draw_tensor(feed, written[index], arguments.seed.value_or(0));
+    const Given given = file != files.end() ? read_tensor(file->second, feed)
+                                            : stored_tensor(model, feed, written[index], arguments.seed.value_or(0));
     const auto* values = std::get_if<std::vector<double>>(&given);
     const HostTensor& device = inputs.device[feed.name] =
         values != nullptr ? converted(*values, feed, inputs.saturated) : std::get<HostTensor>(given);
@@ -111,11 +128,28 @@ Inputs gather_inputs(const Program& model, const Program& as_written, const Argu
   return inputs;
 }
 
-std::map<std::string, std::string> output_files(const TileProgram& program, const Arguments& arguments) {
+std::map<std::string, std::string> output_files(const TileProgram& program, const Model& model,
+                                                const Arguments& arguments) {
   std::vector<std::string_view> names;
   names.reserve(program.outputs.size());
   for (const Port& port : program.outputs) names.push_back(port.name);
-  return files_by_name(arguments.outputs, names, "--output");
+  return under_names(by_name(arguments.outputs, "--output"), names,
+                     model.imported ? model.imported->outputs : Terminals{}, "--output");
+}
+
+void save_outputs(const Tensors& outputs, const Files& files, const Model& model) {
+  std::map<std::string, Shape> own_shapes;
+  for (const auto& [name, output] : model.imported ? model.imported->outputs : Terminals{}) {
+    own_shapes[output.name] = output.shape;
+    if (interp::all_finite_f16(outputs.at(output.name).bytes)) continue;
+    fmt::print(stderr, "warning: {} holds Inf or NaN; the model is computed in F16, which ends at 65504\n",
+               output.name);
+  }
+  for (const auto& [name, file] : files) {
+    HostTensor tensor = outputs.at(name);
+    if (model.imported) tensor.type.shape = own_shapes.at(name);
+    write_file(file, to_npy(tensor));
+  }
 }
 
 }  // namespace tileproof::cli

@@ -1,8 +1,7 @@
 // The tensors that `run` reads and writes.
 #pragma once
 
-#include "cli/commands.h"
-#include "compiler/ir/program.h"
+#include "cli/models.h"
 
 namespace tileproof::cli {
 
@@ -12,10 +11,14 @@ struct Inputs {
   std::int64_t saturated = 0;  ///< In the host's conversions to FP8.
 };
 
-/// Each input and parameter: from `--input`, else from its `data=` file, else drawn.
-Inputs gather_inputs(const Program& model, const Program& as_written, const Arguments& arguments);
+/// Each input and parameter: from `--input`, else from the model or its `data=` file, else drawn.
+Inputs gather_inputs(const Model& model, const Arguments& arguments);
 
 /// The file that `--output` gives each name. Throws InputError for a name that is no output.
-std::map<std::string, std::string> output_files(const TileProgram& program, const Arguments& arguments);
+std::map<std::string, std::string> output_files(const TileProgram& program, const Model& model,
+                                                const Arguments& arguments);
+
+/// Writes those files. An ONNX model's outputs get its own shapes, and a warning if they are not finite.
+void save_outputs(const Tensors& outputs, const std::map<std::string, std::string>& files, const Model& model);
 
 }  // namespace tileproof::cli

@@ -143,9 +143,9 @@ void Builder::note(const Value& value, std::string text) {
   if (!value.is_constant()) notes_[value.id] = "note: " + std::move(text);
 }
 
-Value Builder::impossible(const Value& operand, std::string cause) {
+Value Builder::impossible(const Value& operand, const std::string& cause) {
   Value value = emit({.kind = OpKind::Copy, .operands = {stored(operand)}}, operand.type, operand.shape);
-  impossible_.try_emplace(value.id, node_, std::move(cause));
+  impossible_.try_emplace(value.id, node_, cause);
   return value;
 }
 

@@ -52,7 +52,7 @@ class Builder {
   void note(const Value& value, std::string text);
 
   /// Something shaped like `operand` that the machine cannot compute. The node is refused if an output needs it.
-  Value impossible(const Value& operand, std::string cause);
+  Value impossible(const Value& operand, const std::string& cause);
 
   /// The impossible values that these need.
   Refusals refusals(const std::vector<Value>& values) const;

@@ -77,7 +77,7 @@ std::optional<Value> find_gelu_operand(const Origins& origins, const Value& argu
       is_erf ? Polynomial{{{1, 0}, 1 / std::numbers::sqrt2}} : Polynomial{{{1, 0}, slope}, {{3, 0}, slope * 0.044715}};
   std::vector<Value> candidates{argument};
   for (std::size_t next = 0; next < std::min(candidates.size(), kMostCandidates); ++next) {
-    const Value x = candidates[next];
+    Value x = candidates[next];
     const auto found = Expansion{origins, x}.of(argument, 0);
     if (found && is_near(*found, wanted, kTolerance)) return x;
     const Origin* origin = origins.of(x);

@@ -3,6 +3,7 @@
 //     a + b = b + a        a * b = b * a        0 + 0 = 0 * 0 = gelu(0) = mix_gelu(0) = cast(0) = 0
 //     (a + 0) + b = (a + b) + 0                 a + 0 = a, if a is quiet and never -0
 //     f16(f32(a)) = a - 0 = quiet(a)                    quiet(a) = a, if arithmetic made a or reads it
+//     (a - a) - (a - a) = a - a
 //     f8(a + 0) = f8(a)                         cast(widen(a)) = cast(a), if widening keeps every value
 //
 // A sum is -0 only if both its operands are, and a GEMM never writes -0. FP8 has one zero and one NaN, so a round trip
@@ -155,6 +156,7 @@ Label Terms::binary(Operator op, Label first, Label second) {
   second = without(Operator::Quiet, second);
   if (op == Operator::Sub && second == kZero)
     return traits(first).quiet ? first : make(Operator::Quiet, {.quiet = true}, first);
+  if (const Expression inner = expression(first); op == Operator::Sub && first == second && inner.op == op && inner.first == inner.second) return first;
   if (op == Operator::Sub || op == Operator::Div) return make(op, {.quiet = true}, first, second);
   if (second < first) std::swap(first, second);
   if (second == kZero) return kZero;

@@ -109,7 +109,8 @@ class CommandLine {
     to->add_flag("--pass-server", arguments_.pass_server, "Keep one --pass-cmd process for many programs");
     to->add_option("--plugin", arguments_.plugin, "Run this shared library as the pass 'external'")->type_name("LIB");
     to->add_flag("--may-round", arguments_.may_round, "The pass 'external' may change rounding");
-    to->add_option("--after", arguments_.after, "Where an outside pass runs (default: just before place)")
+    to->add_option("--after", arguments_.after,
+                   "Where an outside pass runs (default: just before keep-clears and place)")
         ->type_name("PASS");
   }
 
@@ -147,6 +148,7 @@ class CommandLine {
                  "Print each candidate for fusion, its prices and the decision, on standard error");
     to->add_flag("--finite-scratch", arguments_.finite_scratch,
                  "Let passes assume that junk is finite and no Inf or NaN is stored");
+    to->add_flag("--assume-finite", arguments_.assume_finite, "Let passes assume that no logical value is Inf or NaN");
   }
 
   void add_checking_commands() {

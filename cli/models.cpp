@@ -26,7 +26,8 @@ bool chooses_passes(const Arguments& arguments) {
 }
 
 CompileOptions compile_options(const Arguments& arguments) {
-  CompileOptions options{.without = split_at_commas(arguments.without), .allowed = {arguments.finite_scratch}};
+  CompileOptions options{.without = split_at_commas(arguments.without),
+                         .allowed = {arguments.finite_scratch, arguments.assume_finite}};
   if (arguments.level) options.level = *arguments.level;
   if (arguments.passes) options.passes = split_at_commas(*arguments.passes);
   if (!arguments.pass.empty() && !options.passes) options.passes = {arguments.pass};
@@ -230,6 +231,7 @@ Case load_case(const Arguments& arguments, const Verifier& verifier) {
   Case content = file.content;
   if (arguments.seed) content.seed = *arguments.seed;
   content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
+  content.allowed.finite_values = content.allowed.finite_values || arguments.assume_finite;
   if (!arguments.second_file.empty()) {
     Model second = load_model(arguments.second_file, arguments);
     require_same_weights(file, second);

@@ -147,13 +147,16 @@ void add_campaign(Answer& answer, const std::string& key, const CampaignReport& 
     answer.findings.emplace_back(group_json(group));
   }
   for (const auto& [kind, count] : report.tally.obligations) answer.obligations[kind] += count;
-  if (report.tally.assumed > 0) answer.assumed = {"finite_scratch"};
+  for (const auto& [name, cases] : report.tally.assumptions) {
+    if (std::ranges::count(answer.assumed, name) == 0) answer.assumed.push_back(name);
+  }
   answer.json.emplace_back(key, Json::Object{{"cases", report.tally.cases},
                                              {"fired", report.tally.fired.at(pass)},
                                              {"unknown", report.tally.unknown}});
 }
 
-std::string pass_summary(const Pass& pass, const PassProof& proof, const std::vector<std::string>& proved) {
+std::string pass_summary(const Pass& pass, const PassProof& proof, const std::vector<std::string>& proved,
+                         const std::vector<std::string>& assumptions) {
   const auto share = [&](const CampaignReport& report) {
     return fmt::format("{} programs, of which it changed {}", grouped(static_cast<std::int64_t>(report.tally.cases)),
                        grouped(static_cast<std::int64_t>(report.tally.fired.at(pass.name))));
@@ -170,7 +173,8 @@ std::string pass_summary(const Pass& pass, const PassProof& proof, const std::ve
     text += "  the pass may change rounding, so this shows the same real-valued expression, and no more\n";
   const std::uint64_t assumed = proof.enumerated.tally.assumed + proof.generated.tally.assumed;
   return text + (assumed == 0 ? "Assumed:\n  nothing\n"
-                              : fmt::format("Assumed:\n  finite_scratch, in the {} results that say so\n", assumed));
+                              : fmt::format("Assumed:\n  {}, in the {} results that say so\n",
+                                            fmt::join(assumptions, " or "), assumed));
 }
 
 Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
@@ -204,7 +208,7 @@ Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
   answer.json = {{"proved_rules", proved}, {"scope", proof.scope}};
   add_campaign(answer, "enumerated", proof.enumerated, pass.name, arguments);
   add_campaign(answer, "generated", proof.generated, pass.name, arguments);
-  if (proof.verdict == Verdict::Pass) answer.text += pass_summary(pass, proof, proved);
+  if (proof.verdict == Verdict::Pass) answer.text += pass_summary(pass, proof, proved, answer.assumed);
   answer.text +=
       '\n' + headline(proof.verdict, pass.name + (proof.verdict == Verdict::Unknown ? ": " + proof.reason : ""));
   return answer;

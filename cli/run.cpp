@@ -191,7 +191,7 @@ Exit run_command(const Arguments& arguments) {
   }
   if (judged.broke_assumption) {
     report.verdict = Verdict::Unknown;
-    report.text += "the run stored an Inf or NaN, which finite_scratch assumes away\n";
+    report.text += "the run stored an Inf or NaN, which the program assumes away\n";
   }
   if (arguments.check && graph != nullptr) {
     milestone("computing the F32 reference");

@@ -15,6 +15,8 @@ tileproof_library(compiler SOURCES
   passes/coalesce_copies.cpp passes/compose_copies.cpp passes/drop_clears.cpp passes/footprint.cpp
   passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/reduction_copies.cpp
   passes/fuse_reduce.cpp passes/join_exchanges.cpp passes/work_in_place.cpp
+  passes/drop_stale_clears.cpp passes/drop_tail_clears.cpp passes/drop_zero_clears.cpp passes/k_tails.cpp
+  passes/keep_clears.cpp passes/known_bytes.cpp
   passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
   plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
   plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp
@@ -42,4 +44,5 @@ tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPAC
 add_subdirectory(io/onnx)
 
 tileproof_tests(compiler SOURCES tests/cost_test.cpp tests/epilogues_test.cpp tests/formats_test.cpp tests/passes_test.cpp
+  tests/clears_test.cpp
   LIBRARIES tileproof_compiler)

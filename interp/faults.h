@@ -21,6 +21,9 @@ std::optional<Fault> view_bounds_fault(const TileProgram& program, BufferId buff
 /// The first rule that a step breaks on a trip. The declarations must have no fault.
 std::optional<Fault> step_fault(const TileProgram& program, const AddressMap& map, const Step& step, std::int64_t trip);
 
+/// The fault, if a kept span is out of bounds. The declarations must have no fault.
+std::optional<Fault> kept_span_fault(const TileProgram& program, const AddressMap& map, const Span& span);
+
 std::optional<Fault> find_static_fault(const TileProgram& program, const AddressMap& map);
 
 }  // namespace tileproof::interp

@@ -1,5 +1,7 @@
 #include "interp/run.h"
 
+#include <cmath>
+
 #include "interp/host.h"
 #include "interp/numbers.h"
 #include "interp/offset_table.h"
@@ -22,6 +24,25 @@ void for_each_byte(const Span& span, const auto& visit) {
   }
 }
 
+bool is_finite(ElementType type, const std::uint8_t* element) { return std::isfinite(decode(type, element)); }
+
+bool has_finite_values(const HostTensor& tensor) {
+  const ElementType type = tensor.type.element;
+  for (Bytes at = 0; at < std::ssize(tensor.bytes); at += element_bytes(type)) {
+    if (!is_finite(type, &tensor.bytes[at])) return false;
+  }
+  return true;
+}
+
+/// An element that is junk is no value, so that whether the assumption holds never depends on what junk happens to be.
+bool has_finite_values(const Operand& result) {
+  bool finite = true;
+  for_each_offset(storage_offsets(*result.storage, result.storage->logical), [&](Bytes at) {
+    finite = finite && (is_finite(result.storage->element, result.bytes + at) || is_junk(result, at));
+  });
+  return finite;
+}
+
 }  // namespace
 
 Run::Run(const TileProgram& program, const AddressMap& map, const Tensors& inputs, JunkPattern junk)
@@ -31,6 +52,7 @@ Run::Run(const TileProgram& program, const AddressMap& map, const Tensors& input
   std::uint8_t* const end = bytes_.data() + bytes_.size();
   for (std::uint8_t* word = bytes_.data(); word != end; word += sizeof junk) std::memcpy(word, &junk, sizeof junk);
   for (const Port& port : program.inputs) load(port, fed_tensor(inputs, port.name, port.type));
+  for (const Span& span : program.kept) fill(span, {}, 0);
 }
 
 void Run::execute(const Step& step, std::int64_t trip) {
@@ -64,6 +86,7 @@ const Frame& Run::bind(const Call& call, std::int64_t trip) {
 
 void Run::load(const Port& port, const HostTensor& tensor) {
   if (frame_.finite_scratch && port.type.element == kF16 && !all_finite_f16(tensor.bytes)) broke_assumption_ = true;
+  if (program_.assumptions.finite_values && !has_finite_values(tensor)) broke_assumption_ = true;
   for (const Shard& shard : port.shards) {
     const Operand to = operand(shard.buffer);
     const Storage& storage = *to.storage;
@@ -142,6 +165,9 @@ void Run::call(const Call& call, std::int64_t trip) {
   if (frame.finite_scratch && !all_finite_f16({result, result + physical_bytes(*frame.result.storage)})) {
     broke_assumption_ = true;
   }
+  // A pack only moves bits, which may be anything, and so makes no value.
+  if (program_.assumptions.finite_values && call.kernel != Kernel::Pack && !has_finite_values(frame.result))
+    broke_assumption_ = true;
 }
 
 Bytes run_host_bytes(const TileProgram& program, const AddressMap& map) {

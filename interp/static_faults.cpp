@@ -29,14 +29,17 @@ std::optional<Fault> shared_input_fault(const TileProgram& program, const Addres
     for (const Shard& shard : port.shards) shards.push_back(whole_span(program, shard.buffer));
   }
   std::vector<Access> accesses;
-  accesses.reserve(shards.size());
+  accesses.reserve(shards.size() + program.kept.size());
   for (const Span& shard : shards) accesses.push_back({&shard, true});
+  // Kept spans may meet each other, as two reads may.
+  for (const Span& span : program.kept) accesses.push_back({&span, false});
   const auto collision = find_collision(map, accesses, 0);
   if (!collision) return std::nullopt;
   const Place place{collision->other.span->buffer, collision->other_byte};
-  return make_fault(program, FaultKind::Memory, place,
-                    "byte {} of {} is byte {} of {}, and shards of inputs and parameters may share none", place.byte,
-                    program[place.buffer].name, collision->writer_byte, program[collision->writer.span->buffer].name);
+  return make_fault(program, FaultKind::Memory, place, "byte {} of {} is byte {} of {}, and {}", place.byte,
+                    program[place.buffer].name, collision->writer_byte, program[collision->writer.span->buffer].name,
+                    collision->other.writes ? "shards of inputs and parameters may share none"
+                                            : "no byte of an input or parameter may be kept");
 }
 
 bool depends_on_trip(const AddressMap& map, const Step& step) {
@@ -108,6 +111,9 @@ std::optional<Fault> view_bounds_fault(const TileProgram& program, BufferId buff
 std::optional<Fault> find_static_fault(const TileProgram& program, const AddressMap& map) {
   for (std::size_t index = 0; index < program.buffers.size(); ++index) {
     if (auto fault = buffer_fault(program, buffer_id(index))) return fault;
+  }
+  for (const Span& span : program.kept) {
+    if (auto fault = kept_span_fault(program, map, span)) return fault;
   }
   if (auto fault = shared_input_fault(program, map)) return fault;
   return first_step_fault(program, map);

@@ -31,6 +31,8 @@ class StepChecker {
   StepChecker(const TileProgram& program, const AddressMap& map, std::int64_t trip)
       : program_(program), map_(map), trip_(trip) {}
 
+  Verdict kept(const Span& span) const { return span_fault("keep", span, 1); }
+
   Verdict operator()(const Repeat& /*repeat*/) const { return std::nullopt; }
   Verdict operator()(const End& /*end*/) const { return std::nullopt; }
   Verdict operator()(const Fill& fill) const { return span_fault("fill", fill.span, kFillWord); }
@@ -198,6 +200,10 @@ class StepChecker {
 };
 
 }  // namespace
+
+std::optional<Fault> kept_span_fault(const TileProgram& program, const AddressMap& map, const Span& span) {
+  return StepChecker(program, map, 0).kept(span);
+}
 
 std::optional<Fault> step_fault(const TileProgram& program, const AddressMap& map, const Step& step,
                                 std::int64_t trip) {

@@ -76,6 +76,20 @@ std::optional<Fault> parameter_fault(const TileProgram& program, Run& run, const
                     now.junk[byte] != 0 ? "junk" : fmt::format("{:#04x}", now.bytes[byte]));
 }
 
+std::optional<Fault> kept_fault(const TileProgram& program, Run& run, const Span& span) {
+  const Operand now = run.operand(span.buffer);
+  for (std::int64_t row = 0; row < span.rows && span.width > 0; ++row) {
+    const Bytes begin = span.offset + row * span.pitch;
+    for (Bytes byte = begin; byte < begin + span.width; ++byte) {
+      if (now.junk[byte] == 0 && now.bytes[byte] == 0) continue;
+      return make_fault(program, FaultKind::Padding, {span.buffer, byte}, "byte {} of {} is kept, and ends as {}", byte,
+                        program[span.buffer].name,
+                        now.junk[byte] != 0 ? "junk" : fmt::format("{:#04x}", now.bytes[byte]));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Fault> final_fault(const TileProgram& program, Run& run, const Tensors& inputs) {
   for (const auto check : {junk_fault, padding_fault}) {
     for (const Port& port : program.outputs) {
@@ -83,6 +97,9 @@ std::optional<Fault> final_fault(const TileProgram& program, Run& run, const Ten
         if (auto fault = check(program, run, port, shard)) return fault;
       }
     }
+  }
+  for (const Span& span : program.kept) {
+    if (auto fault = kept_fault(program, run, span)) return fault;
   }
   for (const Port& port : program.inputs) {
     if (port.role != Role::Param) continue;

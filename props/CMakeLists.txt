@@ -7,7 +7,8 @@ tileproof_library(props SOURCES
   cases/case_file.cpp cases/trial_draws.cpp cases/values.cpp
   generators/attention_graphs.cpp generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
   generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
-  generators/foreign_motifs.cpp generators/large_counts.cpp generators/small_scope.cpp generators/zero_ranges.cpp
+  generators/foreign_motifs.cpp generators/large_counts.cpp generators/reuse_motifs.cpp
+  generators/small_scope.cpp generators/zero_ranges.cpp
   mutants/baseline.cpp mutants/faulty_kernels.cpp mutants/faulty_passes.cpp mutants/measure.cpp mutants/mutants.cpp
   oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/levels.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
   oracles/trials.cpp oracles/validation.cpp
@@ -22,7 +23,7 @@ tileproof_library(props SOURCES
 
 tileproof_tests(props SOURCES tests/attention_test.cpp
   tests/campaign_test.cpp tests/cases_test.cpp tests/mutants_test.cpp tests/nightly_test.cpp
-  tests/pairs_test.cpp
+  tests/padding_test.cpp tests/pairs_test.cpp
   LIBRARIES tileproof_props)
 # Mostly library templates, slow to optimise and run once.
 set_source_files_properties(report/data_report.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -40,6 +40,12 @@ struct Simulator::State {
     const int threads = std::max(1, std::min(options.threads, static_cast<int>(schedule.most_strands)));
     scratch = HostMemory(threads * schedule.scratch_bytes);
     if (threads > 1) pool.emplace(threads);
+    // Only here, and not with each load of tensors: a later run relies on the one before it for these zeros.
+    for (const Span& span : placed.kept) {
+      if (is_empty(span)) continue;
+      std::uint8_t* const first = sram.locate(span, 1).first;
+      for (std::int64_t row = 0; row < span.rows; ++row) std::fill_n(first + row * span.pitch, span.width, 0);
+    }
   }
 
   /// `trip` is that of the outermost loop, if the stages lie in one.

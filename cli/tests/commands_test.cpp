@@ -76,11 +76,23 @@ TEST_F(Cli, ACompiledGraphIsSafeAndRefinesItsSource) {
 }
 
 TEST_F(Cli, AnAssumptionIsOffByDefaultAndPrintedWithTheVerdict) {
-  EXPECT_THAT(expect_exit(0, "compile k_tail.tile").out, HasSubstr("fill"));
+  EXPECT_THAT(expect_exit(0, "compile k_tail.tile -O1").out, HasSubstr("fill"));
+  EXPECT_THAT(expect_exit(0, "compile k_tail.tile").out, AllOf(HasSubstr("keep a["), Not(HasSubstr("assume"))));
   expect_exit(0, "compile k_tail.tile --finite-scratch -o lean.tile");
   EXPECT_THAT(read("lean.tile"), AllOf(HasSubstr("assume finite_scratch"), Not(HasSubstr("fill"))));
   expect_exit(1, "check k_tail.tile lean.tile");
   EXPECT_THAT(expect_exit(0, "check k_tail.tile lean.tile --finite-scratch").out, HasSubstr("assuming finite_scratch"));
+}
+
+TEST_F(Cli, FiniteValuesAreAssumedOnlyOnRequest) {
+  EXPECT_THAT(expect_exit(0, "compile stale_tail.tile").out, HasSubstr("fill"));
+  expect_exit(0, "compile stale_tail.tile --assume-finite -o lean.tile");
+  EXPECT_THAT(read("lean.tile"), AllOf(HasSubstr("assume finite_values"), Not(HasSubstr("fill"))));
+  for (const std::string command : {"check", "prove"}) {
+    expect_exit(1, command + " stale_tail.tile lean.tile");
+    EXPECT_THAT(expect_exit(0, command + " stale_tail.tile lean.tile --assume-finite").out,
+                HasSubstr("assuming finite_values"));
+  }
 }
 
 TEST_F(Cli, EveryCommandTellsMalformedFromUnsafe) {

@@ -29,7 +29,10 @@ std::vector<std::string> join_passes(std::vector<std::string> pipeline, const Jo
   const auto rank = [&](const std::string& name) {
     return std::ranges::find(table, name, &Pass::name) - table.begin();
   };
-  auto position = std::ranges::find(pipeline, joining.after.empty() ? "place" : joining.after);
+  // `keep-clears` settles which buffers hold their SRAM, and would leave an outside pass no clears to work on.
+  auto position = std::ranges::find_if(pipeline, [&](const std::string& name) {
+    return joining.after.empty() ? name == "keep-clears" || name == "place" : name == joining.after;
+  });
   if (!joining.after.empty()) {
     position = position != pipeline.end() ? position + 1 : std::ranges::find_if(pipeline, [&](const std::string& name) {
       return rank(name) > rank(joining.after);

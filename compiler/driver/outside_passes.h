@@ -12,7 +12,7 @@ Pass rule_pass(const Rule& rule);
 /// Which passes join, and where.
 struct Joining {
   std::vector<std::string> passes{};
-  std::string after{};  ///< A pass that gives a tile program. Empty for just before `place`.
+  std::string after{};  ///< A pass that gives a tile program. Empty for before `keep-clears` and `place`.
   Pipeline known{};     ///< What the names of a pipeline mean, so that a campaign can look for cases that they change.
 };
 

@@ -13,10 +13,14 @@
 #include "compiler/passes/coalesce_copies.h"
 #include "compiler/passes/compose_copies.h"
 #include "compiler/passes/drop_clears.h"
+#include "compiler/passes/drop_stale_clears.h"
+#include "compiler/passes/drop_tail_clears.h"
+#include "compiler/passes/drop_zero_clears.h"
 #include "compiler/passes/fuse_add_gelu.h"
 #include "compiler/passes/fuse_output.h"
 #include "compiler/passes/fuse_reduce.h"
 #include "compiler/passes/join_exchanges.h"
+#include "compiler/passes/keep_clears.h"
 #include "compiler/passes/merge_fills.h"
 #include "compiler/passes/place.h"
 #include "compiler/passes/reduction_copies.h"
@@ -50,6 +54,13 @@ bool is_listed(const std::vector<std::string>& names, const Pass& pass) {
   return std::ranges::count(names, pass.name) > 0;
 }
 
+/// A built-in pass whose row follows `place` works on what placement has left in memory.
+Stage stage_in_table(const Pass& pass) {
+  const Pipeline& table = builtin_passes();
+  const auto placing = std::ranges::find(table, Stage::Place, &Pass::stage);
+  return std::ranges::count(placing, table.end(), pass.name, &Pass::name) > 0 ? Stage::Place : pass.stage;
+}
+
 }  // namespace
 
 const Pipeline& builtin_passes() {
@@ -80,7 +91,15 @@ const Pipeline& builtin_passes() {
                        on_form(join_exchanges)}),
       only_if_it_pays({"work-in-place", "let a kernel overwrite an operand that is dead", Stage::Tile, 2, false,
                        on_form(work_in_place)}),
+      only_if_it_pays({"drop-tail-clears", "under finite scratch, drop clears of K tails that meet zero weights",
+                       Stage::Tile, 2, false, on_form(drop_tail_clears)}),
+      only_if_it_pays(
+          {"keep-clears", "clear once, at load, what no write dirties", Stage::Tile, 2, false, on_form(keep_clears)}),
       {"place", "give buffers addresses, reusing SRAM by lifetime", Stage::Place, 0, false, on_form(place)},
+      only_if_it_pays({"drop-zero-clears", "drop clears of bytes that are zero already", Stage::Tile, 2, false,
+                       on_form(drop_zero_clears)}),
+      only_if_it_pays({"drop-stale-clears", "under finite values, leave old values in K tails that meet zero weights",
+                       Stage::Tile, 2, false, on_form(drop_stale_clears)}),
   };
   return table;
 }
@@ -116,7 +135,7 @@ Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pi
     // A tile pass that is listed after `place` stays there.
     const bool place_is_listed = options.passes && std::ranges::count(*options.passes, "place") > 0;
     std::ranges::stable_sort(pipeline, {}, [&](const Pass& pass) {
-      return std::pair(place_is_listed ? std::min(pass.stage, Stage::Tile) : pass.stage, pass.name == "plan");
+      return std::pair(place_is_listed ? std::min(pass.stage, Stage::Tile) : stage_in_table(pass), pass.name == "plan");
     });
     const auto lowers_twice = [](const Pass& a, const Pass& b) {
       return a.stage == Stage::Lower && b.stage == Stage::Lower;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "compiler/ir/limits.h"
+#include "compiler/ir/tile_program.h"
 
 namespace tileproof {
 namespace {
@@ -114,6 +115,11 @@ Machine parse_machine(Scanner& scanner) {
   machine.banks = has_banks ? std::optional(banks) : std::nullopt;
   if (auto cause = machine_defect(machine)) scanner.fail(where, *cause);
   return machine;
+}
+
+void parse_assumption(Scanner& scanner, Assumptions& assumptions) {
+  constexpr std::array<std::string_view, 2> kNames{"finite_scratch", "finite_values"};
+  (scanner.one_of(kNames, "an assumption") == 0 ? assumptions.finite_scratch : assumptions.finite_values) = true;
 }
 
 bool at_type(Scanner scanner) {

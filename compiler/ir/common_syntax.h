@@ -5,6 +5,8 @@
 
 namespace tileproof {
 
+struct Assumptions;
+
 /// Reads the `key=` options at the end of a statement, refusing unknown and repeated ones.
 class Options {
  public:
@@ -26,6 +28,9 @@ std::string print_heading(std::string_view word, const std::string& name, const 
 
 /// What follows the word `machine`.
 Machine parse_machine(Scanner& scanner);
+
+/// Adds the assumption that the next word names.
+void parse_assumption(Scanner& scanner, Assumptions& assumptions);
 
 bool at_type(Scanner scanner);
 Format parse_format(Scanner& scanner);

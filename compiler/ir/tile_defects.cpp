@@ -200,6 +200,10 @@ std::optional<Defect> find_defect(const TileProgram& program) {
       }
     }
   }
+  // No text can have this defect, so there is no statement to point at.
+  if (std::ranges::any_of(program.kept,
+                          [&](const Span& span) { return index_of(span.buffer) >= program.buffers.size(); }))
+    return Defect{Site::Machine, 0, "a keep names a buffer that does not exist"};
   for (std::size_t index = 0; index < program.steps.size(); ++index) {
     if (auto cause = step_defect(program, program.steps[index])) return Defect{Site::Step, index, *cause};
   }

@@ -23,6 +23,7 @@ enum class Statement {
   Input,
   Param,
   Output,
+  Keep,
   Fill,
   Copy,
   Exchange,
@@ -33,8 +34,8 @@ enum class Statement {
 
 const std::vector<std::string_view>& statement_words() {
   static const std::vector<std::string_view> words = [] {
-    std::vector all{"machine"sv, "assume"sv, "buffer"sv, "view"sv,     "input"sv,  "param"sv,
-                    "output"sv,  "fill"sv,   "copy"sv,   "exchange"sv, "repeat"sv, "call"sv};
+    std::vector all{"machine"sv, "assume"sv, "buffer"sv, "view"sv,     "input"sv,  "param"sv, "output"sv,
+                    "keep"sv,    "fill"sv,   "copy"sv,   "exchange"sv, "repeat"sv, "call"sv};
     for (const KernelSyntax& syntax : kernel_syntax()) all.push_back(syntax.word);
     return all;
   }();
@@ -66,15 +67,13 @@ class TileParser {
     }
     switch (static_cast<Statement>(word)) {
       case Statement::Machine: return machine();
-      case Statement::Assume:
-        in_.one_of(std::array{"finite_scratch"sv}, "an assumption");
-        program_.assumptions.finite_scratch = true;
-        return;
+      case Statement::Assume: return parse_assumption(in_, program_.assumptions);
       case Statement::Buffer: return buffer(false);
       case Statement::View: return buffer(true);
       case Statement::Input: return port(Role::Input);
       case Statement::Param: return port(Role::Param);
       case Statement::Output: return port(Role::Output);
+      case Statement::Keep: return program_.kept.push_back(span());
       case Statement::Fill: return fill();
       case Statement::Opaque: return opaque();
       case Statement::Copy: {

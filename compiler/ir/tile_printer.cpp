@@ -146,6 +146,7 @@ std::string to_text(const TileProgram& program) {
   for (const std::string& assumption : assumption_names(program.assumptions)) out += "assume " + assumption + '\n';
   for (const Buffer& buffer : program.buffers) print_buffer(out, program, buffer);
   for (const Port& port : program.inputs) print_port(out, program, port);
+  for (const Span& span : program.kept) out += "keep " + to_text(program, span) + '\n';
   std::size_t indent = 0;
   for (const Step& step : program.steps) {
     if (std::holds_alternative<End>(step) && indent > 0) indent -= 2;

@@ -28,6 +28,7 @@ const std::vector<KernelSyntax>& kernel_syntax() {
 std::vector<std::string> assumption_names(Assumptions assumptions) {
   std::vector<std::string> names;
   if (assumptions.finite_scratch) names.emplace_back("finite_scratch");
+  if (assumptions.finite_values) names.emplace_back("finite_values");
   return names;
 }
 
@@ -129,6 +130,7 @@ void remove_unused_buffers(TileProgram& program) {
         for (Shard& shard : port.shards) visit(shard.buffer);
       }
     }
+    for (Span& span : program.kept) visit(span.buffer);
   };
   std::vector<bool> used(program.buffers.size());
   for_each_use([&](const BufferId& id) { used[index_of(id)] = true; });

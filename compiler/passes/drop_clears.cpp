@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/ir/pattern.h"
 #include "compiler/kernels/strides.h"
-#include "compiler/passes/footprint.h"
+#include "compiler/passes/k_tails.h"
 
 namespace tileproof {
 namespace {
-
-/// Zero padding divided by zero padding is NaN.
-bool divides(const Step& step) {
-  const auto* call = std::get_if<Call>(&step);
-  return call != nullptr && call->kernel == Kernel::Div;
-}
 
 class ClearDropper {
  public:
@@ -23,13 +16,12 @@ class ClearDropper {
         context_(context),
         index_(program),
         final_(program),
-        names_non_finite_(names_non_finite_f16(program) || std::ranges::any_of(program.steps, divides)) {
+        names_non_finite_(stores_non_finite(program)),
+        all_f16_(is_all_f16(program)) {
     for (const Port& port : program.inputs) {
       if (port.role != Role::Param || !port.pattern.is_zero()) continue;
       for (const Shard& shard : port.shards) parameters_.insert(shard.buffer);
     }
-    all_f16_ =
-        std::ranges::all_of(program.buffers, [](const Buffer& buffer) { return buffer.storage.element == kF16; });
   }
 
   enum class Need { Needed, Unneeded, UnneededIfFinite };
@@ -116,21 +108,20 @@ class ClearDropper {
   const PassContext& context_;
   TouchIndex index_;
   FinalBytes final_;
-  bool names_non_finite_;          ///< Then no run could keep the assumption of finite scratch.
+  bool names_non_finite_;  ///< Then no run could keep the assumption of finite scratch.
+  bool all_f16_;
   std::set<BufferId> parameters_;  ///< Those whose padding is zero.
-  bool all_f16_ = false;
 };
 
 }  // namespace
 
 TileProgram drop_clears(TileProgram program, const PassContext& context) {
-  const auto is_fill = [](const Step& step) { return std::holds_alternative<Fill>(step); };
-  if (std::ranges::none_of(program.steps, is_fill)) return program;
+  if (!has_fill(program)) return program;
   std::vector<bool> doomed(program.steps.size());
   bool leans_on_finite = false;
   const ClearDropper dropper(program, context);
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
-    if (!is_fill(program.steps[step])) continue;
+    if (!std::holds_alternative<Fill>(program.steps[step])) continue;
     const auto need = dropper.judge(step);
     doomed[step] = need != ClearDropper::Need::Needed;
     leans_on_finite = leans_on_finite || need == ClearDropper::Need::UnneededIfFinite;

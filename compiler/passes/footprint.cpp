@@ -38,6 +38,21 @@ bool may_overlap(const TileProgram& program, const Span& a, const Span& b) {
 
 ByteSet reach(const Footprint& footprint) { return bytes_of(hull(footprint)); }
 
+std::vector<Span> spans_of(const ByteSet& bytes, BufferId buffer) {
+  std::vector<Span> spans;
+  for (const ByteRange& range : bytes.ranges()) {
+    const Span row = plain_span(buffer, range.begin, range.end - range.begin);
+    Span* last = spans.empty() || spans.back().width != row.width ? nullptr : &spans.back();
+    if (last != nullptr && last->rows == 1) last->pitch = row.offset - last->offset;
+    if (last != nullptr && row.offset == last->offset + last->rows * last->pitch) {
+      ++last->rows;
+    } else {
+      spans.push_back(row);
+    }
+  }
+  return spans;
+}
+
 TouchIndex::TouchIndex(const TileProgram& program) {
   std::vector<std::size_t> open;
   std::size_t stretch = 0;
@@ -151,17 +166,28 @@ FinalBytes::FinalBytes(const TileProgram& program) : program_(program) {
       }
     }
   }
+  for (const Span& span : program.kept) {
+    const Footprint where = footprint(program, span);
+    append_rows(kept_[where.memory], where.span);
+  }
 }
 
-bool FinalBytes::meet(MemoryId memory, const ByteSet& bytes) const {
+ByteSet FinalBytes::among(MemoryId memory, const ByteSet& bytes) const {
+  ByteSet seen;
+  if (bytes.empty()) return seen;
+  if (const auto kept = kept_.find(memory); kept != kept_.end()) seen = bytes & ByteSet(kept->second);
   const auto found = watched_.find(memory);
-  return found != watched_.end() && std::ranges::any_of(found->second, [&](const Watched& watched) {
-           const Storage& storage = program_[watched.buffer].storage;
-           const Bytes base = footprint(program_, whole_span(program_, watched.buffer)).span.offset;
-           return box_bytes(storage, watched.with_padding ? storage.physical : storage.logical)
-               .shifted(base)
-               .intersects(bytes);
-         });
+  if (found == watched_.end()) return seen;
+  for (const Watched& watched : found->second) {
+    const Storage& storage = program_[watched.buffer].storage;
+    const Bytes base = footprint(program_, whole_span(program_, watched.buffer)).span.offset;
+    seen = seen | (bytes & box_bytes(storage, watched.with_padding ? storage.physical : storage.logical).shifted(base));
+  }
+  return seen;
+}
+
+bool has_fill(const TileProgram& program) {
+  return std::ranges::any_of(program.steps, [](const Step& step) { return std::holds_alternative<Fill>(step); });
 }
 
 void remove_steps(TileProgram& program, const std::vector<bool>& doomed) {

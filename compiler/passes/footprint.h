@@ -27,6 +27,9 @@ bool may_overlap(const TileProgram& program, const Span& a, const Span& b);
 /// Every byte that it covers on some trip, and perhaps more if it moves.
 ByteSet reach(const Footprint& footprint);
 
+/// The set as spans of this buffer, with evenly spaced ranges of one width joined.
+std::vector<Span> spans_of(const ByteSet& bytes, BufferId buffer);
+
 struct Touch {
   std::size_t step = 0;
   Footprint where{};
@@ -76,11 +79,12 @@ class TouchIndex {
   std::vector<Loop> loops_;
 };
 
-/// The bytes that the host looks at after the last step: outputs, their promised padding, and parameters.
+/// The bytes that the host looks at after the last step: outputs, their promised padding, parameters and kept spans.
 class FinalBytes {
  public:
   explicit FinalBytes(const TileProgram& program);
-  bool meet(MemoryId memory, const ByteSet& bytes) const;
+  ByteSet among(MemoryId memory, const ByteSet& bytes) const;
+  bool meet(MemoryId memory, const ByteSet& bytes) const { return !among(memory, bytes).empty(); }
 
  private:
   struct Watched {
@@ -89,7 +93,10 @@ class FinalBytes {
   };
   const TileProgram& program_;
   std::unordered_map<MemoryId, std::vector<Watched>> watched_;
+  std::unordered_map<MemoryId, std::vector<ByteRange>> kept_;
 };
+
+bool has_fill(const TileProgram& program);
 
 /// The program without the marked steps.
 void remove_steps(TileProgram& program, const std::vector<bool>& doomed);

@@ -52,6 +52,10 @@ std::vector<Lifetime> find_lifetimes(const TileProgram& program, const PassConte
       }
     }
   }
+  for (const Span& span : program.kept) {
+    Lifetime& lifetime = lifetimes[index_of(resolve(program, span.buffer).root)];
+    if (!is_empty(span) && !context.holds("not-kept", false)) lifetime = {-1, std::ssize(program.steps)};
+  }
   for (const TouchIndex::Loop& loop : index.loops()) {
     const auto begin = static_cast<std::int64_t>(loop.begin);
     const auto end = static_cast<std::int64_t>(loop.end);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "compiler/passes/lifetimes.h"
 #include "compiler/target/memory_rules.h"
 
@@ -119,6 +121,18 @@ bool place_tile(TileProgram& program, std::vector<Request>& requests) {
   return place_in_order(program, requests, false);
 }
 
+/// Places the tile, and gives the weights that then lie outside region 1, in order. Nothing if it does not fit.
+std::optional<std::vector<BufferId>> slow_weights(TileProgram& program, std::vector<Request> requests) {
+  if (!place_tile(program, requests)) return std::nullopt;
+  std::vector<BufferId> slow;
+  for (const Request& request : requests) {
+    if (request.prefers_region1 && !in_region1(program.machine, *program[request.buffer].address))
+      slow.push_back(request.buffer);
+  }
+  std::ranges::sort(slow);
+  return slow;
+}
+
 [[noreturn]] void refuse(const TileProgram& program, Tile tile, std::vector<Request> requests) {
   constexpr std::size_t kListed = 5;
   std::ranges::stable_sort(requests, std::ranges::greater{}, &Request::size);
@@ -153,6 +167,30 @@ TileProgram place(TileProgram program, const PassContext& context) {
     if (!place_tile(program, requests)) refuse(program, tile, std::move(requests));
   }
   return program;
+}
+
+std::set<BufferId> find_room_to_pin(TileProgram program, const std::vector<BufferId>& wanted) {
+  std::map<Tile, std::vector<BufferId>> by_tile;
+  for (const BufferId buffer : wanted) by_tile[program[buffer].tile].push_back(buffer);
+  auto requests = gather_requests(program, {});
+  std::set<BufferId> pinned;
+  for (const auto& [tile, buffers] : by_tile) {
+    std::vector<Request>& settled = requests[tile];
+    const auto slow_already = slow_weights(program, settled);
+    const auto try_to_pin = [&](std::span<const BufferId> some) {
+      std::vector<Request> trial = settled;
+      for (const BufferId buffer : some)
+        std::ranges::find(trial, buffer, &Request::buffer)->lifetime = {-1, std::ssize(program.steps)};
+      const auto slow = slow_weights(program, trial);
+      if (!slow || (slow_already && !std::ranges::includes(*slow_already, *slow))) return false;
+      settled = std::move(trial);
+      pinned.insert(some.begin(), some.end());
+      return true;
+    };
+    if (try_to_pin(buffers) || buffers.size() == 1) continue;
+    for (const BufferId& buffer : buffers) try_to_pin({&buffer, 1});
+  }
+  return pinned;
 }
 
 }  // namespace tileproof

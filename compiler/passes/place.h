@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/passes/conditions.h"
 
 namespace tileproof {
@@ -8,5 +10,9 @@ namespace tileproof {
 /// `target/memory_rules.h`, and GEMM weights go to region 1 when they can. A placed program stays as it is, since its
 /// overlaps are part of its meaning. Throws DoesNotFit with the tile, the bytes needed and the largest buffers.
 TileProgram place(TileProgram program, const PassContext& context = {});
+
+/// Which of these root buffers can hold their SRAM for the whole run, with their tiles still fitting and no weights
+/// pushed out of region 1. Earlier ones go first. The program must not be placed.
+std::set<BufferId> find_room_to_pin(TileProgram program, const std::vector<BufferId>& wanted);
 
 }  // namespace tileproof

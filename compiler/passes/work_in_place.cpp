@@ -15,6 +15,7 @@ class Finder {
     for (const Port& port : program.inputs) {
       for (const Shard& shard : port.shards) loaded_[index_of(resolve(program, shard.buffer).root)] = true;
     }
+    for (const Span& span : program.kept) loaded_[index_of(resolve(program, span.buffer).root)] = true;
   }
 
   /// The operand that the call at `step` may overwrite.

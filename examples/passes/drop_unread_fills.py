@@ -30,6 +30,7 @@ def ranges(span: Span, buffers: dict[str, Buffer]) -> Iterator[Range]:
 def observed_spans(program: Program, buffers: dict[str, Buffer]) -> Iterator[Span]:
     for step in program["steps"]:
         yield from step["reads"]
+    yield from program["kept"]
     # A parameter must end as it began, padding included.
     for port in program["outputs"] + [port for port in program["inputs"] if port["role"] == "param"]:
         for name in port["buffers"]:

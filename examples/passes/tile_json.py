@@ -37,6 +37,10 @@ class Port(TypedDict):
     buffers: list[str]
 
 
+class Kept(Span):
+    text: str
+
+
 class Step(TypedDict):
     text: str
     op: str
@@ -50,6 +54,7 @@ class Program(TypedDict):
     header: str
     buffers: list[Buffer]
     inputs: list[Port]
+    kept: list[Kept]
     steps: list[Step]
     outputs: list[Port]
 

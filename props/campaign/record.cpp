@@ -29,6 +29,7 @@ void fields(MaybeConst<Tally> auto& tally, const auto& field) {
   field("unknown", tally.unknown);
   field("validated", tally.validated);
   field("assumed", tally.assumed);
+  field("assumptions", tally.assumptions);
   field("obligations", tally.obligations);
   field("fired", tally.fired);
   field("families", tally.families);
@@ -129,7 +130,10 @@ T read(const Json& json) {
     for (const Json& item : json.get_ref<const Json::array_t&>())
       value.insert(value.end(), read<typename T::value_type>(item));
   } else {
-    fields(value, [&]<typename Member>(const char* key, Member& member) { member = read<Member>(json.at(key)); });
+    fields(value, [&]<typename Member>(const char* key, Member& member) {
+      // A record need not name the assumptions.
+      if (json.contains(key) || std::string_view(key) != "assumptions") member = read<Member>(json.at(key));
+    });
   }
   return value;
 }

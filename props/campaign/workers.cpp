@@ -70,6 +70,7 @@ void count(Tally& tally, const Generated& generated, const Outcome& outcome) {
   if (outcome.result == Result::Pass) ++tally.passed;
   if (outcome.result == Result::Pass && generated.content.validate) ++tally.validated;
   if (outcome.result == Result::Pass && !outcome.assumed.empty()) ++tally.assumed;
+  for (const std::string& name : outcome.assumed) tally.assumptions[name] += outcome.result == Result::Pass ? 1 : 0;
   for (const auto& [kind, met] : outcome.obligations) tally.obligations[kind] += met;
   for (const std::string& pass : std::set(outcome.fired.begin(), outcome.fired.end())) ++tally.fired[pass];
   if (!generated.family.empty()) ++tally.families[std::string(generated.family)];
@@ -253,7 +254,7 @@ void add(Tally& sum, const Tally& more) {
   for (const auto count : {&Tally::cases, &Tally::passed, &Tally::did_not_fit, &Tally::broke_assumption,
                            &Tally::unknown, &Tally::validated, &Tally::assumed})
     sum.*count += more.*count;
-  for (const auto counts : {&Tally::fired, &Tally::families, &Tally::kernels, &Tally::layouts})
+  for (const auto counts : {&Tally::fired, &Tally::families, &Tally::kernels, &Tally::layouts, &Tally::assumptions})
     add_each(sum.*counts, more.*counts);
   add_each(sum.obligations, more.obligations);
   for (const auto& [pass, conditions] : more.conditions) {

@@ -45,8 +45,9 @@ struct Tally {
   std::uint64_t did_not_fit = 0;
   std::uint64_t broke_assumption = 0;
   std::uint64_t unknown = 0;
-  std::uint64_t validated = 0;  ///< Passed, and validated for every input.
-  std::uint64_t assumed = 0;    ///< Passed, under an assumption.
+  std::uint64_t validated = 0;                         ///< Passed, and validated for every input.
+  std::uint64_t assumed = 0;                           ///< Passed, under an assumption.
+  std::map<std::string, std::uint64_t> assumptions{};  ///< The same, by its name.
   std::map<std::string, std::int64_t> obligations{};
   std::map<std::string, std::uint64_t>
       fired{};  ///< For every known pass and `pass/variant`: the cases that it changed.

@@ -7,8 +7,8 @@
 #include <charconv>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/common_syntax.h"
 #include "compiler/ir/limits.h"
-#include "compiler/ir/scanner.h"
 #include "props/cases/random.h"
 
 namespace tileproof {
@@ -68,10 +68,7 @@ void parse_header(Scanner& in, CaseFile& file) {
   while (in.next_statement()) {
     const std::string_view key = kKeys[in.one_of(kKeys, "a key of a case")];
     while (key == "passes" && !in.at_statement_end()) file.content.passes.emplace_back(in.token("a pass"));
-    if (key == "allow") {
-      in.one_of(std::array{"finite_scratch"sv}, "an assumption");
-      file.content.allowed.finite_scratch = true;
-    }
+    if (key == "allow") parse_assumption(in, file.content.allowed);
     if (key == "seed") file.content.seed = parse_seed(in);
     if (key == "validate") file.content.validate = true;
     if (key == "levels") file.content.compare_levels = true;

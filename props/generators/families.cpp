@@ -35,6 +35,11 @@ void near_misses(const Machine& machine, Generated& out) {
   out.content.allowed.finite_scratch = draw::percent(70);
 }
 
+void stale_bytes(const Machine& machine, Generated& out) {
+  out.content.program = draw_stale_bytes(machine);
+  out.content.allowed = {.finite_scratch = draw::percent(50), .finite_values = draw::percent(80)};
+}
+
 constexpr std::array kFamilies{
     Family{"copy-chains", always_safe<draw_copy_chain>},
     Family{"zero-ranges", zero_ranges},
@@ -44,6 +49,7 @@ constexpr std::array kFamilies{
     Family{"epilogues", always_safe<draw_epilogue>},
     Family{"fp8", always_safe<draw_fp8_graph>},
     Family{"near-misses", near_misses},
+    Family{"stale-bytes", stale_bytes},
     Family{"attention", always_safe<draw_attention_graph>},
     Family{"large-counts", always_safe<draw_large_counts>},
 };
@@ -74,7 +80,9 @@ std::vector<std::string> draw_passes(bool for_graph) {
   Pipeline pipeline = choose_pipeline({}, for_graph);
   std::erase_if(pipeline, [](const Pass& pass) {
     // `plan-jointly` leaves `plan` nothing to do.
-    return pass.level > 0 && draw::percent(pass.stage == Stage::Plan ? 70 : 15);
+    if (pass.stage == Stage::Plan) return pass.level > 0 && draw::percent(70);
+    // `keep-clears` takes away the very fills that later passes and the simulator work on.
+    return pass.level > 0 && draw::percent(pass.name == "keep-clears" ? 50 : 15);
   });
   const auto first_tile_pass =
       std::ranges::find_if(pipeline, [](const Pass& pass) { return !takes_graph(pass.stage); });
@@ -121,6 +129,7 @@ Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vect
     out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
     out.content.allowed.finite_scratch |= draw::percent(30);
     out.content.compare_levels = std::holds_alternative<Graph>(out.content.program) && draw::percent(6);
+    out.content.allowed.finite_values |= draw::percent(30);
     out.content.seed = random_at(stream, 1) >> 32;
     return std::move(out.content);
   });

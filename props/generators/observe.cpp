@@ -23,6 +23,7 @@ class Knowledge {
       if (padding_of(port)) fill(whole_span(program, buffer), port.pattern);
       for (const Span& span : logical_spans(buffer)) set(span, Sure::Data);
     }
+    for (const Span& span : program.kept) set(span, Sure::Zero);
     for_each_executed(program, [&](std::size_t step, std::int64_t trip) {
       trip_ = trip;
       run(program.steps[step]);

@@ -73,4 +73,10 @@ Motif draw_staged_reduce(TileBuilder& builder);
 /// A GEMM whose activation has a cleared K tail, against weights whose tail may or may not be zero.
 Motif draw_gemm(TileBuilder& builder);
 
+/// A GEMM in either precision whose activation lies where other bytes lay: values of any format, padding, or junk.
+Motif draw_reused_gemm(TileBuilder& builder);
+
+/// Kept bytes that are read, and often dirtied and then cleared again.
+Motif draw_kept_span(TileBuilder& builder);
+
 }  // namespace tileproof

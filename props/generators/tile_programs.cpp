@@ -138,6 +138,18 @@ TileProgram draw_near_miss(const Machine& machine) {
   return std::move(builder.program);
 }
 
+TileProgram draw_stale_bytes(const Machine& machine) {
+  TileBuilder builder{{"stale", machine}};
+  std::vector<Motif> motifs(draw::between(1, 2));
+  for (Motif& motif : motifs) motif = draw_reused_gemm(builder);
+  if (draw::percent(40)) motifs.push_back(draw_kept_span(builder));
+  TileProgram& program = builder.program;
+  program.steps = interleave(std::move(motifs));
+  if (draw::percent(30)) add_loops(program.steps, 0, std::ssize(program.steps), 0);
+  add_outputs(program);
+  return std::move(program);
+}
+
 TileProgram draw_tile_program(const Machine& machine) {
   TileBuilder builder{{"raw", machine}};
   const bool placed = draw::percent(12);
@@ -166,6 +178,7 @@ TileProgram draw_tile_program(const Machine& machine) {
   if (draw::percent(20)) motifs.push_back(draw_opaque_call(builder));
   if (!placed && draw::percent(12)) motifs.push_back(draw_padded_call(builder));
   if (!placed && draw::percent(12)) motifs.push_back(draw_relay(builder));
+  if (!placed && draw::percent(20)) motifs.push_back(draw_kept_span(builder));
   const bool tight = !placed && draw::percent(10);
   if (tight) motifs.push_back(draw_wide_gemm(builder));
 

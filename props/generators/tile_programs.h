@@ -17,4 +17,7 @@ TileProgram draw_tile_program(const Machine& machine);
 /// steps some other condition mostly refuses the rewrite first, which hides a missing one.
 TileProgram draw_near_miss(const Machine& machine);
 
+/// GEMMs whose K tails are cleared over whatever lay there before, and kept spans.
+TileProgram draw_stale_bytes(const Machine& machine);
+
 }  // namespace tileproof

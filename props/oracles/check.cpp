@@ -151,7 +151,7 @@ class CaseChecker {
   bool accept(std::optional<Finding> finding, std::string_view blamed, const Program* after = nullptr) {
     if (!finding) {
       return trials_.any_left() ||
-             stop(Result::BrokeAssumption, "every trial stored an Inf or NaN, which finite_scratch assumes away");
+             stop(Result::BrokeAssumption, "every trial stored an Inf or NaN, which the program assumes away");
     }
     if (is_external(blamed)) finding = verifier_.external->confirmed(std::move(*finding));
     finding->pass = blamed;

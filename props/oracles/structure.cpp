@@ -133,6 +133,9 @@ std::optional<std::string> interface_change(const Program& before, const Program
   if (assumptions_of(after).finite_scratch && !assumptions_of(before).finite_scratch && !allowed.finite_scratch) {
     return "it now assumes finite_scratch, which --finite-scratch has not allowed";
   }
+  if (assumptions_of(after).finite_values && !assumptions_of(before).finite_values && !allowed.finite_values) {
+    return "it now assumes finite_values, which --assume-finite has not allowed";
+  }
   return std::nullopt;
 }
 

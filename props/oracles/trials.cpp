@@ -17,7 +17,7 @@ constexpr int kElementsBounded = 4;
 
 bool assumes_finite(const Program& program) {
   const auto* tiles = std::get_if<TileProgram>(&program);
-  return tiles != nullptr && tiles->assumptions.finite_scratch;
+  return tiles != nullptr && tiles->assumptions != Assumptions{};
 }
 
 }  // namespace
@@ -32,6 +32,7 @@ Trials::Trials(const Case& content, int count) : seed_(content.seed), had_trials
 
 std::optional<Finding> Trials::record(const Program& program) {
   for (Trial& trial : trials_) trial.expected.reset();
+  source_.reset();
   return compare(program, {});
 }
 
@@ -82,10 +83,21 @@ std::optional<Finding> Trials::run(Trial& trial, const Program& program, Sides s
 }
 
 std::optional<Finding> Trials::compare(const Program& program, Sides sides) {
+  const auto* tiles = std::get_if<TileProgram>(&program);
+  // The promise of finite values is about the source's. A NaN that only the new program makes is no excuse for it.
+  std::optional<Program> unexcused;
+  if (tiles != nullptr && tiles->assumptions.finite_values && source_) {
+    source_->assumptions.finite_values = true;
+    std::erase_if(trials_, [&](const Trial& trial) {
+      return interp::interpret(*source_, trial.data.inputs, trial.data.junk).broke_assumption;
+    });
+    std::get<TileProgram>(unexcused.emplace(program)).assumptions.finite_values = false;
+  }
   for (Trial& trial : trials_) {
-    if (auto finding = run(trial, program, sides)) return finding;
+    if (auto finding = run(trial, unexcused ? *unexcused : program, sides)) return finding;
   }
   std::erase_if(trials_, [](const Trial& trial) { return trial.broke_assumption; });
+  if (tiles != nullptr) source_ = *tiles;
   return std::nullopt;
 }
 

@@ -42,6 +42,7 @@ class Trials {
   static std::optional<Finding> run(Trial& trial, const Program& program, Sides sides);
 
   std::vector<Trial> trials_;
+  std::optional<TileProgram> source_;  ///< The last that was recorded or compared.
   std::uint64_t seed_ = 0;
   bool had_trials_ = true;
 };

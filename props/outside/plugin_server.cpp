@@ -17,6 +17,13 @@ namespace tileproof {
 namespace {
 
 constexpr std::string_view kAllowsFiniteScratch = "# allow finite_scratch\n";
+constexpr std::string_view kAllowsFiniteValues = "# allow finite_values\n";
+
+Assumptions allowed_by(std::string_view request) {
+  const bool finite_scratch = request.starts_with(kAllowsFiniteScratch);
+  return {finite_scratch,
+          request.substr(finite_scratch ? kAllowsFiniteScratch.size() : 0).starts_with(kAllowsFiniteValues)};
+}
 
 const Plugin& load(const std::string& path) {
   // A bare name would be looked for among the system's libraries.
@@ -44,7 +51,9 @@ std::optional<std::string> read_request(std::FILE* requests) {
 }  // namespace
 
 std::string plugin_request(const TileProgram& program, Assumptions allowed) {
-  return std::string(allowed.finite_scratch ? kAllowsFiniteScratch : "") + to_text(program);
+  return std::string(allowed.finite_scratch ? kAllowsFiniteScratch : "")
+             .append(allowed.finite_values ? kAllowsFiniteValues : "") +
+         to_text(program);
 }
 
 int serve_plugin(const std::string& path) {
@@ -60,7 +69,7 @@ int serve_plugin(const std::string& path) {
     return kCannotExecute;
   }
   while (const auto request = read_request(requests)) {
-    const TileProgram result = plugin->run(parse_tile_program(*request), {request->starts_with(kAllowsFiniteScratch)});
+    const TileProgram result = plugin->run(parse_tile_program(*request), allowed_by(*request));
     std::fflush(stdout);
     // A program that is not well formed may not even print.
     if (const auto defect = find_defect(result)) {

@@ -49,6 +49,7 @@ std::string header_of(TileProgram program) {
   program.inputs.clear();
   program.steps.clear();
   program.outputs.clear();
+  program.kept.clear();
   std::string text = to_text(program);
   text.pop_back();
   return text;
@@ -157,6 +158,11 @@ std::string to_json(const TileProgram& program, Assumptions allowed) {
   for (std::size_t index = 0; index < program.buffers.size(); ++index)
     json["buffers"].push_back(buffer_json(program, buffer_id(index), statements.take()));
   json["inputs"] = ports_json(program, program.inputs, statements);
+  json["kept"] = Json::array();
+  for (const Span& span : program.kept) {
+    json["kept"].push_back(span_json(program, span));
+    json["kept"].back()["text"] = statements.take();
+  }
   json["steps"] = Json::array();
   for (const Step& step : program.steps) json["steps"].push_back(step_json(program, step, statements));
   json["outputs"] = ports_json(program, program.outputs, statements);
@@ -171,7 +177,8 @@ std::string text_of_json(std::string_view answer) {
     throw InputError(error.what());
   }
   std::string text = statement_text(member(json, "header"), "header");
-  for (const char* key : {"buffers", "inputs", "steps", "outputs"}) {
+  if (!json.contains("kept")) json["kept"] = Json::array();
+  for (const char* key : {"buffers", "inputs", "kept", "steps", "outputs"}) {
     const Json& list = member(json, key);
     if (!list.is_array()) throw InputError(fmt::format("\"{}\" is not a list", key));
     for (const Json& entry : list) text += statement_text(entry, key);

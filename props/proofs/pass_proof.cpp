@@ -9,11 +9,17 @@
 namespace tileproof {
 namespace {
 
+bool runs_after_placement(const Pass& pass) {
+  return pass.level < kOutsideLevel && pass.stage == Stage::Tile &&
+         choose_pipeline({.passes = {{pass.name}}}, true).back().name == pass.name;
+}
+
 /// The pass, after whatever must run before it and the pass that `--after` names.
 std::vector<std::string> shortest_pipeline(const Pass& pass, const std::string& after, bool for_graph) {
   std::vector<std::string> names;
   if (for_graph && pass.stage > Stage::Plan) names.emplace_back("plan");
   if (for_graph && pass.stage > Stage::Lower) names.emplace_back("lower");
+  if (runs_after_placement(pass) && after != "place") names.emplace_back("place");
   if (!after.empty() && after != "lower") names.push_back(after);
   names.push_back(pass.name);
   return names;

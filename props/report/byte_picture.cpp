@@ -64,7 +64,7 @@ std::optional<BytePicture> picture_in_trial(const Program& before, const TilePro
                                             int trial) {
   const auto* tiles = std::get_if<TileProgram>(&before);
   const TrialData data = draw_nth_trial(before, seed, trial, thorough_trials(before),
-                                        tiles != nullptr && tiles->assumptions.finite_scratch);
+                                        tiles != nullptr && tiles->assumptions != Assumptions{});
   const interp::Execution run = interp::interpret(after, data.inputs, data.junk);
   if (run.fault) return fault_picture(after, data, *run.fault);
   if (run.broke_assumption) return std::nullopt;

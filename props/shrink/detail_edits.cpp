@@ -4,14 +4,15 @@
 #include "compiler/kernels/byte_set.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/passes/coalesce_copies.h"
+#include "compiler/passes/merge_fills.h"
 #include "interp/tile_interpreter.h"
 #include "props/shrink/slices.h"
 
 namespace tileproof {
 namespace {
 
-/// The spans of each fill, copy and send, which must change together, a destination first; and each operand of an
-/// opaque call.
+/// The spans of each fill, copy and send, which must change together, a destination first; each operand of an
+/// opaque call; and last each kept span.
 std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
   std::vector<std::vector<Span*>> transfers;
   for (Step& step : program.steps) {
@@ -28,6 +29,7 @@ std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
       transfers.back().push_back(&exchange->sends[send].from);
     }
   }
+  for (Span& span : program.kept) transfers.push_back({&span});
   return transfers;
 }
 
@@ -121,9 +123,9 @@ void dissolve_view(TileProgram& program, BufferId view) {
   }
 }
 
-/// A fault may need all the bytes that many transfers bring, though not that they are many.
+/// A fault may need all the bytes that many transfers or fills bring, though not that they are many.
 void join_transfers(TileProgram& program) {
-  if (!interp::find_static_fault(program)) program = coalesce_copies(std::move(program), {});
+  if (!interp::find_static_fault(program)) program = merge_fills(coalesce_copies(std::move(program)));
 }
 
 void renumber_tiles(TileProgram& program) {
@@ -241,6 +243,10 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
         edits.emplace_back([=](TileProgram& edited) { drop_receiver(edited, step, send, receiver); });
       }
     }
+  }
+  for (std::int64_t index = 0; index < std::ssize(program.kept); ++index) {
+    edits.emplace_back([=](TileProgram& edited) { edited.kept.erase(edited.kept.begin() + index); });
+    add_span_edits(edits, transfers++);
   }
   for (std::size_t index = 0; index < program.buffers.size(); ++index) {
     const Buffer& buffer = program.buffers[index];

@@ -5,7 +5,7 @@
 #include "compiler/kernels/steps.h"
 #include "compiler/passes/footprint.h"
 #include "props/oracles/listing.h"
-#include "props/shrink/edits.h"
+#include "props/shrink/slices.h"
 
 namespace tileproof {
 namespace {
@@ -112,6 +112,7 @@ void follow_edit(const TileProgram& source, const TileProgram& edited, TileProgr
   follow_buffers(source, edited, target);
   target.inputs = follow_ports(&TileProgram::inputs, source, edited, target);
   target.outputs = follow_ports(&TileProgram::outputs, source, edited, target);
+  drop_idle_keeps(target);
   remove_unused_buffers(target);
 }
 

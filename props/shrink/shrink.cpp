@@ -46,7 +46,7 @@ Size size_of(const Case& content) {
   const auto measure = [](const auto& form) { return size_of(form); };
   Size size = std::visit(measure, content.program);
   if (content.target) std::ranges::transform(size, std::visit(measure, *content.target), size.begin(), std::plus{});
-  size[0] = std::ssize(content.passes) + (content.allowed.finite_scratch ? 1 : 0);
+  size[0] = std::ssize(content.passes) + std::ssize(assumption_names(content.allowed));
   size[5] = static_cast<std::int64_t>(std::min<std::uint64_t>(content.seed, kDataKinds));
   return size;
 }
@@ -81,7 +81,8 @@ Edit on_both(const TileEdit& edit) {
 }
 
 std::vector<Edit> pipeline_edits(const Case& content, const std::string& /*focus*/) {
-  std::vector<Edit> edits{[](Case& edited) { edited.allowed = {}; }};
+  std::vector<Edit> edits{[](Case& edited) { edited.allowed.finite_scratch = false; },
+                          [](Case& edited) { edited.allowed.finite_values = false; }};
   for (std::int64_t index = 0; index < std::ssize(content.passes); ++index) {
     edits.emplace_back([index](Case& edited) { edited.passes.erase(edited.passes.begin() + index); });
   }

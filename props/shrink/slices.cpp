@@ -21,6 +21,13 @@ void keep_receivers(const TileProgram& program, Send& send, const std::function<
   send.to = std::move(kept);
 }
 
+std::set<BufferId> touched_roots(TileProgram& program) {
+  std::set<BufferId> used = roots_of(program, program.outputs);
+  for (Step& step : program.steps)
+    for_each_mention(step, [&](const BufferId& id) { used.insert(resolve(program, id).root); });
+  return used;
+}
+
 /// The inputs whose bytes are the stale contents of a used buffer. One that lies under a used input has to make room.
 std::set<BufferId> inputs_underneath(const TileProgram& program, const std::set<BufferId>& used) {
   if (!is_placed(program)) return {};
@@ -77,11 +84,20 @@ void feed(TileProgram& program, const std::set<BufferId>& roots, Feeding feeding
   }
 }
 
+void drop_idle_keeps(TileProgram& program) {
+  if (program.kept.empty()) return;
+  const std::set<BufferId> used = touched_roots(program);
+  const std::set<BufferId> fed = roots_of(program, program.inputs);
+  std::erase_if(program.kept, [&](const Span& span) {
+    const BufferId root = resolve(program, span.buffer).root;
+    return !used.contains(root) || fed.contains(root);
+  });
+}
+
 void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared) {
-  std::set<BufferId> used = roots_of(program, program.outputs);
+  drop_idle_keeps(program);
+  std::set<BufferId> used = touched_roots(program);
   used.insert(spared.begin(), spared.end());
-  for (Step& step : program.steps)
-    for_each_mention(step, [&](const BufferId& id) { used.insert(resolve(program, id).root); });
   used.merge(inputs_underneath(program, used));
   for (Port& port : program.inputs) {
     std::erase_if(port.shards, [&](const Shard& shard) { return !used.contains(resolve(program, shard.buffer).root); });
@@ -171,6 +187,7 @@ void keep_tile(TileProgram& program, Tile tile) {
   }
   remove_steps(program, doomed);
   program.outputs.clear();
+  std::erase_if(program.kept, std::not_fn(is_here));
   for (Port& port : program.inputs) {
     std::erase_if(port.shards, [&](const Shard& shard) {
       return program[shard.buffer].tile != tile && !remote.contains(resolve(program, shard.buffer).root);

@@ -17,7 +17,10 @@ enum class Feeding { Nothing, Everything, LogicalElements };
 /// Lets the host write these buffers, so that what read them stays free of junk.
 void feed(TileProgram& program, const std::set<BufferId>& roots, Feeding feeding = Feeding::Everything);
 
-/// Drops the shards of inputs and parameters that no step and no output touches, by name or by address.
+/// Drops each `keep` of a buffer that no step and no output touches, or that the host now writes.
+void drop_idle_keeps(TileProgram& program);
+
+/// Drops those, and the shards of inputs and parameters that no step and no output touches, by name or by address.
 void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared = {});
 
 /// Keeps only the steps that feed `roots`, and that are at most `depth` kernels away from them.

@@ -44,8 +44,9 @@ TEST(Generators, ReachBothSidesOfEveryNamedCondition) {
     }
   }
   // A pass asks about these only where they are false.
-  const std::set<std::string> never_true{"drop-clears unread", "place any-element", "place no-access-tail",
-                                         "place no-gemm-alignment", "work-in-place operand-not-read-again"};
+  const std::set<std::string> never_true{"drop-clears unread",   "place any-element",
+                                         "place no-access-tail", "place no-gemm-alignment",
+                                         "place not-kept",       "work-in-place operand-not-read-again"};
   EXPECT_GE(sides.seen.size(), 40);
   for (const auto& [condition, seen] : sides.seen) {
     EXPECT_TRUE(seen[0]) << condition << " is never false";

@@ -148,9 +148,9 @@ TEST(Mutants, PlantedInRandomPairsAreNeverBlamedOnEachOther) {
 
 /// Hundreds of steps on 64 tiles, with a K tail in the second product.
 TileProgram compiled_mlp() {
-  return compile(
-      parse_program("graph mlp\ninput x f16[16,64]\nparam w0 f16[64,120]\nparam w1 f16[120,64]\n"
-                    "h = matmul x, w0 grid=2x8x4\ng = gelu h\ny = matmul g, w1 grid=4x4x4\noutput y\n"));
+  return compile(parse_program("graph mlp\ninput x f16[16,64]\nparam w0 f16[64,120]\nparam w1 f16[120,64]\n"
+                               "h = matmul x, w0 grid=2x8x4\ng = gelu h\ny = matmul g, w1 grid=4x4x4\noutput y\n"),
+                 {.level = 1});
 }
 
 void drop_last_clear(TileProgram& program) {

@@ -101,6 +101,7 @@ TEST(Pairs, TheValidatorAndTheInterpreterNeverContradictEachOther) {
     ++pairs;
     const Outcome proved = check_case(*pair, prover);
     ++counts[proved.result];
+    if (proved.result == Result::Unknown) fmt::print("pair {} is unknown: {}\n", index, proved.reason);
     pair->validate = false;
     // A refutation has been reproduced on the interpreter already.
     const bool contradicted = proved.result == Result::Pass && check_case(*pair, tester).result == Result::Fail;

@@ -63,6 +63,8 @@ std::vector<Change> sorted_changes(const TileProgram& program, const Lanes& lane
     }
   };
   for (const Port& port : program.inputs) touch_shards(port, 0, port.role == Role::Param ? cycles : 0);
+  for (const Span& span : program.kept)
+    tiles[program[span.buffer].tile].touch(resolve(program, span.buffer).root, 0, cycles);
   for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
     for (const Interval& interval : lanes.tiles[tile]) {
       for (const BufferId root : lanes.activities[interval.activity].roots) {

@@ -101,6 +101,10 @@ class StaticChecker {
     for (const Port& port : program_.inputs) {
       for (const Shard& shard : port.shards) shards.push_back({whole_span(program_, shard.buffer), true});
     }
+    for (const Span& kept : program_.kept) {
+      if (auto failure = span(kept, 1)) return failure;
+      if (!is_empty(kept)) shards.push_back({kept, false});
+    }
     return disjoint(obligation::kMemory, shards, "the host");
   }
 

@@ -30,8 +30,11 @@ class TileWalker {
   Outcome run() {
     for (const Port& port : program_.inputs) {
       for (const Shard& shard : port.shards) {
-        history_->write({.to = whole(shard.buffer), .contents = share(loaded(port, shard))});
+        history_->write({.to = whole(shard.buffer), .contents = share(made(loaded(port, shard), shard.buffer))});
       }
+    }
+    for (const Span& span : program_.kept) {
+      if (!is_empty(span)) record({.to = access(span), .contents = share({BlobId::Zero, 0, span.rows * span.width})});
     }
     for (std::size_t index = 0; index < program_.steps.size(); ++index) {
       if (!std::holds_alternative<Repeat>(program_.steps[index])) {
@@ -47,6 +50,9 @@ class TileWalker {
     }
     for (const Port& port : program_.inputs) {
       if (auto failure = port.role == Role::Param ? check_parameter(port) : std::nullopt) return failure;
+    }
+    for (const Span& span : program_.kept) {
+      if (auto failure = is_empty(span) ? std::nullopt : check_kept(span)) return failure;
     }
     return std::nullopt;
   }
@@ -138,6 +144,12 @@ class TileWalker {
     });
   }
 
+  /// Notes that the host or arithmetic has made all of a buffer's contents.
+  Piece made(Piece contents, BufferId buffer) {
+    if (program_.assumptions.finite_values) walk_.finite_values.add(contents, program_[buffer].storage, store_);
+    return contents;
+  }
+
   void suspect(std::optional<std::size_t>& cause, const char* name, BufferId buffer, const Loss& loss) {
     if (cause || is_inductive()) return;
     cause = walk_.suspects.size();
@@ -224,7 +236,9 @@ class TileWalker {
       if (loss && finite_ == Finite::Nothing) suspect(write.suspect, obligation::kPaddingSurvival, buffer, *loss);
       inputs.push_back(read(from, need(from, std::nullopt, extents), write.suspect));
     }
-    write.contents = share(label_call(store_, program_, call, inputs, finite_));
+    if (program_.assumptions.finite_values) walk_.finite_values.cancel_k_tail(program_, call, inputs, store_);
+    const Piece result = label_call(store_, program_, call, inputs, finite_);
+    write.contents = share(call.kernel == Kernel::Pack ? result : made(result, call.result));
     write.call_inputs = std::make_shared<std::vector<Contents>>(std::move(inputs));
     record(std::move(write));
   }
@@ -237,6 +251,16 @@ class TileWalker {
     return blamed([&] {
       return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss,
                         to_text(pattern, storage.element));
+    });
+  }
+
+  Outcome check_kept(const Span& span) {
+    const Region region = region_of(span);
+    const auto loss =
+        find_lost_pattern({access(span).location, {&region, 1}}, Pattern{}, *history_, store_, obligations_);
+    if (!loss) return std::nullopt;
+    return blamed([&] {
+      return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, span.buffer, *loss);
     });
   }
 

@@ -10,9 +10,10 @@
 //    names the operation and the labels of all its operands, in order. A graph is labelled by the same operations.
 // 3. Labels are hash-consed with whole keys compared, so equal labels are the same expression, up to the identities
 //    listed in terms.cpp, dots.h and rows.h, each of which holds bit for bit. Only a program that assumes finite
-//    scratch has a product with a known zero dropped.
-// 4. So a program is safe if no label of an output holds junk, promised padding has its pattern, and parameters end
-//    with the labels that they began with. Two safe programs whose outputs have equal labels give equal bits.
+//    scratch or finite values (finite_values.h) has a product with a known zero dropped.
+// 4. So a program is safe if no label of an output holds junk, promised padding has its pattern, kept bytes end as
+//    zeros, and parameters end with the labels that they began with. Two safe programs whose outputs have equal labels
+//    give equal bits.
 // 5. A loop that writes the same places on each trip may be walked once, on a generic trip. Induction on the trips
 // keeps
 //    the invariant of 2, and labels are compared only if both walks carry each value forward alike (induction.h). Such
@@ -84,6 +85,9 @@ bool chooses_sum_orders(const Program& before, const Program& after) {
          count_sums(*planned, false) < count_sums(*source, false);
 }
 
+/// An Inf or NaN in a witness would break either assumption.
+bool assumes_anything(const Interface& interface) { return interface.assumptions != Assumptions{}; }
+
 Validation refuted(Failure failure, std::vector<Witness> witnesses) {
   return {.verdict = Verdict::Refuted,
           .reason = fmt::format("{}: {}", failure.obligation, failure.message),
@@ -136,6 +140,7 @@ class Validator::State {
     }
     Subject after = find(after_program);
     if (!after) after = add(after_program);
+    if (auto assuming = with_finite_values_of(*after, before)) return refinement(*assuming, after_program);
     const Pair pair{before, *after,
                     chooses_sum_orders(before.program, after_program) ? Sums::Sorted : Sums::AsRecorded};
     if (!before.loops.empty() && before.loops == after->loops) {
@@ -212,6 +217,20 @@ class Validator::State {
     return nullptr;
   }
 
+  /// The promise of finite values is about the source's, so a tile program that is safe without it may be walked with
+  /// it.
+  std::optional<Entry> with_finite_values_of(const Entry& after, Entry& before) {
+    if (!after.interface.assumptions.finite_values || before.interface.assumptions.finite_values ||
+        std::holds_alternative<Graph>(before.program) ||
+        (induction_of(before) == nullptr && walk_of(before, {}).failure)) {
+      return std::nullopt;
+    }
+    Entry assuming{before.program, before.interface, before.loops, before.rules};
+    std::get<TileProgram>(assuming.program).assumptions.finite_values = assuming.interface.assumptions.finite_values =
+        true;
+    return assuming;
+  }
+
   std::optional<Validation> refinement_by_induction(const Pair& pair, Unrolling induction) {
     for (const bool cautious : {false, true}) {
       // See reconciled(). Labels that rest on different recurrences cannot be mixed, so each walk is taken whole.
@@ -222,6 +241,7 @@ class Validator::State {
       if (target.failure || source.outputs != target.outputs || !agree(source.recurrences, target.recurrences))
         continue;
       Validation validation = compare(pair, source, target);
+      if (validation.verdict != Verdict::Holds) continue;
       validation.by_induction = true;
       return validation;
     }
@@ -248,8 +268,7 @@ class Validator::State {
     const Walk& walk = walk_of(entry, unrolling);
     Validation validation{Verdict::Holds, kSafe};
     if (walk.failure) {
-      validation =
-          refuted(*walk.failure, candidate_witnesses(entry.interface, entry.interface.assumptions.finite_scratch));
+      validation = refuted(*walk.failure, candidate_witnesses(entry.interface, assumes_anything(entry.interface)));
     }
     validation.obligations = walk.obligations;
     return validation;
@@ -261,7 +280,7 @@ class Validator::State {
     if (source.failure) {
       Failure failure = *source.failure;
       failure.in_source = true;
-      return refuted(std::move(failure), candidate_witnesses(was, was.assumptions.finite_scratch));
+      return refuted(std::move(failure), candidate_witnesses(was, assumes_anything(was)));
     }
     const Walk& target = walk_of(pair.after, unrolling, pair.sums);
     if (target.failure) return safety(pair.after, unrolling);
@@ -298,13 +317,17 @@ class Validator::State {
       const Labels& expected = source.outputs.at(name);
       const Labels& found = target.outputs.at(name);
       if (expected != found) {
-        const bool finite = interface.assumptions.finite_scratch || pair.after.interface.assumptions.finite_scratch;
+        const bool finite = assumes_anything(interface) || assumes_anything(pair.after.interface);
         const auto telling = finite ? std::nullopt : find_telling_input(*store_, expected, found);
         validation = refuted(blame_difference(pair.after.program, target, *store_, name, port.type, expected, found),
                              candidate_witnesses(interface, finite, telling));
         break;
       }
       ++met[obligation::kRefinement];
+    }
+    if (validation.verdict == Verdict::Holds && std::holds_alternative<TileProgram>(pair.before.program) &&
+        !target.finite_values.trusts_only(source.finite_values, *store_)) {
+      return {.reason = "the target relies on a value being finite that is no logical value of the source"};
     }
     validation.obligations = std::move(met);
     return validation;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "smt/validate/finite_values.h"
 #include "smt/validate/history.h"
 #include "smt/validate/induction.h"
 #include "smt/validate/validator.h"
@@ -22,6 +23,8 @@ struct Walk {
   /// Failed survivals that are no fault by themselves, since the bytes may not matter or may be meant: a K tail that
   /// is not zero, and bytes that were written through another buffer. They name the cause if an output differs.
   std::vector<Failure> suspects{};
+
+  FiniteValues finite_values{};  ///< Empty unless the program assumes them.
 };
 
 }  // namespace tileproof::smt

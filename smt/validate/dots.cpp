@@ -16,7 +16,7 @@ constexpr std::uint32_t word(auto value) { return static_cast<std::uint32_t>(val
 bool is_zero_product(Term a, Term b, Finite finite) {
   if (b == Term::Zero) std::swap(a, b);
   if (a != Term::Zero) return false;
-  return b == Term::Zero || finite == Finite::Everything || (finite == Finite::Junk && b == Term::Junk);
+  return b == Term::Zero || finite == Finite::Everything || (finite != Finite::Nothing && b == Term::Junk);
 }
 
 /// The lanes of a panel, then the lanes whose products count, as (begin, end) pairs. Nothing if a product is junk.

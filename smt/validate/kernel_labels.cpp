@@ -9,6 +9,14 @@ namespace {
 
 std::int64_t slot_count(const Storage& storage) { return element_count(storage.physical); }
 
+/// Zeros stay.
+Labels with_junk_from(const Labels& labels, std::int64_t first) {
+  Labels result = labels.slice(0, first);
+  const Labels tail = labels.slice(first, labels.size() - first);
+  for (const Run& run : tail.runs()) result.append(run.term == Term::Zero ? run : repeated(kJunk, run.count));
+  return result;
+}
+
 class CallLabeller {
  public:
   CallLabeller(Store& store, const TileProgram& program, const Call& call, const std::vector<Contents>& inputs)
@@ -136,9 +144,9 @@ class CallLabeller {
   }
 
   /// The rows of input 0, or the columns of input 1.
-  Factors& factors(std::size_t input) {
+  Factors& factors(std::size_t input, bool forgets_tail = false) {
     const Storage& operand = storage(input);
-    Key recipe{static_cast<std::uint32_t>(input)};
+    Key recipe{static_cast<std::uint32_t>(input), forgets_tail ? 1U : 0U};
     append(recipe, operand);
     append(recipe, inputs_[input]);
     return store_.factors(recipe, operand.element, [&] {
@@ -151,13 +159,14 @@ class CallLabeller {
           store_.budget().tick();
           vectors[vector].append(labels, input == 0 ? slot_of(operand, vector, k) : slot_of(operand, k, vector), lanes);
         }
+        if (forgets_tail) vectors[vector] = with_junk_from(vectors[vector], operand.logical.back());
       }
       return vectors;
     });
   }
 
   Labels gemm(Finite finite) {
-    Factors& rows = factors(0);
+    Factors& rows = factors(0, finite == Finite::Tails);
     const Labels by_rows = store_.dots().multiply(rows, factors(1), panel_lanes(storage(0).element), finite);
     Storage unpadded = result_;
     unpadded.logical = result_.physical;

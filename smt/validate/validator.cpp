@@ -194,11 +194,11 @@ class Validator::State {
     return entry.rules.emplace(Walk{.failure = std::move(failure), .obligations = obligations.met()});
   }
 
-  const Walk& walk_of(Entry& entry, Unrolling unrolling, Sums sums = Sums::AsRecorded, bool cautious = false) {
+  const Walk& walk_of(Entry& entry, Unrolling unrolling, Sums sums = Sums::AsRecorded,
+                      Finite if_assumed = Finite::Everything) {
     const Walk& rules = rules_of(entry);
     if (rules.failure) return rules;
-    Finite finite = Finite::Nothing;
-    if (entry.interface.assumptions.finite_scratch) finite = cautious ? Finite::Junk : Finite::Everything;
+    const Finite finite = entry.interface.assumptions.finite_scratch ? if_assumed : Finite::Nothing;
     const std::tuple manner(unrolling, sums, finite);
     if (const auto known = entry.walks.find(manner); known != entry.walks.end()) return known->second;
     const auto* tiles = std::get_if<TileProgram>(&entry.program);
@@ -232,12 +232,12 @@ class Validator::State {
   }
 
   std::optional<Validation> refinement_by_induction(const Pair& pair, Unrolling induction) {
-    for (const bool cautious : {false, true}) {
+    for (const Finite finite : {Finite::Everything, Finite::Junk, Finite::Tails}) {
       // See reconciled(). Labels that rest on different recurrences cannot be mixed, so each walk is taken whole.
-      if (cautious && pair.before.interface.assumptions == pair.after.interface.assumptions) break;
-      const Walk& source = walk_of(pair.before, induction, pair.sums, cautious);
+      if (finite != Finite::Everything && pair.before.interface.assumptions == pair.after.interface.assumptions) break;
+      const Walk& source = walk_of(pair.before, induction, pair.sums, finite);
       if (source.failure) continue;
-      const Walk& target = walk_of(pair.after, induction, pair.sums, cautious);
+      const Walk& target = walk_of(pair.after, induction, pair.sums, finite);
       if (target.failure || source.outputs != target.outputs || !agree(source.recurrences, target.recurrences))
         continue;
       Validation validation = compare(pair, source, target);
@@ -293,18 +293,21 @@ class Validator::State {
   }
 
   /// If only one program assumes finite scratch, only its walk has dropped the products of values and zeros that both
-  /// programs may have. A walk that keeps them is as true of it, so each element may take its label from either.
+  /// programs may have. Walks that keep them are as true of it, so each element may take its label from any.
   Walk reconciled(Entry& finite, Unrolling unrolling, const Walk& other) {
     Walk walk = walk_of(finite, unrolling);
-    const Walk& cautious = walk_of(finite, unrolling, Sums::AsRecorded, true);
-    for (const auto& entry : cautious.failure ? OutputLabels{} : cautious.outputs) {
-      Labels& labels = walk.outputs.at(entry.first);
-      Labels chosen;
-      zip(labels, other.outputs.at(entry.first), [&](Run own, Run wanted, std::int64_t position) {
-        if (own == wanted) chosen.append(own);
-        if (own != wanted) chosen.append(entry.second, position, own.count);
-      });
-      labels = std::move(chosen);
+    for (const Finite manner : {Finite::Junk, Finite::Tails}) {
+      if (walk.outputs == other.outputs) break;
+      const Walk& cautious = walk_of(finite, unrolling, Sums::AsRecorded, manner);
+      for (const auto& entry : cautious.failure ? OutputLabels{} : cautious.outputs) {
+        Labels& labels = walk.outputs.at(entry.first);
+        Labels chosen;
+        zip(labels, other.outputs.at(entry.first), [&](Run own, Run wanted, std::int64_t position) {
+          if (own == wanted) chosen.append(own);
+          if (own != wanted) chosen.append(entry.second, position, own.count);
+        });
+        labels = std::move(chosen);
+      }
     }
     return walk;
   }

@@ -236,6 +236,10 @@ void unmask(Storage& operand, Storage& result) {
   operand.logical.back() = result.logical.back() = std::min(operand.physical.back(), result.physical.back());
 }
 
+bool is_before_statistics(const Storage& storage, const Shape& at) {
+  return at.back() == storage.logical.back() - kRowStatistics - 1;
+}
+
 /// The kernel leaves as they were those bytes of its result whose coordinates `skips` picks.
 Fault skipping(Kernel kernel, bool (*skips)(const Storage&, const Shape&)) {
   return [=](const Moment& now) {
@@ -290,6 +294,10 @@ std::vector<Mutant> faulty_kernels() {
       kernel("accumulator-clobbered", "a GEMM ignores `accumulate`", never_accumulate),
       kernel("panel-major-index", "a pack reads panels as rows", misreading(Kernel::Pack, index_by_rows)),
       kernel("softmax-wrong-identity", "a softmax counts its padding", misreading(Kernel::Softmax, unmask)),
+      kernel("masked-keys-unwritten", "a block_softmax leaves the weights of its masked keys as they were",
+             skipping(Kernel::BlockSoftmax, is_before_statistics)),
+      kernel("reduce-keeps-order", "a reduce_pack reads its partials as if they lay in rows",
+             misreading(Kernel::ReducePack, index_by_rows)),
       kernel("pack-padding-unwritten", "a pack leaves its padding as it was", skipping(Kernel::Pack, is_padding)),
       kernel("uneven-shard-kernel", "a GEMM of four rows runs the kernel for three",
              skipping(Kernel::Gemm, is_fourth_of_four_rows)),

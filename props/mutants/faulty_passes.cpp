@@ -5,6 +5,7 @@
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/passes/footprint.h"
+#include "compiler/plan/attention_layouts.h"
 #include "interp/orders.h"
 #include "props/mutants/mutants.h"
 
@@ -39,6 +40,20 @@ std::vector<Kind*> all(TileProgram& program) {
   }
   return found;
 }
+
+void forget_merge_scale(TileProgram& program) {
+  for (Call* call : all<Call>(program)) {
+    if (call->kernel == Kernel::Merge) call->scale = 1;
+  }
+}
+
+void join_key_blocks(const Graph& graph, Op& op) {
+  if (op.kind != OpKind::Attention) return;
+  op.grid->k = 1;
+  op.layout = AttentionLayouts(graph, op).result();
+}
+
+void forget_epsilon(const Graph& /*graph*/, Op& op) { op.epsilon = kUsualEpsilon; }
 
 void drop_fills_of(TileProgram& program, const std::set<BufferId>& buffers) {
   std::erase_if(program.steps, [&](const Step& step) {
@@ -320,6 +335,9 @@ std::vector<Mutant> faulty_passes() {
        claim_neighbours<true>},
       {"lower/activation-on-partials", "lower", "a GeLU runs on each partial sum, and not on their total",
        activate_partials},
+      after("lower", "merge-unscaled", "a merge weighs its blocks without the scores' scale", forget_merge_scale),
+      misreading("key-blocks-ignored", "an attention takes all its keys as one block", join_key_blocks),
+      misreading("epsilon-ignored", "every LayerNorm takes the usual epsilon", forget_epsilon),
       misreading("inverse-permutation", "a transpose takes the inverse permutation", invert_permutation),
       misreading("sum-order-ignored", "every sum starts from its first contributor", seed_with_first),
       after("coalesce-copies", "width-crosses-row", "a wide read runs past a short row", read_across_short_rows),

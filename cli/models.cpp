@@ -281,11 +281,8 @@ TileProgram compile_model(Program program, const Arguments& arguments, TileInput
   Pipeline pipeline;
   for (const std::string& name : chosen_passes(arguments, options, is_graph, known))
     pipeline.push_back(find_pass(name, known));
-  // An outside pass that follows `place` has the last word on addresses.
-  const bool ends_placed =
-      !pipeline.empty() &&
-      (pipeline.back().stage == Stage::Place ||
-       (arguments.after == "place" && std::ranges::count(pipeline, Stage::Place, &Pass::stage) > 0));
+  // A pass that follows `place` has the last word on addresses.
+  const bool ends_placed = std::ranges::count(pipeline, Stage::Place, &Pass::stage) > 0;
   if (treatment == TileInput::AsItIs && !ends_placed) pipeline.push_back(find_pass("place", known));
   const Milestones milestone = milestones_for(program);
   for (std::size_t index = 0; index < pipeline.size(); ++index) {

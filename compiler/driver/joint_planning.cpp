@@ -17,23 +17,45 @@ constexpr std::size_t kRunnersUp = 2;
 constexpr Cycles kPercentBehind = 10;
 /// Operations that make less than this share of the largest one's elements, over all trips, are not worth a trial.
 constexpr std::int64_t kSmallShare = 20;
+/// So that the time that planning takes grows in step with the graph.
+constexpr std::size_t kMostGroups = 16;
 
-std::vector<ValueId> worth_trying(const Graph& graph) {
+/// Operations that differ only in which values they read, as those of layers that are written out do. They are changed
+/// together.
+struct Group {
+  std::vector<ValueId> members{};
+  std::int64_t elements = 0;  ///< That they make, over all trips.
+};
+
+bool are_alike(const Graph& graph, const Op& a, const Op& b) {
+  const auto same_sort = [&](ValueId x, ValueId y) {
+    return graph[x].kind == graph[y].kind && graph[x].type == graph[y].type;
+  };
+  return std::tie(a.kind, a.type, a.grid, a.stage, a.layout) == std::tie(b.kind, b.type, b.grid, b.stage, b.layout) &&
+         std::ranges::equal(a.operands, b.operands, same_sort);
+}
+
+/// In the order of their first members.
+std::vector<Group> worth_trying(const Graph& graph) {
   const auto loops = enclosing_loops(graph);
-  Shape work(graph.ops.size());
   Shape trips(graph.ops.size());
-  for (std::size_t index = 0; index < work.size(); ++index) {
+  std::vector<Group> groups;
+  for (std::size_t index = 0; index < trips.size(); ++index) {
     const Op& op = graph.ops[index];
     trips[index] = (loops[index] ? trips[*loops[index]] : 1) * std::max<std::int64_t>(1, op.trips);
-    if (has_value(op.kind) && !is_source(op.kind) && op.kind != OpKind::Each)
-      work[index] = trips[index] * element_count(op.type.shape);
+    if (op.kind != OpKind::Matmul && !other_siting(graph, op)) continue;
+    auto group =
+        std::ranges::find_if(groups, [&](const Group& known) { return are_alike(graph, graph[known.members[0]], op); });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->members.push_back(value_id(index));
+    group->elements += trips[index] * element_count(op.type.shape);
   }
-  const std::int64_t most = work.empty() ? 0 : std::ranges::max(work);
-  std::vector<ValueId> values;
-  for (std::size_t index = 0; index < work.size(); ++index) {
-    if (work[index] > most / kSmallShare) values.push_back(value_id(index));
-  }
-  return values;
+  std::ranges::stable_sort(groups, std::ranges::greater{}, &Group::elements);
+  groups.resize(std::min(groups.size(), kMostGroups));
+  const std::int64_t most = groups.empty() ? 0 : groups.front().elements;
+  std::erase_if(groups, [&](const Group& group) { return group.elements <= most / kSmallShare; });
+  std::ranges::sort(groups, {}, &Group::members);
+  return groups;
 }
 
 std::vector<MatmulChoice> other_choices(const Graph& graph, ValueId matmul, const Grid& chosen,
@@ -62,26 +84,27 @@ class Search {
         planned_(tidied_plan(graph, usual_)) {}
 
   PlanChoices run() && {
-    const std::vector<ValueId> values = worth_trying(graph_);
-    for (const ValueId value : values) {
-      const auto siting = other_siting(graph_, graph_[value]);
-      if (siting) consider([&](PlanChoices& trial) { trial.sitings[value] = *siting; });
+    const std::vector<Group> groups = worth_trying(graph_);
+    for (const Group& group : groups) {
+      const auto siting = other_siting(graph_, graph_[group.members[0]]);
+      if (siting) consider(&PlanChoices::sitings, group, *siting);
     }
     std::optional<std::int64_t> rows_before;
-    for (const ValueId value : values) {
-      if (graph_[value].kind != OpKind::Matmul) continue;
-      for (const MatmulChoice& other : other_choices(graph_, value, best_.matmuls[value].grid, rows_before)) {
-        consider([&](PlanChoices& trial) { trial.matmuls[value] = other; });
-      }
-      rows_before = best_.matmuls[value].grid.rows;
+    for (const Group& group : groups) {
+      const ValueId first = group.members[0];
+      if (graph_[first].kind != OpKind::Matmul) continue;
+      for (const MatmulChoice& other : other_choices(graph_, first, best_.matmuls[first].grid, rows_before))
+        consider(&PlanChoices::matmuls, group, other);
+      rows_before = best_.matmuls[first].grid.rows;
     }
     return improved_ && stays_ahead() ? best_ : usual_;
   }
 
  private:
-  void consider(const std::function<void(PlanChoices&)>& change) {
+  template <typename Choice>
+  void consider(std::map<ValueId, Choice> PlanChoices::* choices, const Group& group, const Choice& choice) {
     PlanChoices trial = best_;
-    change(trial);
+    for (const ValueId member : group.members) (trial.*choices)[member] = choice;
     Graph planned = tidied_plan(graph_, trial);
     if (planned == planned_) return;
     if (!priced_) price_ = pricer_(planned_);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/passes/place.h"
@@ -19,6 +21,15 @@ std::optional<Cycles> price(const Program& program) {
   }
 }
 
+bool is_worth_a_thread(const Program& program) {
+  constexpr std::size_t kShards = 5000;
+  const auto* graph = std::get_if<Graph>(&program);
+  if (graph == nullptr) return std::get<TileProgram>(program).buffers.size() > kShards;
+  std::size_t shards = 0;
+  for (const Op& op : graph->ops) shards += op.layout ? op.layout->tiles.size() : 0;
+  return shards > kShards;
+}
+
 std::string price_text(std::optional<Cycles> cycles) {
   return cycles ? fmt::format("{} modelled cycles", *cycles) : "does not fit";
 }
@@ -29,8 +40,11 @@ Pass only_if_it_pays(Pass pass) {
   pass.run = [run = std::move(pass.run)](Program before, const PassContext& context) -> Program {
     Program after = run(before, context);
     if (after == before) return before;
+    auto old_price =
+        std::async(is_worth_a_thread(before) ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                   price, std::cref(before));
     const std::optional<Cycles> is = price(after);
-    const std::optional<Cycles> was = price(before);
+    const std::optional<Cycles> was = old_price.get();
     const bool pays = is && (!was || *is <= *was);
     context.explain(
         fmt::format("{}: before, {}; after, {}", pays ? "taken" : "refused", price_text(was), price_text(is)));

@@ -20,15 +20,18 @@ bool ends_section(const Op& op) {
 /// Whether compiling the whole graph for every variant would take minutes.
 bool is_large(const Graph& graph) {
   constexpr std::int64_t kFewSections = 4;
+  constexpr std::int64_t kManySections = 16;
   constexpr std::int64_t kFewElements = std::int64_t{1} << 16;
   const auto is_sizeable = [](const Op& op) { return ends_section(op) && element_count(op.type.shape) > kFewElements; };
-  return std::ranges::count_if(graph.ops, is_sizeable) > kFewSections;
+  return std::ranges::count_if(graph.ops, is_sizeable) > kFewSections ||
+         std::ranges::count_if(graph.ops, ends_section) > kManySections;
 }
 
 /// The operations from `first` up to `end`, as a graph whose sources are what they read, each lying where it did.
-Graph section(const Graph& graph, std::size_t first, std::size_t end) {
+/// The parameters of the whole graph leave `room` bytes of a tile.
+Graph section(const Graph& graph, std::size_t first, std::size_t end, Bytes room) {
   Graph cut{graph.name, graph.machine};
-  FreshNames names(graph);
+
   std::map<ValueId, ValueId> renamed;
   const auto append = [&](Op op) {
     cut.ops.push_back(std::move(op));
@@ -48,7 +51,7 @@ Graph section(const Graph& graph, std::size_t first, std::size_t end) {
     if (op.kind == OpKind::Next) {
       const Op& carried = graph[op.operands[0]];
       op = {.kind = OpKind::Copy,
-            .name = names.like(carried.name),
+            .name = carried.name + ".next",
             .type = carried.type,
             .operands = {op.operands[1]},
             .layout = carried.layout};
@@ -61,15 +64,18 @@ Graph section(const Graph& graph, std::size_t first, std::size_t end) {
   for (std::size_t index = 0; index < uses.size(); ++index) {
     if (uses[index] == 0) append({.kind = OpKind::Output, .operands = {value_id(index)}});
   }
-  const Bytes others = working_bytes(cut) - working_bytes(graph);
+  const Bytes others = working_bytes(cut) - room;
   cut.machine.sram_begin =
       std::min(cut.machine.sram_begin + round_down(others, cut.machine.align), cut.machine.sram_end);
   return cut;
 }
 
-/// Any change of plan moves some parameters to other tiles, which hardly changes what a section costs.
+/// Layers that are written out differ in their names and their weights' files. And any change of plan moves some
+/// parameters to other tiles, which hardly changes what a section costs.
 Graph key_of(Graph section) {
   for (Op& op : section.ops) {
+    op.name.clear();
+    op.source = {};
     if (op.kind == OpKind::Param) op.layout->tiles.clear();
   }
   return section;
@@ -97,10 +103,11 @@ std::optional<Cycles> Pricer::operator()(const Graph& planned) {
   std::vector<std::pair<const std::optional<Cycles>*, std::int64_t>> terms;
   std::vector<std::pair<std::optional<Cycles>*, Graph>> unpriced;
   Shape trips{1};
+  const Bytes room = working_bytes(planned);
   for (std::size_t first = 0, end = 1; end <= planned.ops.size(); ++end) {
     const Op& last = planned.ops[end - 1];
     if (!ends_section(last) && end < planned.ops.size()) continue;
-    Graph cut = section(planned, std::exchange(first, end), end);
+    Graph cut = section(planned, std::exchange(first, end), end, room);
     Graph key = key_of(cut);
     auto known = std::ranges::find(sections_, key, &decltype(sections_)::value_type::first);
     if (known == sections_.end()) {

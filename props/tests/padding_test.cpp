@@ -89,8 +89,11 @@ TEST(FiniteValues, CancelOnlyWholeLogicalValuesOfTheSameFormat) {
   EXPECT_EQ(fault_of(stale_tail("f16[32]", "gelu old <- old")), "junk");
   EXPECT_EQ(fault_of(stale_tail("f16[32]", "fill old[0:64] value=inf")), "mismatch");
   EXPECT_EQ(fault_of(stale_tail("f16[30] pad=[32]", "input old padding=zero\ndiv old <- old, old")), "mismatch");
-  for (const char* other_format : {"f32[16]", "f8[64]"})
-    EXPECT_EQ(verdict_on(stale_tail(other_format, "input old")), smt::Verdict::Refuted) << other_format;
+  for (const char* other_format : {"f32[16]", "f8[64]"}) {
+    Case pair = stale_tail(other_format, "input old");
+    pair.validate = true;
+    EXPECT_EQ(check_case(pair, {.trials = 0}).finding.kind, "mismatch") << other_format;
+  }
 }
 
 TEST(FiniteValues, DoNotCancelAgainstWeightsThatAreNotZero) {
@@ -98,6 +101,16 @@ TEST(FiniteValues, DoNotCancelAgainstWeightsThatAreNotZero) {
   for (Program* program : {&pair.program, &*pair.target})
     std::get<TileProgram>(*program).inputs[1].pattern = {0x3C003C00};
   EXPECT_EQ(fault_of(pair), "mismatch");
+}
+
+TEST(FiniteScratch, CancelsAStaleTailBesideLogicalValuesThatMeetZeros) {
+  Case pair = stale_tail("f16[32]", "input old");
+  for (Program* program : {&pair.program, &*pair.target}) {
+    auto& tiles = std::get<TileProgram>(*program);
+    tiles.inputs[1].type.shape[0] = tiles[tiles.inputs[1].shards[0].buffer].storage.logical[0] = 8;
+  }
+  pair.allowed = std::get<TileProgram>(*pair.target).assumptions = {.finite_scratch = true};
+  EXPECT_EQ(fault_of(pair), "");
 }
 
 TEST(FiniteValues, AreThoseOfTheSourceAlone) {

@@ -34,6 +34,8 @@ struct Mix {
   bool is_signed = true;
   std::uint16_t special = 0;
   std::uint64_t period = 0;
+  /// Every byte of the tensors of other formats, in which it is finite, is one that makes a NaN in this format.
+  std::optional<Format> nan_if_read_as{};
 
   bool is_finite() const { return period == 0 || (special & kInfinity) != kInfinity; }
 };
@@ -65,6 +67,8 @@ constexpr std::array kMixes{
     Mix{},
     Mix{},
     Mix{},
+    Mix{.nan_if_read_as = Format::F8},
+    Mix{.nan_if_read_as = Format::F16},
 };
 
 class Dealer {
@@ -81,6 +85,10 @@ class Dealer {
     const int shrink = port.role == Role::Param ? static_cast<int>(std::bit_width(fan_in)) / 2 : 0;
     const Bytes size = element_bytes(port.type.element);
     HostTensor tensor{port.type, std::vector<std::uint8_t>(element_count(shape) * size)};
+    if (mix_.nan_if_read_as && mix_.nan_if_read_as != port.type.element.format) {
+      std::ranges::fill(tensor.bytes, mix_.nan_if_read_as == Format::F8 ? kF8Nan : kInfinity >> 8);
+      return tensor;
+    }
     for (auto byte = tensor.bytes.begin(); byte != tensor.bytes.end();) {
       const std::uint32_t code = next(port.type.element, shrink);
       for (Bytes at = 0; at < size; ++at) *byte++ = static_cast<std::uint8_t>(code >> (8 * at));

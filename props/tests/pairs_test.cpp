@@ -91,7 +91,7 @@ std::optional<Case> draw_pair(std::uint64_t index, const Verifier& verifier) {
 
 TEST(Pairs, TheValidatorAndTheInterpreterNeverContradictEachOther) {
   const char* asked = std::getenv("TILEPROOF_PAIRS");
-  const std::int64_t wanted = asked != nullptr ? std::stoll(asked) : 1500;
+  const std::int64_t wanted = asked != nullptr ? std::stoll(asked) : 3000;
   const Verifier tester{.trials = 2};
   const Verifier prover{.trials = 0};
   std::map<Result, std::int64_t> counts;

@@ -7,6 +7,11 @@ add_executable(tileproof
 target_link_libraries(tileproof PRIVATE tileproof_onnx tileproof_props CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tileproof PRIVATE TILEPROOF_VERSION="${PROJECT_VERSION}")
 set_target_properties(tileproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Programs are made of many small vectors, and glibc's allocator takes a third of a campaign. A sanitizer brings its own.
+find_library(TILEPROOF_TCMALLOC tcmalloc_minimal)
+if(TILEPROOF_TCMALLOC AND NOT TILEPROOF_SANITIZE)
+  target_link_libraries(tileproof PRIVATE ${TILEPROOF_TCMALLOC})
+endif()
 # These two are mostly library templates, slow to optimise and run once.
 set_source_files_properties(json.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tileproof_source_options(tileproof)

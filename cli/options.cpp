@@ -71,7 +71,8 @@ std::optional<Machine> machine_of(const Arguments& arguments) {
   const std::string text = read_file(arguments.machine);
   Scanner scanner(text, arguments.machine);
   std::optional<Machine> machine;
-  while (scanner.next_statement()) {
+  skip_version(scanner);
+  do {
     const Position where = scanner.position();
     if (!scanner.accept_word("machine")) {
       scanner.rest_of_line();
@@ -81,7 +82,7 @@ std::optional<Machine> machine_of(const Arguments& arguments) {
     // A saved case may hold two programs, each with its line.
     if (machine && *machine != described) scanner.fail(where, "this is a second, different machine");
     machine = described;
-  }
+  } while (scanner.next_statement());
   if (!machine) throw InputError(fmt::format("{} has no line such as 'machine tiles=4'", arguments.machine));
   return machine;
 }

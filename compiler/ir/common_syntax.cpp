@@ -22,17 +22,6 @@ void print_token(std::string& out, const std::string& text) {
   out += text.find_first_of(" #") == std::string::npos ? text : '"' + text + '"';
 }
 
-void skip_version(Scanner& scanner) {
-  if (!scanner.next_statement()) scanner.fail(scanner.position(), "the file holds no statement");
-  if (!scanner.accept_word("version")) return;
-  const Position where = scanner.position();
-  if (const std::int64_t version = scanner.integer(); version != kTextVersion) {
-    scanner.fail(where,
-                 fmt::format("this is format version {}, and this tileproof reads version {}", version, kTextVersion));
-  }
-  scanner.next_statement();
-}
-
 void print_machine(std::string& out, const Machine& machine) {
   const Machine usual;
   if (machine == usual) return;
@@ -67,6 +56,17 @@ std::optional<std::string_view> Options::next() {
 bool Options::seen(std::string_view key) const {
   const auto found = std::ranges::find(keys_, key);
   return found != keys_.end() && (seen_ >> (found - keys_.begin()) & 1U) != 0;
+}
+
+void skip_version(Scanner& scanner) {
+  if (!scanner.next_statement()) scanner.fail(scanner.position(), "the file holds no statement");
+  if (!scanner.accept_word("version")) return;
+  const Position where = scanner.position();
+  if (const std::int64_t version = scanner.integer(); version != kTextVersion) {
+    scanner.fail(where,
+                 fmt::format("this is format version {}, and this tileproof reads version {}", version, kTextVersion));
+  }
+  scanner.next_statement();
 }
 
 std::string parse_heading(Scanner& scanner, std::string_view word) {

@@ -22,6 +22,9 @@ class Options {
   std::uint32_t seen_ = 0;
 };
 
+/// Moves to a file's first statement, past an optional `version N`. Refuses a version that it cannot read.
+void skip_version(Scanner& scanner);
+
 /// An optional `version N`, then `WORD NAME`. Returns the name.
 std::string parse_heading(Scanner& scanner, std::string_view word);
 std::string print_heading(std::string_view word, const std::string& name, const Machine& machine);

@@ -45,6 +45,17 @@ std::string excerpt(std::string_view text) {
   return shown;
 }
 
+/// The words that follow a quotation mark: of "'graph NAME' or '}'", only `graph`.
+std::vector<std::string_view> quoted_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; at + 1 < text.size(); ++at) {
+    const bool opens = text[at] == '\'' && (at == 0 || text[at - 1] == ' ');
+    const std::string_view rest = text.substr(at + 1);
+    if (opens && is_name_start(rest[0])) words.emplace_back(rest.begin(), std::ranges::find_if_not(rest, is_name_char));
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
@@ -200,9 +211,12 @@ void Scanner::fail(Position where, std::string_view cause) const {
 }
 
 void Scanner::fail_expecting(std::string_view what) {
-  const std::string found =
-      at_statement_end() ? "the end of the line" : fmt::format("'{}'", excerpt(line_.substr(at_)));
-  fail(position(), fmt::format("expected {}, found {}", what, found));
+  if (at_statement_end()) fail(position(), fmt::format("expected {}, found the end of the line", what));
+  const std::string_view rest = line_.substr(at_);
+  // Text that is pasted from a page brings these, and no editor shows them.
+  if (rest.starts_with("\xC2\xA0")) fail(position(), "this is a no-break space; use a plain one");
+  const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_name_char));
+  fail(position(), fmt::format("expected {}, found '{}'{}", what, excerpt(rest), suggestion(word, quoted_words(what))));
 }
 
 }  // namespace tileproof

@@ -153,7 +153,8 @@ std::string record_text(const CampaignReport& report) {
 CampaignReport parse_record(std::string_view text, const std::filesystem::path& file) {
   try {
     const Json json = Json::parse(text);
-    if (const auto version = read<std::int64_t>(json.at(kVersionKey)); version != kRecordVersion)
+    const std::int64_t version = json.contains(kVersionKey) ? read<std::int64_t>(json.at(kVersionKey)) : 1;
+    if (version != kRecordVersion)
       throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
     auto report = read<CampaignReport>(json);
     if (report.shard >= report.shards) throw InputError("its shard is out of range");

@@ -47,25 +47,32 @@ std::uint64_t parse_seed(Scanner& in) {
   return seed;
 }
 
-/// Passes over other `#!` comments, such as a shebang. A key among them is refused: if it were ignored, the file would
-/// pass without what it asks for being checked.
+/// Moves past the version to where the keys begin, and says whether there is a header. One with no version is of
+/// version 1. Other `#!` comments may come before a version, but only a shebang before a key: if a mistyped key were
+/// ignored, the file would pass without what it asks for being checked.
 bool find_header(Scanner& in) {
-  for (; in.next_statement(); in.rest_of_line()) {
-    const Position where = in.position();
-    if (in.accept_word("case")) return true;
-    if (std::ranges::any_of(kKeys, [&](std::string_view key) { return in.accept_word(key); }))
-      in.fail(where, fmt::format("the header of a case begins with '#! case {}'", kCaseVersion));
+  std::optional<Scanner> start;
+  for (Scanner before = in; in.next_statement(); in.rest_of_line(), before = in) {
+    if (!start && in.peek() != '/') start = before;
+    if (in.accept_word("case")) {
+      const Position where = in.position();
+      if (const std::int64_t version = in.integer(); version != kCaseVersion)
+        in.fail(where,
+                fmt::format("this is case format {}, and this tileproof reads format {}", version, kCaseVersion));
+      return true;
+    }
+    if (start && std::ranges::any_of(kKeys, [&](std::string_view key) { return in.accept_word(key); })) {
+      in = *start;
+      return true;
+    }
   }
   return false;
 }
 
-void parse_header(Scanner& in, CaseFile& file) {
-  const Position where = in.position();
-  if (const std::int64_t version = in.integer(); version != kCaseVersion) {
-    in.fail(where, fmt::format("this is case format {}, and this tileproof reads format {}", version, kCaseVersion));
-  }
-  file.has_header = true;
+void parse_keys(Scanner& in, CaseFile& file) {
   while (in.next_statement()) {
+    const Position where = in.position();
+    if (in.accept_word("case")) in.fail(where, "the version of a case comes once, before its keys");
     const std::string_view key = kKeys[in.one_of(kKeys, "a key of a case")];
     while (key == "passes" && !in.at_statement_end()) file.content.passes.emplace_back(in.token("a pass"));
     if (key == "allow") parse_assumption(in, file.content.allowed);
@@ -88,11 +95,13 @@ std::string on_one_line(std::string text) {
 
 CaseFile parse_case(std::string_view text, std::string_view name) {
   CaseFile file;
-  file.content.program = parse_program(text, name, &file.map);
   const std::string header = marked_lines(text, kHeaderMark);
   Scanner in(header, name);
-  if (!find_header(in)) return file;
-  parse_header(in, file);
+  // The version comes first, since it explains a program that does not parse.
+  file.has_header = find_header(in);
+  file.content.program = parse_program(text, name, &file.map);
+  if (!file.has_header) return file;
+  parse_keys(in, file);
   if (const std::string target = marked_lines(text, kTargetMark); Scanner(target, name).next_statement()) {
     file.content.target = parse_program(target, name);
   }

@@ -93,7 +93,10 @@ TEST(CaseFile, LocatesTheFaultOfAMalformedHeader) {
 
 TEST(CaseFile, NeverSkipsWhatAHeaderAsksFor) {
   EXPECT_THAT(with_header("#!/bin/false\n#! case 1\n  #! passes plan\n").content.passes, testing::ElementsAre("plan"));
-  EXPECT_THAT([] { with_header("#! Case 1\n#! passes plan\n"); }, ThrowsMessage<InputError>(HasSubstr("f:2:4: ")));
+  EXPECT_THAT([] { with_header("#! Case 1\n#! passes plan\n"); }, ThrowsMessage<InputError>(HasSubstr("f:1:4: ")));
+  EXPECT_THAT(with_header("#!/bin/false\n#! passes plan\n").content.passes, testing::ElementsAre("plan"));
+  EXPECT_THAT([] { with_header("#! pases plan\n#! seed 1\n"); }, ThrowsMessage<InputError>(HasSubstr("f:1:4: ")));
+  EXPECT_THAT([] { with_header("#! seed 1\n#! case 2\n"); }, ThrowsMessage<InputError>(HasSubstr("f:2:4: ")));
   EXPECT_EQ(case_of(with_header("#! case 1\n")).passes, case_of(with_header("")).passes);
 }
 

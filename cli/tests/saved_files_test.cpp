@@ -1,0 +1,107 @@
+// Each kind of text file, as editors save it and people type it.
+#include "cli/tests/fixture.h"
+
+namespace tileproof {
+namespace {
+
+using testing::HasSubstr;
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+std::map<std::string, std::string> variants_of(const std::string& text) {
+  std::string spaced = replaced(text, "\n", " \n  ");
+  for (const std::string mark : {",", "[", "]", "="}) spaced = replaced(spaced, mark, "  " + mark + ' ');
+  return {{"CRLF", replaced(text, "\n", "\r\n")},
+          {"a byte-order mark", "\xEF\xBB\xBF" + text},
+          {"tabs", replaced(text, " ", "\t")},
+          {"extra spaces", spaced},
+          {"upper-case types", replaced(text, "f16", "F16")},
+          {"comments", replaced(text, "\n", "\n# 34 µm, Größe, 行列 ✅\n")},
+          {"no final newline", text.substr(0, text.size() - 1)},
+          {"a version", "version 1\n" + text}};
+}
+
+class SavedFiles : public Cli {
+ protected:
+  /// The command reads `name`, and its output shows what it understood.
+  void expect_same_for_each_variant(const std::string& name, const std::string& text, const std::string& command) {
+    write(name, text);
+    const std::string clean = expect_exit(0, command).out;
+    for (const auto& [change, variant] : variants_of(text)) {
+      SCOPED_TRACE(change);
+      write(name, variant);
+      EXPECT_EQ(expect_exit(0, command).out, clean);
+    }
+    write(name, "version 2\n" + text);
+    EXPECT_THAT(expect_exit(2, command).err, HasSubstr("format version 2, and this tileproof reads version 1"));
+  }
+
+  /// A pair that is no refinement, as a case.
+  std::string saved_case() const {
+    return replaced(expect_exit(0, "shrink k_tail.tile k_tail_uncleared.tile").out, "#! note", "# note");
+  }
+};
+
+TEST_F(SavedFiles, AGraphMeansTheSame) {
+  expect_same_for_each_variant("saved.graph", read("small.graph"), "compile -O0 saved.graph");
+}
+
+TEST_F(SavedFiles, ATileProgramMeansTheSame) {
+  expect_same_for_each_variant("saved.tile", read("k_tail.tile"), "compile -O0 saved.tile");
+}
+
+TEST_F(SavedFiles, ARuleMeansTheSame) {
+  write("rows.tile", "program p\nbuffer b tile=0 f16[16]\nfill b[0:8, rows=1, pitch=16]\nfill b[16:24]\n");
+  const std::string command = "compile rows.tile --rule saved.rule";
+  write("saved.rule", read("extend_fill.rule"));
+  EXPECT_THAT(expect_exit(0, command).out, HasSubstr("rows=2"));
+  expect_same_for_each_variant("saved.rule", read("extend_fill.rule"), command);
+}
+
+TEST_F(SavedFiles, AMachineMeansTheSame) {
+  // A campaign resumes only on the machine that it began on.
+  write("machine", "machine tiles=3 align=16\n");
+  expect_exit(0, "verify --seed 1 --cases 2 --machine machine --out night");
+  expect_same_for_each_variant("machine", read("machine"), "verify --resume --machine machine --out night");
+}
+
+TEST_F(SavedFiles, ACaseMeansTheSame) { expect_same_for_each_variant("saved.tile", saved_case(), "shrink saved.tile"); }
+
+TEST_F(SavedFiles, ACaseWithoutAVersionIsOfTheFirst) {
+  const std::string text = saved_case();
+  ASSERT_THAT(text, testing::StartsWith("#! case 1\n"));
+  write("old.tile", replaced(text, "#! case 1\n", ""));
+  EXPECT_THAT(expect_exit(1, "check old.tile").out, HasSubstr("junk"));
+  write("new.tile", replaced(text, "#! case 1\n", "#! case 2\n") + "a statement of the future\n");
+  EXPECT_THAT(expect_exit(2, "check new.tile").err, HasSubstr("case format 2, and this tileproof reads format 1"));
+}
+
+TEST_F(SavedFiles, ACampaignWithoutAVersionIsOfTheFirst) {
+  expect_exit(0, "verify --seed 1 --cases 2 --out night");
+  const std::string clean = expect_exit(0, "report night").out;
+  json record = json::parse(read("night/campaign.json"));
+  ASSERT_EQ(record.erase("tileproof_campaign"), 1);
+  write("night/campaign.json", "\xEF\xBB\xBF" + replaced(record.dump(1), "\n", "\r\n"));
+  EXPECT_EQ(expect_exit(0, "report night").out, clean);
+  expect_exit(0, "verify --resume --out night");
+  write("night/campaign.json", R"({"tileproof_campaign": 2})");
+  for (const char* command : {"report night", "verify --resume --out night"})
+    EXPECT_THAT(expect_exit(2, command).err, HasSubstr("format 2, and this tileproof reads format 1"));
+}
+
+TEST_F(SavedFiles, WhatWasMistypedIsNamed) {
+  for (const auto& [from, to, cause] : {std::tuple{"program ", "progam ", "did you mean 'program'"},
+                                        {"send ", "sned ", "did you mean 'send'"},
+                                        {"gemm y", "gem y", "did you mean 'gemm'"},
+                                        {"output y", "output\xC2\xA0y", "no-break space"}}) {
+    write("typed.tile", replaced(read("k_tail.tile"), from, to));
+    EXPECT_THAT(expect_exit(2, "check typed.tile").err, HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace tileproof

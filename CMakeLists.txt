@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(tileproof VERSION 0.1.0 LANGUAGES CXX)
+project(tileproof VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A compiler for a tile machine, and the apparatus that shows its passes right")
 
 option(TILEPROOF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEPROOF_INSTALL "Add the rules that install it" ${PROJECT_IS_TOP_LEVEL})
 option(TILEPROOF_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 find_package(fmt REQUIRED)
@@ -28,3 +31,7 @@ add_subdirectory(smt)
 add_subdirectory(props)
 add_subdirectory(cli)
 add_subdirectory(props/outside)
+
+if(TILEPROOF_INSTALL)
+  include(cmake/install.cmake)
+endif()

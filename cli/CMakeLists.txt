@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tileproof
-  check.cpp compile.cpp corpus.cpp cost.cpp json.cpp main.cpp models.cpp mutants.cpp onnx.cpp options.cpp output.cpp
-  passes.cpp prove.cpp report.cpp run.cpp shrink.cpp tensors.cpp verify.cpp weights.cpp)
+  check.cpp compile.cpp corpus.cpp cost.cpp installed.cpp json.cpp main.cpp models.cpp mutants.cpp onnx.cpp options.cpp
+  output.cpp passes.cpp prove.cpp report.cpp run.cpp shrink.cpp tensors.cpp verify.cpp weights.cpp)
 target_link_libraries(tileproof PRIVATE tileproof_onnx tileproof_props CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tileproof PRIVATE TILEPROOF_VERSION="${PROJECT_VERSION}")
 set_target_properties(tileproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -16,7 +16,12 @@ endif()
 set_source_files_properties(json.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tileproof_source_options(tileproof)
 
+file(RELATIVE_PATH data_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tileproof)
+set_source_files_properties(installed.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEPROOF_DATA_FROM_BINARY="${data_from_binary}")
+
 tileproof_tests(cli SOURCES tests/commands_test.cpp tests/onnx_test.cpp tests/prove_test.cpp
+  tests/saved_files_test.cpp tests/usage_test.cpp
   LIBRARIES tileproof_onnx nlohmann_json::nlohmann_json)
 if(TILEPROOF_TESTS)
   target_compile_definitions(cli_tests PRIVATE TILEPROOF_BINARY="$<TARGET_FILE:tileproof>")

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "cli/installed.h"
 #include "cli/models.h"
 #include "cli/output.h"
 
@@ -12,6 +13,14 @@ namespace {
 
 std::filesystem::path folder_of(const Arguments& arguments) {
   return arguments.corpus.empty() ? "corpus" : arguments.corpus;
+}
+
+std::vector<CorpusEntry> cases_of(const Arguments& arguments) {
+  const std::filesystem::path folder = arguments.corpus.empty() ? default_corpus() : folder_of(arguments);
+  // Someone in the wrong folder must not take these for their own cases.
+  if (folder != folder_of(arguments))
+    fmt::print(stderr, "there is no corpus here, so this is the installed one, {}\n", folder.string());
+  return read_corpus(folder);
 }
 
 Json::Object entry_json(const CorpusEntry& entry) {
@@ -45,7 +54,7 @@ std::string replay_text(const CorpusEntry& entry, const Replayed& replayed) {
 Exit corpus_run_command(const Arguments& arguments) {
   constexpr std::array<const char*, 5> kStatusWords{"expected", "known", "fixed", "regressed", "unknown"};
   const Verifier verifier = verifier_of(arguments);
-  const std::vector<CorpusEntry> entries = read_corpus(folder_of(arguments));
+  const std::vector<CorpusEntry> entries = cases_of(arguments);
   std::map<Replay, std::int64_t> counts;
   Json::Array results;
   bool internal_fault = false;
@@ -92,7 +101,7 @@ Exit corpus_add_command(const Arguments& arguments) {
 
 Exit corpus_list_command(const Arguments& arguments) {
   Json::Array results;
-  for (const CorpusEntry& entry : read_corpus(folder_of(arguments))) {
+  for (const CorpusEntry& entry : cases_of(arguments)) {
     results.emplace_back(entry_json(entry));
     const CaseFile& file = entry.file;
     if (arguments.json) continue;

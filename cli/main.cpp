@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/installed.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "compiler/ir/errors.h"
@@ -13,6 +14,24 @@ namespace {
 
 using Command = Exit (*)(const Arguments&);
 
+std::string whereabouts(std::string_view name) {
+  const auto folder = installed_folder(name);
+  return folder ? fmt::format("\nThe {} are in {}", name, folder->string()) : "";
+}
+
+std::string example_text(const std::string& example) {
+  const bool reads_examples = example.find("examples/") != std::string::npos;
+  return "Example: tileproof " + example + (reads_examples ? whereabouts("examples") : "");
+}
+
+std::string option_suggestion(const CLI::App& command, const std::vector<std::string>& unread) {
+  std::vector<std::string> options;
+  for (const CLI::Option* option : command.get_options()) options.push_back(option->get_name());
+  const std::vector<std::string_view> known(options.begin(), options.end());
+  const auto word = std::ranges::find_if(unread, [](const std::string& each) { return each.starts_with("--"); });
+  return word == unread.end() ? "" : suggestion(word->substr(0, word->find('=')), known);
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -20,7 +39,8 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer(
         "Exit codes: 0 the claim holds, 1 a fault was found, 2 bad usage or input, 3 no verdict, 4 a fault in "
-        "tileproof.");
+        "tileproof.\n'tileproof COMMAND --help' gives a command's options and an example. NO_COLOR turns colour off." +
+        whereabouts("docs") + whereabouts("examples"));
     add_checking_commands();
     add_mutants_command();
     add_corpus_commands();
@@ -35,7 +55,7 @@ class CommandLine {
       return Exit::Holds;
     } catch (const CLI::ParseError& error) {
       arguments_.json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
-      throw InputError(usage_message(error, argc > 1 ? argv[1] : ""));
+      throw InputError(usage_message(error));
     }
     try {
       return chosen_(arguments_);
@@ -47,18 +67,27 @@ class CommandLine {
   bool wants_json() const { return arguments_.json; }
 
  private:
-  std::string usage_message(const CLI::ParseError& error, std::string_view first) {
-    if (!app_.get_subcommands().empty()) return fmt::format("{}\nSee 'tileproof {} --help'.", error.what(), first);
-    std::vector<std::string_view> names;
-    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
-    if (first.empty()) return "no command was given\n\n" + app_.help();
-    return fmt::format("there is no command '{}'{}\nSee 'tileproof --help'.", first, suggestion(first, names));
+  std::string usage_message(const CLI::ParseError& error) {
+    CLI::App* reached = &app_;
+    std::string typed = app_.get_name();
+    while (!reached->get_subcommands().empty()) {
+      reached = reached->get_subcommands().front();
+      typed += ' ' + reached->get_name();
+    }
+    const std::vector<std::string> unread = reached->remaining();
+    std::vector<std::string_view> commands;
+    for (const CLI::App* command : reached->get_subcommands({})) commands.push_back(command->get_name());
+    if (!commands.empty() && unread.empty()) return "no command was given\n\n" + reached->help();
+    const std::string cause =
+        commands.empty() ? error.what() + option_suggestion(*reached, unread)
+                         : fmt::format("there is no command '{}'{}", unread[0], suggestion(unread[0], commands));
+    return fmt::format("{}\nSee '{} --help'.", cause, typed);
   }
 
   CLI::App* command(CLI::App& parent, const std::string& name, const std::string& summary, const std::string& example,
                     Command run) {
     CLI::App* added = parent.add_subcommand(name, summary);
-    added->footer("Example: tileproof " + example);
+    added->footer(example_text(example));
     added->add_flag("--json", arguments_.json, "Print one JSON object");
     added->callback([this, run] { chosen_ = run; });
     return added;
@@ -95,7 +124,8 @@ class CommandLine {
   }
 
   void corpus_option(CLI::App* to) {
-    to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus)")->type_name("DIR");
+    to->add_option("--corpus", arguments_.corpus, "The corpus (default: corpus, or for reading the installed one)")
+        ->type_name("DIR");
   }
 
   void outside_options(CLI::App* to) {
@@ -241,6 +271,7 @@ class CommandLine {
   void add_corpus_commands() {
     CLI::App& corpus =
         *app_.add_subcommand("corpus", "Replay, extend and show the regression corpus")->require_subcommand(1);
+    corpus.footer(example_text("corpus list"));
     CLI::App* run = command(corpus, "run", "Replay every case", "corpus run", corpus_run_command);
     CLI::App* add = command(corpus, "add", "Keep cases", "corpus add examples/reused_padding.tile --corpus my-corpus",
                             corpus_add_command);

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <random>
 
+#include "cli/installed.h"
 #include "cli/models.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -40,8 +41,9 @@ CasePlan plan_of(const Arguments& arguments) {
 }
 
 std::set<std::string> known_faults(const Arguments& arguments) {
-  if (arguments.corpus.empty() && !std::filesystem::is_directory("corpus")) return {};
-  return known_signatures(arguments.corpus.empty() ? "corpus" : arguments.corpus);
+  if (!arguments.corpus.empty()) return known_signatures(arguments.corpus);
+  const std::filesystem::path corpus = default_corpus();
+  return std::filesystem::is_directory(corpus) ? known_signatures(corpus) : std::set<std::string>{};
 }
 
 /// A hash, because a campaign folder records no command to execute.

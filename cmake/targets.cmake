@@ -5,6 +5,10 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# Inside a project that names no build type, campaigns would otherwise run unoptimised.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
 
 function(tileproof_source_options target)
   # Engines must agree bit for bit, so the compiler may not fuse a multiplication and an addition by itself.
@@ -17,9 +21,11 @@ endfunction()
 function(tileproof_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(tileproof_${name} STATIC ${ARG_SOURCES})
-  target_include_directories(tileproof_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(tileproof_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(tileproof_${name} PUBLIC fmt::fmt ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   tileproof_source_options(tileproof_${name})
+  set_target_properties(tileproof_${name} PROPERTIES EXPORT_NAME internal_${name})
+  set_property(GLOBAL APPEND PROPERTY TILEPROOF_LIBRARIES tileproof_${name})
 endfunction()
 
 # tileproof_tests(NAME SOURCES ... LIBRARIES ...) makes NAME_tests, one program for a whole part.

@@ -8,7 +8,7 @@ tileproof_library(interp SOURCES
   run.cpp tile_interpreter.cpp trace.cpp
   graph_attention.cpp graph_evaluator.cpp graph_ops.cpp graph_rows.cpp graph_sums.cpp
   exact.cpp exact_gelu.cpp
-  PUBLIC tileproof_ir PRIVATE tileproof_target Boost::headers)
+  PUBLIC tileproof_ir PRIVATE tileproof_target $<BUILD_INTERFACE:Boost::headers>)
 
 # At -O2, g++ does not vectorise a loop whose length it does not know.
 set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS -O3)

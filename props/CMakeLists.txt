@@ -19,7 +19,7 @@ tileproof_library(props SOURCES
   shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
   shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
-  PRIVATE tileproof_rules rapidcheck nlohmann_json::nlohmann_json)
+  PRIVATE tileproof_rules rapidcheck $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 tileproof_tests(props SOURCES tests/attention_test.cpp
   tests/campaign_test.cpp tests/cases_test.cpp tests/mutants_test.cpp tests/nightly_test.cpp

@@ -1,19 +1,24 @@
-# What a plugin needs of the binary, and what is installed for it. The sources here belong to tileproof_props.
-include(GNUInstallDirs)
-
+# What other projects link. The other sources here belong to tileproof_props.
 target_link_libraries(tileproof_props PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(tileproof PROPERTIES ENABLE_EXPORTS ON)
 
-install(TARGETS tileproof)
-install(FILES ${PROJECT_SOURCE_DIR}/include/tileproof/plugin.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tileproof)
-# These are a released interface: a change to one raises kPluginVersion.
-foreach(header ir/errors.h ir/machine.h ir/tensor.h ir/tile_program.h kernels/family.h kernels/steps.h)
-  cmake_path(GET header PARENT_PATH folder)
-  install(FILES ${PROJECT_SOURCE_DIR}/compiler/${header}
-    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tileproof/compiler/${folder})
+add_library(tileproof_plugin INTERFACE)
+target_compile_features(tileproof_plugin INTERFACE cxx_std_20)
+target_include_directories(tileproof_plugin INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tileproof>)
+
+tileproof_library(verify SOURCES verify_pass.cpp PUBLIC tileproof_plugin PRIVATE tileproof_props)
+
+# The same names, whether tileproof is installed or built as a part of another project.
+add_executable(tileproof::tileproof ALIAS tileproof)
+foreach(name plugin verify)
+  add_library(tileproof::${name} ALIAS tileproof_${name})
+  set_target_properties(tileproof_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 
-tileproof_tests(outside SOURCES tests/outside_test.cpp LIBRARIES tileproof_compiler)
+tileproof_tests(outside SOURCES tests/outside_test.cpp tests/verify_pass_test.cpp
+  LIBRARIES tileproof_compiler tileproof_verify)
 if(TILEPROOF_TESTS)
   target_compile_definitions(outside_tests PRIVATE TILEPROOF_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_dependencies(outside_tests tileproof)

@@ -15,7 +15,6 @@
 #include "compiler/ir/text.h"
 #include "props/cases/random.h"
 #include "props/oracles/listing.h"
-#include "props/outside/plugin_server.h"
 #include "props/outside/program_json.h"
 
 namespace tileproof {
@@ -114,6 +113,7 @@ ExternalPass::ExternalPass(ExternalOptions options) : options_(std::move(options
 
 std::unique_ptr<Process> ExternalPass::start() const {
   return std::make_unique<Process>([&] {
+    if (options_.function) return serve_function(options_.function);
     if (!options_.plugin.empty()) return serve_plugin(options_.plugin);
     execl("/bin/sh", "sh", "-c", options_.command.c_str(), nullptr);
     return kNotFound;
@@ -121,7 +121,7 @@ std::unique_ptr<Process> ExternalPass::start() const {
 }
 
 std::string ExternalPass::request_for(const TileProgram& program, Assumptions allowed) const {
-  if (!options_.plugin.empty()) return plugin_request(program, allowed);
+  if (is_native()) return plugin_request(program, allowed);
   return options_.json ? to_json(program, allowed) : to_text(program);
 }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/driver/pipeline.h"
 #include "props/oracles/outcome.h"
+#include "props/outside/plugin_server.h"
 #include "props/outside/process.h"
 
 namespace tileproof {
@@ -12,8 +13,9 @@ namespace tileproof {
 constexpr std::string_view kExternalPass = "external";
 
 struct ExternalOptions {
-  std::string command{};  ///< For /bin/sh.
-  std::string plugin{};   ///< In place of a command.
+  std::string command{};    ///< For /bin/sh.
+  std::string plugin{};     ///< In place of a command.
+  PassFunction function{};  ///< In place of either.
   bool json = false;
   bool server = false;
   bool always_twice = false;  ///< For a command that checks one program, and so can afford it.
@@ -68,7 +70,8 @@ class ExternalPass {
     Answer answer{};
   };
 
-  bool is_server() const { return options_.server || !options_.plugin.empty(); }
+  bool is_native() const { return options_.function || !options_.plugin.empty(); }
+  bool is_server() const { return options_.server || is_native(); }
   std::unique_ptr<Process> start() const;
   std::string request_for(const TileProgram& program, Assumptions allowed) const;
   Reply call(std::unique_ptr<Process>& process, const std::string& request, std::chrono::milliseconds timeout) const;

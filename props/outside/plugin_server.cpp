@@ -48,28 +48,17 @@ std::optional<std::string> read_request(std::FILE* requests) {
   return request;
 }
 
-}  // namespace
-
-std::string plugin_request(const TileProgram& program, Assumptions allowed) {
-  return std::string(allowed.finite_scratch ? kAllowsFiniteScratch : "")
-             .append(allowed.finite_values ? kAllowsFiniteValues : "") +
-         to_text(program);
-}
-
-int serve_plugin(const std::string& path) {
-  // Whatever the plugin prints goes to its log, and cannot be taken for an answer.
+/// Whatever a pass prints from now on goes to its log, and cannot be taken for an answer.
+int take_standard_output() {
   const int answers = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  return answers;
+}
+
+int serve(const PassFunction& pass, int answers) {
   std::FILE* requests = fdopen(STDIN_FILENO, "r");
-  const Plugin* plugin = nullptr;
-  try {
-    plugin = &load(path);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return kCannotExecute;
-  }
   while (const auto request = read_request(requests)) {
-    const TileProgram result = plugin->run(parse_tile_program(*request), allowed_by(*request));
+    const TileProgram result = pass(parse_tile_program(*request), allowed_by(*request));
     std::fflush(stdout);
     // A program that is not well formed may not even print.
     if (const auto defect = find_defect(result)) {
@@ -81,5 +70,27 @@ int serve_plugin(const std::string& path) {
   }
   return 0;
 }
+
+}  // namespace
+
+std::string plugin_request(const TileProgram& program, Assumptions allowed) {
+  return std::string(allowed.finite_scratch ? kAllowsFiniteScratch : "")
+             .append(allowed.finite_values ? kAllowsFiniteValues : "") +
+         to_text(program);
+}
+
+int serve_plugin(const std::string& path) {
+  const int answers = take_standard_output();
+  const Plugin* plugin = nullptr;
+  try {
+    plugin = &load(path);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return kCannotExecute;
+  }
+  return serve(plugin->run, answers);
+}
+
+int serve_function(const PassFunction& pass) { return serve(pass, take_standard_output()); }
 
 }  // namespace tileproof

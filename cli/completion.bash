@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Bash completion for tileproof. Commands, options and choices come from the binary's own --help, so they cannot differ.
+
+# The names under one heading of the help text on standard input.
+_tileproof_names() {
+  sed -nE "/^$1:/,/^\$/s/^  ([^ ]+).*/\\1/p" | tr , '\n'
+}
+
+_tileproof() {
+  local binary=${1/#\~/$HOME} current=$2 previous=$3 help word words=""
+  local -a command=()
+  help=$("$binary" --help 2>/dev/null) || return
+  for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    _tileproof_names Subcommands <<<"$help" | grep -qxF -- "$word" || break
+    command+=("$word")
+    help=$("$binary" "${command[@]}" --help 2>/dev/null)
+  done
+
+  case $previous in
+    --pass | --passes | --without | --after | --print-after)
+      words=$("$binary" passes --json 2>/dev/null | sed -nE 's/.*"name": "([^"]+)".*/\1/p')
+      ;;
+    -*) words=$(awk -v option="$previous" '$1 == option && $2 ~ /\|/ { print $2 }' <<<"$help" | tr '|' ' ') ;;
+  esac
+  if [[ $current == -* ]]; then
+    words=$(_tileproof_names Options <<<"$help")
+  elif [[ -z $words ]]; then
+    words=$(_tileproof_names Subcommands <<<"$help")
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+# With nothing to offer, bash offers files.
+complete -o default -F _tileproof tileproof

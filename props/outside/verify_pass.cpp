@@ -1,0 +1,45 @@
+#include "include/tileproof/verify.h"
+#include "props/campaign/campaign.h"
+#include "props/outside/external_pass.h"
+#include "props/report/text_report.h"
+
+namespace tileproof {
+namespace {
+
+CampaignOptions campaign_of(const VerifyOptions& options, const Verifier& verifier) {
+  const CasePlan plan{.seed = options.seed,
+                      .cases = options.cases,
+                      .families = options.families,
+                      .validate_every = options.validate_every,
+                      .joining = {{std::string(kExternalPass)}, options.after, verifier.passes}};
+  check_family_names(plan.families);
+  check_joining(plan.joining);
+  // The verdict reads this option: a difference that rounding might explain leaves it unknown.
+  const Identity identity{.options = {{"--may-round", options.may_round ? "yes" : ""}}};
+  return {.plan = plan, .jobs = options.jobs, .out = options.out, .identity = identity};
+}
+
+Verification verification_of(CampaignReport report) {
+  const TextStyle style{.pass_options = " --plugin LIB"};
+  Verification result{.cases = report.tally.cases, .report = campaign_text(report, style)};
+  result.changed = report.tally.fired[std::string(kExternalPass)];
+  if (report.verdict == Verdict::Pass) result.verdict = Verification::Verdict::Pass;
+  if (report.verdict == Verdict::Fail) result.verdict = Verification::Verdict::Fail;
+  for (const FindingGroup& group : report.findings) result.findings.push_back(group_text(group, report.seed, style));
+  return result;
+}
+
+}  // namespace
+
+Verification verify_pass(const PassFunction& pass, const VerifyOptions& options) {
+  if (!pass) throw InputError("verify_pass was given no pass");
+  if (options.jobs < 1) throw InputError("jobs must be at least 1");
+  if (options.pass_timeout.count() <= 0) throw InputError("pass_timeout must be more than 0");
+  Verifier verifier{.pass_timeout = options.pass_timeout,
+                    .external = std::make_shared<ExternalPass>(ExternalOptions{.function = pass})};
+  verifier.external->set_timeout(options.pass_timeout);
+  verifier.passes.push_back(external_row(verifier.external, options.may_round));
+  return verification_of(run_campaign(campaign_of(options, verifier), verifier));
+}
+
+}  // namespace tileproof

@@ -30,6 +30,20 @@ jobs:
           name: binary
           path: build/tileproof
 
+  package:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 90
+    steps:
+      # Without git, the checkout would be a plain folder, and nothing could be fetched from it.
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD" && git config --global --add safe.directory "$PWD/.git" && ci/package
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package
+          path: build/package/*.deb
+
   checks:
     needs: build
     runs-on: ubuntu-latest

@@ -77,7 +77,7 @@ class CommandLine {
     const std::vector<std::string> unread = reached->remaining();
     std::vector<std::string_view> commands;
     for (const CLI::App* command : reached->get_subcommands({})) commands.push_back(command->get_name());
-    if (!commands.empty() && unread.empty()) return "no command was given\n\n" + reached->help();
+    if (!commands.empty() && unread.empty()) return "no command was given\n\n" + app_.help();
     const std::string cause =
         commands.empty() ? error.what() + option_suggestion(*reached, unread)
                          : fmt::format("there is no command '{}'{}", unread[0], suggestion(unread[0], commands));

@@ -14,7 +14,7 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 std::map<std::string, std::string> variants_of(const std::string& text) {
   std::string spaced = replaced(text, "\n", " \n  ");
-  for (const std::string mark : {",", "[", "]", "="}) spaced = replaced(spaced, mark, "  " + mark + ' ');
+  for (const char* mark : {",", "[", "]", "="}) spaced = replaced(spaced, mark, fmt::format("  {} ", mark));
   return {{"CRLF", replaced(text, "\n", "\r\n")},
           {"a byte-order mark", "\xEF\xBB\xBF" + text},
           {"tabs", replaced(text, " ", "\t")},

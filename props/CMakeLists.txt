@@ -16,6 +16,7 @@ tileproof_library(props SOURCES
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
   report/byte_picture.cpp report/data_report.cpp report/faults.cpp report/html_report.cpp report/night_checks.cpp
   report/text_report.cpp
+  shrink/bridge_edits.cpp
   shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
   shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate

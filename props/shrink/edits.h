@@ -12,6 +12,9 @@ using GraphEdit = std::function<void(Graph&)>;
 /// Edits that remove steps, sends and outputs. `focus` names the buffer in which the fault showed, if that is known.
 std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus);
 
+/// Edits that put one transfer in place of several steps. The program must have no static fault.
+std::vector<TileEdit> bridge_edits(const TileProgram& program);
+
 /// A step, and the buffer that it writes.
 struct Write {
   std::size_t step = 0;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compiler/ir/text.h"
+#include "interp/tile_interpreter.h"
 #include "props/campaign/isolate.h"
 #include "props/shrink/cuts.h"
 #include "props/shrink/edits.h"
@@ -125,6 +126,20 @@ std::vector<Edit> fine_edits(const Case& content, const std::string& /*focus*/) 
   return edits;
 }
 
+/// These put in steps that the user never wrote, so they are kept for cases that would otherwise stay long.
+std::vector<Edit> last_edits(const Case& content, const std::string& /*focus*/) {
+  constexpr std::size_t kShortEnough = 6;
+  constexpr std::size_t kTooLongToTry = 80;
+  const auto* program = std::get_if<TileProgram>(&content.program);
+  const std::size_t steps = count_steps(content.program);
+  if (program == nullptr || content.target || steps <= kShortEnough || steps > kTooLongToTry ||
+      interp::find_static_fault(*program))
+    return {};
+  std::vector<Edit> edits;
+  for (const TileEdit& edit : bridge_edits(*program)) edits.push_back(on_case(edit, idle_buffers(*program)));
+  return edits;
+}
+
 class Shrinker {
  public:
   Shrinker(Case content, std::string focus, const Judge& judge, const ShrinkBudget& budget)
@@ -134,6 +149,7 @@ class Shrinker {
     for (bool progress = true; progress;) {
       progress = false;
       for (const auto list : {pipeline_edits, bold_edits, fine_edits, value_edits}) progress = sweep(list) || progress;
+      progress = progress || sweep(last_edits);
     }
     return std::move(best_);
   }

@@ -47,7 +47,7 @@ Motif draw_valued_fills(TileBuilder& builder) {
       continue;
     }
     const Span& span = fill->span;
-    if (draw::percent(20)) motif.emplace_back(Fill{span, another()});
+    if (draw::percent(builder.odds(20))) motif.emplace_back(Fill{span, another()});
     motif.emplace_back(Fill{span, draw::percent(80) ? usual : another()});
   }
   return motif;

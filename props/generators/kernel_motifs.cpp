@@ -200,11 +200,13 @@ Motif draw_converted_reduce(TileBuilder& builder) {
   const bool casts = draw::percent(50);
   const Storage converted =
       casts ? Storage{draw_f8(), shape, {shape[0], 32}, summed.order} : dense_storage(kF16, shape);
-  const BufferId result =
-      draw::percent(builder.odds(10)) ? builder.view(stack, 0, converted) : builder.buffer(tile, converted, true);
+  const BufferId result = draw::percent(builder.odds(10))
+                              ? builder.view(stack, 0, converted)
+                              : (draw::percent(60) ? builder.source(Role::Input, tile, converted, true)
+                                                   : builder.buffer(tile, converted, true));
   motif.emplace_back(Call{Kernel::Reduce, sum, {seed, stack}});
   motif.emplace_back(Call{casts ? Kernel::Cast : Kernel::Pack, result, {sum}});
-  if (draw::percent(builder.odds(20)))
+  if (draw::percent(builder.odds(35)))
     obstruct(builder, motif, motif.end() - 1, plain_span(draw::percent(70) ? result : sum, 0, 8));
   return motif;
 }
@@ -273,7 +275,10 @@ Motif draw_kernel(TileBuilder& builder) {
   if (kernel == Kernel::Cast) storage.element = storage.element == kF16 ? kF32 : kF16;
   const bool in_place = kernel != Kernel::Pack && kernel != Kernel::Cast && draw::percent(35);
   call.result = in_place ? call.operands[0] : builder.buffer(tile, storage, draw::percent(50));
+  const Span result = plain_span(call.result, 0, 8);
   motif.emplace_back(std::move(call));
+  // The result has a life of its own before the call.
+  if (draw::percent(builder.odds(15))) obstruct(builder, motif, motif.end() - 1, result);
   return motif;
 }
 

@@ -263,5 +263,30 @@ TEST_F(Cli, GeneratesForTheMachineOfAFile) {
   expect_exit(2, "prove k_tail.tile --machine other.machine");
 }
 
+TEST_F(Cli, RunsAgainAfterOneLoadAndNoticesAChangedParameter) {
+  EXPECT_EQ(expect_json(0, "run small.graph --runs 3 --check")["runs"], 3);
+  write("spoils.tile",
+        "program p\nbuffer w tile=0 f16[8]\nbuffer y tile=0 f16[8]\nparam w\nadd w <- w, w\ncopy y[0:16] <- "
+        "w[0:16]\noutput y\n");
+  EXPECT_THAT(expect_exit(1, "run spoils.tile --runs 2").out, testing::HasSubstr("run 2 gives other outputs"));
+  expect_exit(2, "run small.graph --runs 2 --engine interp");
+}
+
+TEST_F(Cli, HoldsADeepFp8ModelToItsCosine) {
+  write("deep.graph",
+        "graph deep\nmachine tiles=4\ninput x f16[8,64]\nparam all f16[3,64,64]\nrepeat 3 {\nh = carry x\nw = each "
+        "all\nt = matmul h, w\nnext h <- t\n}\noutput h\n");
+  EXPECT_GT(expect_json(0, "run deep.graph --check --fp8-scale=-4")["cosine"], 0.99);
+  // At this scale every value beyond 0.47 saturates.
+  EXPECT_LT(expect_json(1, "run deep.graph --check --fp8-scale=-9")["cosine"], 0.99);
+}
+
+TEST_F(Cli, TriesFusionOnlyWhereItIsAsked) {
+  write("fused.graph",
+        "graph g\nmachine tiles=4\ninput x f16[2,64] tiles=[0]\ng = gelu x\nq = cast g to=f8 tiles=[1]\noutput q\n");
+  EXPECT_THAT(expect_exit(0, "compile fused.graph --explain --fuse-at consumer").err,
+              testing::AllOf(testing::HasSubstr("at-consumer"), testing::Not(testing::HasSubstr("at-producer"))));
+}
+
 }  // namespace
 }  // namespace tileproof

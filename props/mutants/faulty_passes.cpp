@@ -41,6 +41,19 @@ std::vector<Kind*> all(TileProgram& program) {
   return found;
 }
 
+Program choose_pinned_grids(const Pass& real, Program program, const PassContext& context) {
+  for (Op& op : std::get<Graph>(program).ops) {
+    if (!op.sum_order) op.grid.reset();
+  }
+  return real.run(std::move(program), context);
+}
+
+void swap_binary_operands(Graph& graph) {
+  for (Op& op : graph.ops) {
+    if (op.kind == OpKind::Sub || op.kind == OpKind::Div) std::swap(op.operands[0], op.operands[1]);
+  }
+}
+
 void forget_merge_scale(TileProgram& program) {
   for (Call* call : all<Call>(program)) {
     if (call->kernel == Kernel::Merge) call->scale = 1;
@@ -318,6 +331,9 @@ Program activate_partials(const Pass& real, Program source, const PassContext& c
 
 std::vector<Mutant> faulty_passes() {
   return {
+      {"plan-jointly/pins-ignored", "plan-jointly", "a pinned grid is chosen afresh", choose_pinned_grids},
+      after("plan-jointly", "moves-the-wrong-way", "working where the second operand lies makes it the first",
+            swap_binary_operands),
       after("compose-copies", "drops-rounding", "a cast there and back becomes a copy", skip_round_trips),
       after("lower", "activation-tail-unwritten", "a GEMM's left operand is not cleared",
             leave_gemm_operand_uncleared<0>),

@@ -17,7 +17,7 @@ tileproof_library(compiler SOURCES
   passes/fuse_reduce.cpp passes/join_exchanges.cpp passes/work_in_place.cpp
   passes/drop_stale_clears.cpp passes/drop_tail_clears.cpp passes/drop_zero_clears.cpp passes/k_tails.cpp
   passes/keep_clears.cpp passes/known_bytes.cpp
-  passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/place.cpp
+  passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/occupancy.cpp passes/place.cpp
   plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
   plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp
   PUBLIC tileproof_kernels PRIVATE Threads::Threads)

@@ -46,9 +46,17 @@ FreshNames::FreshNames(const Graph& graph) {
 }
 
 std::string FreshNames::like(const std::string& hint) {
-  std::string name = hint;
-  for (int number = 2; !taken_.insert(name).second; ++number) name = hint + std::to_string(number);
-  return name;
+  if (taken_.insert(hint).second) return hint;
+  // Numbers are given out in order, so the end of the taken ones is found by doubling and halving.
+  const auto numbered = [&](std::size_t number) { return hint + std::to_string(number); };
+  std::size_t used = 1;
+  std::size_t unused = 2;
+  for (; taken_.contains(numbered(unused)); unused *= 2) used = unused;
+  while (unused - used > 1) {
+    const std::size_t middle = (used + unused) / 2;
+    (taken_.contains(numbered(middle)) ? used : unused) = middle;
+  }
+  return *taken_.insert(numbered(unused)).first;
 }
 
 ValueId add_op(Graph& graph, Op op) {

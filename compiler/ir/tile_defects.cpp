@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_set>
 
 #include "compiler/ir/limits.h"
@@ -78,15 +79,23 @@ Cause coverage_defect(const TileProgram& program, const Port& port) {
     shards.push_back(&shard);
     covered += element_count(program[shard.buffer].storage.logical);
   }
-  std::ranges::sort(shards, [](const Shard* a, const Shard* b) { return a->origin < b->origin; });
+  // Only shards that overlap on one axis are compared, so that is the axis that seems to be cut most often.
+  const Shape& shape = port.type.shape;
+  const Shape& sample = shards.empty() ? shape : program[shards.front()->buffer].storage.logical;
+  std::size_t swept = 0;
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+    if (shape[axis] / sample[axis] > shape[swept] / sample[swept]) swept = axis;
+  }
+  std::ranges::sort(shards, {}, [&](const Shard* shard) { return std::tie(shard->origin[swept], shard->origin); });
   for (std::size_t i = 0; i < shards.size(); ++i) {
     const Shard& a = *shards[i];
     const Shape& a_extents = program[a.buffer].storage.logical;
-    for (std::size_t j = i + 1; j < shards.size() && shards[j]->origin[0] < a.origin[0] + a_extents[0]; ++j) {
+    const std::int64_t a_end = a.origin[swept] + a_extents[swept];
+    for (std::size_t j = i + 1; j < shards.size() && shards[j]->origin[swept] < a_end; ++j) {
       const Shard& b = *shards[j];
       const Shape& b_extents = program[b.buffer].storage.logical;
       bool meet = true;
-      for (std::size_t axis = 1; meet && axis < a_extents.size(); ++axis) {
+      for (std::size_t axis = 0; meet && axis < a_extents.size(); ++axis) {
         meet = a.origin[axis] < b.origin[axis] + b_extents[axis] && b.origin[axis] < a.origin[axis] + a_extents[axis];
       }
       if (meet) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "compiler/passes/lifetimes.h"
+#include "compiler/passes/occupancy.h"
 #include "compiler/target/memory_rules.h"
 
 namespace tileproof {
@@ -84,25 +85,24 @@ bool place_in_order(TileProgram& program, const std::vector<Request>& requests, 
   const Machine& machine = program.machine;
   const Bytes region1 = machine.banks ? std::max(machine.banks->region1, machine.sram_begin) : machine.sram_begin;
   std::vector<AddressRange> taken;
-  for (auto request = requests.begin(); request != requests.end(); ++request) {
+  Occupancy occupancy(std::ssize(program.steps));
+  for (const Request& request : requests) program[request.buffer].address.reset();
+  for (const Request& request : requests) {
     taken.clear();
-    for (auto earlier = requests.begin(); earlier != request; ++earlier) {
-      const Bytes address = *program[earlier->buffer].address;
-      const AddressRange range{address, address + earlier->size};
-      if (std::ranges::count(request->apart_from, earlier->buffer) > 0) {
-        taken.push_back(elements_of(*machine.banks, range));
-      } else if (overlap(earlier->lifetime, request->lifetime)) {
-        taken.push_back(range);
-      }
+    occupancy.collect(request.lifetime, taken);
+    for (const BufferId id : request.apart_from) {
+      if (const Buffer& other = program[id]; other.address && other.tile == program[request.buffer].tile)
+        taken.push_back(elements_of(*machine.banks, {*other.address, *other.address + allocated_bytes(other.storage)}));
     }
     std::ranges::sort(taken, {}, &AddressRange::begin);
-    std::optional<Bytes>& address = program[request->buffer].address;
-    address.reset();
-    if (request->needs_region1 || (heed_preferences && request->prefers_region1)) {
-      address = first_fit(*request, taken, region1, machine.sram_end);
+    std::optional<Bytes>& address = program[request.buffer].address;
+    if (request.needs_region1 || (heed_preferences && request.prefers_region1)) {
+      address = first_fit(request, taken, region1, machine.sram_end);
     }
-    if (!address && !request->needs_region1) address = first_fit(*request, taken, machine.sram_begin, machine.sram_end);
+    if (!address && !request.needs_region1) address = first_fit(request, taken, machine.sram_begin, machine.sram_end);
     if (!address) return false;
+    // No buffer can begin before the next aligned address, and so neighbours join into one range.
+    occupancy.add(request.lifetime, {*address, round_up(*address + request.size, machine.align)});
   }
   return true;
 }
@@ -138,15 +138,21 @@ std::optional<std::vector<BufferId>> slow_weights(TileProgram& program, std::vec
   std::ranges::stable_sort(requests, std::ranges::greater{}, &Request::size);
   std::vector<const Request*> fullest{&requests.front()};
   Bytes needed = requests.front().size;
+  std::map<std::int64_t, Bytes> live_from;
+  for (const Request& request : requests) {
+    const Bytes size = request.lifetime.first <= request.lifetime.last ? request.size : 0;
+    live_from[request.lifetime.first] += size;
+    live_from[request.lifetime.last + 1] -= size;
+  }
+  for (Bytes live = 0; auto& [step, bytes] : live_from) bytes = live += bytes;
+  std::optional<std::int64_t> peak;
   for (const Request& newcomer : requests) {
-    std::vector<const Request*> live;
-    Bytes bytes = 0;
-    for (const Request& request : requests) {
-      if (!overlap(request.lifetime, {newcomer.lifetime.first, newcomer.lifetime.first})) continue;
-      live.push_back(&request);
-      bytes += request.size;
-    }
-    if (bytes > needed) std::tie(fullest, needed) = std::pair(live, bytes);
+    if (const Bytes bytes = live_from[newcomer.lifetime.first]; bytes > needed)
+      std::tie(peak, needed) = std::pair(newcomer.lifetime.first, bytes);
+  }
+  if (peak) fullest.clear();
+  for (const Request& request : requests) {
+    if (peak && overlap(request.lifetime, {*peak, *peak})) fullest.push_back(&request);
   }
   const Bytes capacity = program.machine.sram_end - program.machine.sram_begin;
   std::string message =

@@ -48,9 +48,16 @@ void write_query(const std::filesystem::path& directory, std::string_view name, 
   do {
     path = directory / fmt::format("{}-{:06}-{}.smt2", getpid(), written++, stem);
   } while (std::filesystem::exists(path, ignored));
-  std::ofstream file(path);
-  file << to_smtlib(stem, premises, formula, answer) << std::flush;
-  if (!file) throw InputError(fmt::format("cannot write {}", path.string()));
+  // Under its own name only once it is whole.
+  const std::filesystem::path part = directory / fmt::format(".{}.part", path.stem().string());
+  std::ofstream file(part);
+  file << to_smtlib(stem, premises, formula, answer);
+  file.close();
+  std::error_code error;
+  if (file) std::filesystem::rename(part, path, error);
+  if (file && !error) return;
+  std::filesystem::remove(part, ignored);
+  throw InputError(fmt::format("cannot write {}", path.string()));
 }
 
 }  // namespace

@@ -20,7 +20,13 @@ file(RELATIVE_PATH data_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL
 set_source_files_properties(installed.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPROOF_DATA_FROM_BINARY="${data_from_binary}")
 
-tileproof_tests(cli SOURCES tests/commands_test.cpp tests/onnx_test.cpp tests/prove_test.cpp
+if(TILEPROOF_SANITIZE STREQUAL "address")
+  add_executable(fuzz_readers fuzz/readers.cpp)
+  target_link_libraries(fuzz_readers PRIVATE tileproof_onnx tileproof_props -fsanitize=fuzzer)
+  tileproof_source_options(fuzz_readers)
+endif()
+
+tileproof_tests(cli SOURCES tests/commands_test.cpp tests/limits_test.cpp tests/onnx_test.cpp tests/prove_test.cpp
   tests/saved_files_test.cpp tests/usage_test.cpp
   LIBRARIES tileproof_onnx nlohmann_json::nlohmann_json)
 if(TILEPROOF_TESTS)

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/weights.h"
 #include "compiler/io/files.h"
+#include "compiler/ir/size_limits.h"
 #include "compiler/plan/quantize.h"
 #include "interp/tile_interpreter.h"
 #include "props/oracles/explain.h"
@@ -180,7 +181,7 @@ Model load_model(const std::string& path, const Arguments& arguments, bool feeds
   return file;
 }
 
-Rule read_rule(const std::string& path) { return parse_rule(read_file(path), path); }
+Rule read_rule(const std::string& path) { return parse_rule(read_file(path, FileKind::Text), path); }
 
 Joining joining_of(const Arguments& arguments) {
   Joining joining{.after = arguments.after, .known = known_passes(arguments)};
@@ -284,6 +285,9 @@ TileProgram compile_model(Program program, const Arguments& arguments, TileInput
   // A pass that follows `place` has the last word on addresses.
   const bool ends_placed = std::ranges::count(pipeline, Stage::Place, &Pass::stage) > 0;
   if (treatment == TileInput::AsItIs && !ends_placed) pipeline.push_back(find_pass("place", known));
+  if (is_graph || ends_placed || treatment == TileInput::AsItIs)
+    std::visit([](const auto& form) { require_room(form); }, program);
+  if (is_graph) require_lowerable(std::get<Graph>(program));
   const Milestones milestone = milestones_for(program);
   for (std::size_t index = 0; index < pipeline.size(); ++index) {
     milestone(fmt::format("compiling: {}, pass {} of {}", pipeline[index].name, index + 1, pipeline.size()));

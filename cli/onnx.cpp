@@ -16,7 +16,7 @@ onnx::Value read_value(const std::string& path) {
   const std::map<std::string_view, onnx::DataType> types{{"f2", Float16}, {"f4", Float},  {"f8", Double}, {"u1", Uint8},
                                                          {"u2", Uint16},  {"u4", Uint32}, {"i1", Int8},   {"i2", Int16},
                                                          {"i4", Int32},   {"i8", Int64},  {"b1", Bool}};
-  AnyNpyArray array = parse_any_npy(read_file(path), path);
+  AnyNpyArray array = parse_any_npy(read_file(path, FileKind::Npy), path);
   if (!types.contains(array.code)) throw InputError(fmt::format("{}: uint64 is not supported", path));
   return {types.at(array.code), array.shape, std::make_shared<onnx::Data>(std::move(array.bytes))};
 }
@@ -51,7 +51,7 @@ bool is_onnx(const std::string& path) { return path.ends_with(".onnx") || path.e
 
 Model load_onnx(const std::string& path, const Arguments& arguments, bool feeds_inputs) {
   const onnx::Options options = options_of(arguments);
-  std::string bytes = read_file(path);
+  std::string bytes = read_file(path, FileKind::Onnx);
   onnx::Imported imported;
   try {
     const onnx::Model model = onnx::read_model(bytes, std::filesystem::path(path).parent_path());

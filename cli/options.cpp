@@ -68,7 +68,7 @@ int job_count(const Arguments& arguments) {
 
 std::optional<Machine> machine_of(const Arguments& arguments) {
   if (arguments.machine.empty()) return std::nullopt;
-  const std::string text = read_file(arguments.machine);
+  const std::string text = read_file(arguments.machine, FileKind::Text);
   Scanner scanner(text, arguments.machine);
   std::optional<Machine> machine;
   skip_version(scanner);

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/tensors.h"
 #include "compiler/io/files.h"
+#include "compiler/ir/size_limits.h"
 #include "interp/graph_evaluator.h"
 #include "interp/numbers.h"
 #include "props/oracles/accuracy.h"
@@ -151,8 +152,10 @@ Exit run_command(const Arguments& arguments) {
   if (const auto finding = static_finding(model)) return report_finding(*finding, arguments);
   if (arguments.runs > 1 && arguments.engine != "sim")
     throw InputError("--runs needs the simulator: the interpreter starts each run afresh");
+  std::visit([](const auto& form) { require_runnable(form); }, model);
   const Milestones milestone = milestones_for(model);
   const TileProgram program = compile_model(model, arguments, TileInput::AsItIs);
+  require_runnable(program);
   const double compile_seconds = watch.lap();
   const auto files = output_files(program, loaded, arguments);
   const Program& as_written = loaded.as_written();

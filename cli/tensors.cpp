@@ -43,7 +43,7 @@ std::vector<double> values_of(NpyArray array) {
 using Given = std::variant<HostTensor, std::vector<double>>;
 
 Given read_tensor(const std::filesystem::path& path, const Feed& feed) {
-  NpyArray array = parse_npy(read_file(path), path.string());
+  NpyArray array = parse_npy(read_file(path, FileKind::Npy), path.string());
   if (array.shape != feed.type.shape) {
     throw InputError(fmt::format("{}: the shape is [{}], and {} is {}", path.string(), fmt::join(array.shape, ","),
                                  feed.name, to_text(feed.type)));

@@ -51,7 +51,7 @@ std::string outside_identity(Arguments arguments) {
   // It is recorded by its value, however it was spelt.
   arguments.pass_timeout.clear();
   std::string text = text_style(arguments).pass_options;
-  for (const std::string& rule : arguments.rules) text += read_file(rule);
+  for (const std::string& rule : arguments.rules) text += read_file(rule, FileKind::Text);
   if (arguments.plugin && std::filesystem::is_regular_file(*arguments.plugin)) text += read_file(*arguments.plugin);
   return text.empty() ? "" : fmt::format("{:016x}", hash_text(text));
 }

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 /// The contents of a `.npy` file with the values that the model brings for this name, if it brings any.
 std::optional<std::string> weight_file(const Model& model, const std::string& name, const ValueSource& source) {
   if (!model.imported) {
-    return source.data.empty() ? std::nullopt : std::optional(read_file(path_inside(model.folder, source.data)));
+    return source.data.empty() ? std::nullopt
+                               : std::optional(read_file(path_inside(model.folder, source.data), FileKind::Npy));
   }
   const auto found = model.imported->weights.find(name);
   return found == model.imported->weights.end() ? std::nullopt : std::optional(to_npy(found->second));
@@ -28,7 +29,8 @@ void write_once(const fs::path& folder, const fs::path& name, const std::string&
   if (!fs::exists(fs::symlink_status(path, ignored))) {
     make_folder(path.parent_path());
     write_file(path, contents);
-  } else if (!fs::is_regular_file(path, ignored) || read_file(path) != contents) {
+  } else if (!fs::is_regular_file(path, ignored) || fs::file_size(path, ignored) != contents.size() ||
+             read_file(path, FileKind::Npy) != contents) {
     throw InputError(fmt::format("cannot write {}: something else is there", (folder / name).string()));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/size_limits.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/transfer.h"
 
@@ -16,6 +17,7 @@ class Clocks {
   Clocks(const TileProgram& program, bool record) : program_(program), record_(record) {
     Tile tiles = 1;
     for (const Buffer& buffer : program.buffers) tiles = std::max(tiles, buffer.tile + 1);
+    if (record) require_recordable(program, tiles);
     now_.assign(tiles, 0);
     latest_.assign(tiles, kNone);
     for_each_executed(program, [&](std::size_t step, std::int64_t) {

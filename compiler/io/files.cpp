@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,30 +16,105 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLargestFile = std::size_t{1} << 32;
+constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+/// The size of a pipe is known only once it is in memory.
+constexpr std::size_t kLargestStream = 160 * kMebibyte;
+/// Each step, send, buffer and shard of a tile program takes a line, so this bounds them all.
+constexpr std::size_t kMostLines = std::size_t{1} << 25;
+
+struct SizeLimit {
+  std::size_t bytes;
+  std::string_view of;
+};
+
+SizeLimit size_limit(FileKind kind) {
+  switch (kind) {
+    case FileKind::Text: return {2048 * kMebibyte, "a text file"};
+    case FileKind::Npy: return {16385 * kMebibyte, "a .npy file"};  // A header, and the largest tensor in float64.
+    case FileKind::Onnx: return {2048 * kMebibyte, "an ONNX file; larger weights go in external data"};
+    default: return {4096 * kMebibyte, "a file"};
+  }
+}
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, int error) {
   throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error)));
 }
 
+class Reader {
+ public:
+  Reader(const fs::path& path, FileKind kind)
+      : path_(path), kind_(kind), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail("read", path, errno);
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() { close(descriptor_); }
+
+  std::string read_whole() {
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0) fail("read", path_, errno);
+    const bool is_regular = S_ISREG(status.st_mode);
+    limit_ = is_regular ? size_limit(kind_) : SizeLimit{kLargestStream, "a pipe or device; save it as a file"};
+    const std::size_t size = is_regular ? status.st_size : limit_.bytes;
+    check_size(size);
+    if (is_regular && kind_ == FileKind::Text && size > kMostLines) {
+      read_blocks([](std::string_view) {});
+      if (lseek(descriptor_, 0, SEEK_SET) != 0) fail("read", path_, errno);
+    }
+    std::string contents;
+    read_blocks([&](std::string_view block) {
+      // Growing would hold two copies, and pages that are reserved but never written cost nothing.
+      if (contents.capacity() < size && !contents.empty()) contents.reserve(size);
+      contents += block;
+    });
+    return contents;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("cannot read {}: {}", path_.string(), cause));
+  }
+
+  void check_size(std::size_t bytes) const {
+    if (bytes > limit_.bytes)
+      refuse(fmt::format("it passes the limit of {} MiB for {}", limit_.bytes / kMebibyte, limit_.of));
+  }
+
+  static std::size_t count_lines(std::string_view block) {
+    std::size_t lines = 0;
+    for (std::size_t at = 0; (at = block.find('\n', at)) != std::string_view::npos; ++at) ++lines;
+    return lines;
+  }
+
+  template <typename Take>
+  void read_blocks(const Take& take) const {
+    std::array<char, 1 << 16> buffer{};
+    for (std::size_t bytes = 0, lines = 0;;) {
+      const ssize_t got = read(descriptor_, buffer.data(), buffer.size());
+      if (got == 0) return;
+      if (got < 0 && errno == EINTR) continue;
+      if (got < 0) fail("read", path_, errno);
+      const std::string_view block(buffer.data(), got);
+      // No format begins so, and a file that was never filled in does.
+      if (bytes == 0 && kind_ != FileKind::Any && block.size() == buffer.size() &&
+          block.find_first_not_of('\0') == std::string_view::npos)
+        refuse("it begins with nothing but zero bytes");
+      check_size(bytes += block.size());
+      if (kind_ == FileKind::Text) lines += count_lines(block);
+      if (lines > kMostLines) refuse(fmt::format("it passes the limit of {} lines", kMostLines));
+      take(block);
+    }
+  }
+
+  const fs::path& path_;
+  FileKind kind_;
+  int descriptor_;
+  SizeLimit limit_{};
+};
+
 }  // namespace
 
-std::string read_file(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail("read", path, errno);
-  std::string contents;
-  std::array<char, 1 << 16> block{};
-  int error = 0;
-  for (ssize_t got = 1; got != 0 && error == 0;) {
-    got = read(descriptor, block.data(), block.size());
-    if (got > 0) contents.append(block.data(), got);
-    if (got < 0 && errno != EINTR) error = errno;
-    if (contents.size() > kLargestFile) error = EFBIG;
-  }
-  close(descriptor);
-  if (error != 0) fail("read", path, error);
-  return contents;
-}
+std::string read_file(const fs::path& path, FileKind kind) { return Reader(path, kind).read_whole(); }
 
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -6,8 +6,11 @@
 
 namespace tileproof {
 
-/// Throws InputError with the path and the cause.
-std::string read_file(const std::filesystem::path& path);
+/// What a file is meant to be, which settles its limits (docs/limits.md).
+enum class FileKind { Any, Text, Npy, Onnx };
+
+/// Throws InputError with the path and the cause. A file past a limit is refused without being held in memory.
+std::string read_file(const std::filesystem::path& path, FileKind kind = FileKind::Any);
 
 /// Writes beside `path` and then renames, so that the file is whole or as it was, whatever happens. A device or a
 /// pipe is written directly. Throws InputError with the path and the cause.

@@ -10,6 +10,25 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::size_t kMostStatements = std::size_t{1} << 20;
+/// Of all `parts=`, `tiles=` and `seeds=` together. A few characters can stand for a million of them.
+constexpr std::size_t kMostLayoutEntries = std::size_t{1} << 24;
+
+/// Counted before any is kept, since an Op takes far more memory than its line.
+void check_statement_count(Scanner ahead) {
+  for (std::size_t count = 0; ahead.next_statement(); ahead.rest_of_line()) {
+    if (++count > kMostStatements)
+      ahead.fail(ahead.position(), fmt::format("the graph passes the limit of {} statements", kMostStatements));
+  }
+}
+
+std::size_t layout_entries(const Op& op) {
+  std::size_t entries = op.sum_order ? op.sum_order->seeds.size() : 0;
+  if (!op.layout) return entries;
+  for (const Shape& runs : op.layout->parts) entries += runs.size();
+  return entries + op.layout->tiles.size();
+}
+
 /// The options of an operation, and how many of them, from the front, it cannot do without.
 struct Keys {
   std::vector<std::string_view> all;
@@ -45,7 +64,8 @@ struct FarEnds {
 
 void require_rank(std::initializer_list<const Shape*> lists, std::size_t rank, std::string_view keys) {
   for (const Shape* list : lists) {
-    const bool sane = std::ranges::all_of(*list, [](std::int64_t value) { return std::abs(value) <= kMaxElements; });
+    const bool sane =
+        std::ranges::all_of(*list, [](std::int64_t value) { return value >= -kMaxElements && value <= kMaxElements; });
     if (list->size() != rank) throw InputError(fmt::format("{} need one entry for each of the {} axes", keys, rank));
     if (!sane) throw InputError(fmt::format("{} hold a number that is too large", keys));
   }
@@ -93,6 +113,7 @@ class GraphParser {
 
   Graph parse(SourceMap* map) {
     graph_.name = parse_heading(in_, "graph");
+    check_statement_count(in_);
     while (in_.next_statement()) statement();
     finish_parse(find_defect(graph_), map_, map);
     return std::move(graph_);
@@ -212,6 +233,11 @@ class GraphParser {
     } catch (const InputError& error) {
       in_.fail(start_, error.what());
     }
+    layout_entries_ += layout_entries(op);
+    if (layout_entries_ > kMostLayoutEntries) {
+      in_.fail(start_,
+               fmt::format("the layouts pass the limit of {} parts, tiles and seeds in all", kMostLayoutEntries));
+    }
     if (!values_.emplace(name, value_id(graph_.ops.size())).second)
       in_.fail(start_, fmt::format("'{}' is defined twice", name));
     append(std::move(op));
@@ -227,6 +253,7 @@ class GraphParser {
   Graph graph_;
   std::unordered_map<std::string_view, ValueId> values_;
   Position start_;
+  std::size_t layout_entries_ = 0;
 };
 
 }  // namespace

@@ -64,6 +64,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   std::size_t best_distance = std::min<std::size_t>(3, word.size() / 3 + 1);
   for (const std::string_view candidate : known) {
     if (std::max(word.size(), candidate.size()) > kLongestWord) continue;
+    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= best_distance) continue;
     if (const std::size_t distance = edit_distance(word, candidate); distance < best_distance) {
       best = candidate;
       best_distance = distance;
@@ -195,11 +196,13 @@ double Scanner::real() {
 }
 
 Shape Scanner::integers() {
+  constexpr std::size_t kLongestList = 1024;
   Shape values;
   values.reserve(2);
   expect("[");
   if (accept("]")) return values;
   do {
+    if (values.size() == kLongestList) fail(position(), fmt::format("a list has at most {} numbers", kLongestList));
     values.push_back(integer());
   } while (accept(","));
   if (!accept("]")) fail_expecting("',' or ']'");

@@ -57,7 +57,7 @@ class TileParser {
   void statement() {
     start_ = in_.position();
     if (in_.accept("}")) {
-      --depth_;
+      if (depth_-- == 0) in_.fail(start_, "this '}' closes nothing");
       return add_step(End{});
     }
     if (Scanner ahead = in_; ahead.accept_word("send")) in_.fail(start_, "a send must stand inside 'exchange {'");
@@ -84,7 +84,7 @@ class TileParser {
       case Statement::Exchange: return exchange();
       case Statement::Repeat:
         add_step(Repeat{in_.integer()});
-        ++depth_;
+        if (const auto cause = loop_limit_defect(1, 1, depth_++)) in_.fail(start_, *cause);
         return in_.expect("{");
       default: return call(kernel_syntax()[word - static_cast<std::size_t>(Statement::FirstKernel)].kernel);
     }
@@ -276,7 +276,7 @@ class TileParser {
   TileProgram program_;
   std::unordered_map<std::string_view, BufferId> buffers_;
   Position start_;
-  int depth_ = 0;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace

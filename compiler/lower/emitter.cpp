@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "compiler/ir/size_limits.h"
+
 namespace tileproof {
 
 Sharded unallocated(const Layout& layout) {
@@ -16,6 +18,7 @@ Sharded unallocated(const Layout& layout) {
 Emitter::Emitter(const Graph& graph) : program_{graph.name, graph.machine} {}
 
 BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
+  require_at_most(static_cast<double>(program_.buffers.size() + 1), kMaxLoweredBuffers, "buffers");
   std::string name = hint;
   if (!names_.insert(name).second) {
     int& number = next_number_[hint];
@@ -70,6 +73,7 @@ BufferId Emitter::widened(BufferId source) {
 }
 
 void Emitter::send(Send send) {
+  require_at_most(static_cast<double>(program_.steps.size() + exchange_.sends.size() + 1), kMaxLoweredSteps, "steps");
   const Span& from = send.from;
   const auto [known, fresh] = send_of_source_.try_emplace({from.buffer, from.offset, from.width, from.rows, from.pitch},
                                                           exchange_.sends.size());
@@ -95,6 +99,7 @@ void Emitter::end_phase() {
   std::move(clears_.begin(), clears_.end(), std::back_inserter(steps));
   if (!exchange_.sends.empty()) steps.emplace_back(std::move(exchange_));
   std::move(local_.begin(), local_.end(), std::back_inserter(steps));
+  require_at_most(static_cast<double>(steps.size()), kMaxLoweredSteps, "steps");
   widened_.clear();
   clears_.clear();
   exchange_ = {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/size_limits.h"
 #include "compiler/lower/attention.h"
 #include "compiler/lower/moves.h"
 #include "compiler/lower/shardwise.h"
@@ -132,6 +133,7 @@ class Lowering {
 
 TileProgram lower(const Graph& graph) {
   if (const auto gap = find_plan_gap(graph)) throw InputError("the graph is not planned: " + *gap);
+  require_lowerable(graph);
   return Lowering(graph).run();
 }
 

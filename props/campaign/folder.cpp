@@ -57,7 +57,7 @@ std::set<fs::path> saved_cases(const fs::path& folder) {
 
 std::optional<CampaignReport> read_campaign(const fs::path& folder) {
   const fs::path file = folder / kRecordFile;
-  return is_there(file) ? std::optional(parse_record(read_file(file), file)) : std::nullopt;
+  return is_there(file) ? std::optional(parse_record(read_file(file, FileKind::Text), file)) : std::nullopt;
 }
 
 std::string build_identity() {

@@ -111,7 +111,9 @@ CaseFile parse_case(std::string_view text, std::string_view name) {
   return file;
 }
 
-CaseFile read_case(const std::filesystem::path& path) { return parse_case(read_file(path), path.string()); }
+CaseFile read_case(const std::filesystem::path& path) {
+  return parse_case(read_file(path, FileKind::Text), path.string());
+}
 
 std::string to_text(const CaseFile& file) {
   const Case& content = file.content;

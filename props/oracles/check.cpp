@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/driver/planning.h"
+#include "compiler/ir/size_limits.h"
 #include "compiler/ir/text.h"
 #include "compiler/plan/plan.h"
 #include "props/cases/trial_draws.h"
@@ -31,18 +32,12 @@ bool has_outputs(const Program& program) {
 }
 
 /// Before any values are drawn for it.
-void require_room(const Program& program) {
-  const auto* graph = std::get_if<Graph>(&program);
-  if (graph == nullptr) return;
-  constexpr Bytes kQuickToDraw = Bytes{1} << 26;
-  const Bytes sram = graph->machine.tiles * (graph->machine.sram_end - graph->machine.sram_begin);
-  for (const Op& op : graph->ops) {
-    if (const Bytes size = element_count(op.type.shape) * element_bytes(op.type.element);
-        size > std::max(sram, kQuickToDraw)) {
-      throw DoesNotFit(fmt::format("the program does not fit: {} needs {} bytes, and all tiles together have {}",
-                                   op.name, size, sram));
-    }
+void require_within_limits(const Program& program, bool is_run) {
+  if (const auto* graph = std::get_if<Graph>(&program)) {
+    require_room(*graph);
+    require_lowerable(*graph);
   }
+  if (is_run) std::visit([](const auto& form) { require_runnable(form); }, program);
 }
 
 /// Two graphs are compared as they would be compiled, since only a plan fixes the order of their sums.
@@ -359,7 +354,8 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
 Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch) {
   return guarded([&] {
     if (verifier.trials < 1 && !content.validate) throw InternalError("the case would be neither tested nor validated");
-    require_room(content.program);
+    require_within_limits(content.program, verifier.trials > 0);
+    if (content.target) require_within_limits(*content.target, verifier.trials > 0);
     return CaseChecker(content, verifier, watch).run();
   });
 }

@@ -36,7 +36,7 @@ NightChecks read_night_checks(const std::vector<std::filesystem::path>& folders)
     std::array<char, 32> date{};
     std::strftime(date.data(), date.size(), "%Y-%m-%d %H:%M UTC", gmtime_r(&status.st_mtime, &time));
     NightChecks night{date.data()};
-    std::istringstream lines(read_file(path));
+    std::istringstream lines(read_file(path, FileKind::Text));
     for (std::string line; std::getline(lines, line);) {
       if (auto check = check_of(line, folder)) night.checks.push_back(std::move(*check));
     }

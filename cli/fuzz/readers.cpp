@@ -1,0 +1,94 @@
+// libFuzzer targets for everything that reads a user's file. TILEPROOF_FUZZ names one; ci/sanitize runs them all.
+// Any bytes must give a value or an InputError, and a value must survive being written and read again.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "compiler/io/npy.h"
+#include "compiler/io/onnx/import.h"
+#include "compiler/ir/rule.h"
+#include "props/cases/case_file.h"
+
+namespace tileproof {
+namespace {
+
+void require(bool holds, std::string_view property, std::string_view shown = {}) {
+  if (holds) return;
+  fmt::print(stderr, "broken: {}\n{}", property, shown);
+  std::abort();
+}
+
+template <typename Read>
+auto unless_refused(const Read& read) -> std::optional<decltype(read())> {
+  try {
+    return read();
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// A refusal of printed text escapes, and so is a crash with the parser's own message.
+template <typename Value, typename Parse>
+void check_round_trip(const Value& value, const Parse& parse) {
+  const std::string text = to_text(value);
+  const Value again = parse(text);
+  require(to_text(again) == text, "printed text prints as itself", text);
+  if constexpr (std::equality_comparable<Value>) require(again == value, "printed text gives the same value", text);
+}
+
+template <typename Parse>
+void fuzz_text(std::string_view bytes, const Parse& parse) {
+  if (const auto value = unless_refused([&] { return parse(bytes); })) check_round_trip(*value, parse);
+}
+
+Graph graph_of(std::string_view text) { return parse_graph(text); }
+TileProgram tiles_of(std::string_view text) { return parse_tile_program(text); }
+Rule rule_of(std::string_view text) { return parse_rule(text, "<text>"); }
+
+void fuzz_case(std::string_view bytes) {
+  fuzz_text(bytes, [](std::string_view text) { return parse_case(text, "<text>"); });
+}
+
+void fuzz_npy(std::string_view bytes) {
+  if (const auto any = unless_refused([&] { return parse_any_npy(bytes, "<bytes>"); }))
+    require(std::ssize(any->bytes) == element_count(any->shape) * (any->code[1] - '0'), "the bytes fill the shape");
+  const auto array = unless_refused([&] { return parse_npy(bytes, "<bytes>"); });
+  if (!array || (array->kind != NpyArray::Kind::F16 && array->kind != NpyArray::Kind::F32)) return;
+  const ElementType element = array->kind == NpyArray::Kind::F16 ? kF16 : kF32;
+  const NpyArray again = parse_npy(to_npy({{element, array->shape}, array->bytes}), "<bytes>");
+  require(again.shape == array->shape && again.bytes == array->bytes, "a written array reads as itself");
+}
+
+void fuzz_onnx(std::string_view bytes) {
+  const auto imported = unless_refused([&] { return onnx::import_bytes(bytes); });
+  if (!imported) return;
+  require(!find_defect(imported->graph), "an imported graph is well formed");
+  check_round_trip(imported->graph, graph_of);
+}
+
+using Target = void (*)(std::string_view);
+
+Target chosen_target() {
+  const std::map<std::string_view, Target> targets{
+      {"graph", [](std::string_view bytes) { fuzz_text(bytes, graph_of); }},
+      {"tile", [](std::string_view bytes) { fuzz_text(bytes, tiles_of); }},
+      {"rule", [](std::string_view bytes) { fuzz_text(bytes, rule_of); }},
+      {"case", fuzz_case},
+      {"npy", fuzz_npy},
+      {"onnx", fuzz_onnx}};
+  const char* name = std::getenv("TILEPROOF_FUZZ");
+  const auto found = targets.find(name == nullptr ? "" : name);
+  require(found != targets.end(), "TILEPROOF_FUZZ is graph, tile, rule, case, npy or onnx");
+  return found->second;
+}
+
+}  // namespace
+}  // namespace tileproof
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const tileproof::Target target = tileproof::chosen_target();
+  target({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -16,6 +16,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
+include(cmake/sanitize.cmake)
 include(cmake/targets.cmake)
 find_package(fmt REQUIRED)
 if(TILEPROOF_TESTS)

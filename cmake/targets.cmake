@@ -12,8 +12,10 @@ endif()
 
 function(tileproof_source_options target)
   # Engines must agree bit for bit, so the compiler may not fuse a multiplication and an addition by itself.
+  # Clang blames the caller of std::stable_sort for a deprecated function inside libstdc++ 12.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -ffp-contract=off
-    $<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion> $<$<BOOL:${TILEPROOF_WERROR}>:-Werror>)
+    "$<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion;-Wno-deprecated-declarations>"
+    $<$<BOOL:${TILEPROOF_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
 endfunction()
 

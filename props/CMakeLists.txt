@@ -22,6 +22,11 @@ tileproof_library(props SOURCES
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_scaling.cpp)
+target_link_libraries(bench_scaling PRIVATE tileproof_props)
+set_target_properties(bench_scaling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+tileproof_source_options(bench_scaling)
+
 tileproof_tests(props SOURCES tests/attention_test.cpp
   tests/campaign_test.cpp tests/cases_test.cpp tests/mutants_test.cpp tests/nightly_test.cpp
   tests/padding_test.cpp tests/pairs_test.cpp

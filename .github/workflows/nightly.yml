@@ -1,4 +1,5 @@
-# One job builds, the others only run its binary, and the last judges the shards as a whole.
+# One job builds, the others only run its binary, and the last judges the shards as a whole. The sanitizers need
+# builds of their own.
 name: nightly
 
 on:
@@ -58,6 +59,27 @@ jobs:
         with:
           name: checks
           path: night
+          overwrite: true
+
+  sanitize:
+    runs-on: ubuntu-latest
+    container:
+      image: debian:12
+      # ThreadSanitizer restarts a program without address randomisation, which the usual profile forbids.
+      options: --security-opt seccomp=unconfined
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [address, thread, fuzz]
+    steps:
+      - uses: actions/checkout@v4
+      - run: SANITIZE_SECONDS=300 ci/sanitize ${{ matrix.part }}
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: sanitize-${{ matrix.part }}
+          path: build-*/reports
           overwrite: true
 
   shard:

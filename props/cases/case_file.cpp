@@ -69,6 +69,14 @@ bool find_header(Scanner& in) {
   return false;
 }
 
+/// With no space at either end, where reading would drop it.
+std::string on_one_line(std::string_view given) {
+  std::string text(given);
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
 void parse_keys(Scanner& in, CaseFile& file) {
   while (in.next_statement()) {
     const Position where = in.position();
@@ -81,14 +89,9 @@ void parse_keys(Scanner& in, CaseFile& file) {
     if (key == "levels") file.content.compare_levels = true;
     if (key == "expect") file.expect_pass = in.one_of(std::array{"pass"sv, "fail"sv}, "a verdict") == 0;
     if (key == "signature") file.signature = in.token("a signature");
-    if (key == "known") file.known = in.rest_of_line();
-    if (key == "note") file.note = in.rest_of_line();
+    if (key == "known") file.known = on_one_line(in.rest_of_line());
+    if (key == "note") file.note = on_one_line(in.rest_of_line());
   }
-}
-
-std::string on_one_line(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  return text;
 }
 
 }  // namespace

@@ -148,5 +148,11 @@ TEST(Listing, MarksWhatAPassChangedAndLeavesOutLongStretches) {
             "  ... 98 lines\n  gelu y <- y\n  gelu y <- y\n  gelu y <- y\n- fill y[0:8]\n+ fill y[0:16]\n  output y\n");
 }
 
+TEST(CaseFile, ControlCharactersAroundANoteDoNotChangeItsText) {
+  const std::string text = to_text(parse_case("#! case 1\n#! note \1a\2b\3\n#! known \4\nprogram p\n", "case"));
+  EXPECT_NE(text.find("#! note a b\n"), std::string::npos) << text;
+  EXPECT_EQ(to_text(parse_case(text, "case")), text);
+}
+
 }  // namespace
 }  // namespace tileproof

@@ -90,8 +90,8 @@ TEST_F(Limits, WhatIsTooLongToRunCanStillBeProved) {
 }
 
 TEST_F(Limits, ThousandsOfBuffersOnATileShareMemoryOnlyWhereTheyMay) {
-  constexpr int kCount = 700;
-  std::string text = "program p\nmachine tiles=1 sram=0:16384 banks=none\nbuffer x tile=0 f16[8]\ninput x\n";
+  constexpr int kCount = 4500;
+  std::string text = "program p\nmachine tiles=1 sram=0:81920 banks=none\nbuffer x tile=0 f16[8]\ninput x\n";
   for (int index = 0; index < kCount + 50; ++index) {
     if (index < kCount) text += fmt::format("buffer t{0} tile=0 f16[{1}]\n", index, 8 + index % 3 * 8);
     if (index < kCount)

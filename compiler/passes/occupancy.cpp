@@ -5,7 +5,8 @@
 namespace tileproof {
 namespace {
 
-constexpr std::size_t kMostRecent = 512;
+/// Below this, scanning a list is faster than building the trees.
+constexpr std::size_t kFewRanges = 4096;
 
 void join(std::map<Bytes, Bytes>& ranges, AddressRange range) {
   auto next = ranges.upper_bound(range.begin);
@@ -32,7 +33,7 @@ Occupancy::Occupancy(std::int64_t steps)
 void Occupancy::add(Lifetime lifetime, AddressRange range) {
   if (lifetime.first > lifetime.last) return;
   recent_.emplace_back(lifetime, range);
-  if (recent_.size() < kMostRecent) return;
+  if (lasting_.empty() && recent_.size() < kFewRanges) return;
   for (const auto& entry : recent_) {
     const Lifetime during = entry.first;
     for_each_cover(leaf(during.first), leaf(during.last),

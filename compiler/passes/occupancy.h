@@ -26,7 +26,7 @@ class Occupancy {
   std::int64_t leaf(std::int64_t step) const { return leaves_ + step + 1; }
 
   std::int64_t leaves_;
-  std::vector<std::pair<Lifetime, AddressRange>> recent_;  ///< Not in the trees yet: a short list is faster.
+  std::vector<std::pair<Lifetime, AddressRange>> recent_;  ///< Not in the trees yet.
   Tree lasting_;                                           ///< Taken during all the steps of a node.
   Tree beginning_;                                         ///< Taken from one of them on.
 };

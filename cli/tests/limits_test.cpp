@@ -50,7 +50,7 @@ TEST_F(Limits, EveryCommandRefusesEndlessAndHugeFiles) {
 }
 
 TEST_F(Limits, AGraphHasBoundedStatementsAndLayouts) {
-  std::string lines(2 * ((1 << 20) + 1), '\n');
+  std::string lines((std::size_t{1} << 21) + 2, '\n');
   for (std::size_t at = 0; at < lines.size(); at += 2) lines[at] = '}';
   expect_text_refused({"compile"}, "graph g\n" + lines, "limit of 1048576 statements");
   expect_text_refused({"compile"}, "graph g\n" + repeated("input x{} f16[1048576] parts=[1048576*1] tiles=[0]\n", 17),

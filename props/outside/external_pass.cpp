@@ -100,7 +100,8 @@ Finding nonsense(std::string story) {
 /// A parser's message, with the line that it points at: nobody has the file to look it up in.
 std::string parse_story(const std::string& message, std::string_view text) {
   const std::vector<std::string_view> lines = lines_of(text);
-  const std::size_t line = std::strtoull(message.c_str() + message.find(':') + 1, nullptr, 10);
+  const std::size_t colon = message.find(':');
+  const std::size_t line = colon == std::string::npos ? 0 : std::strtoull(&message[colon + 1], nullptr, 10);
   if (line == 0 || line > lines.size()) return message + ".\n";
   return quotation(message, {lines[line - 1]});
 }

@@ -69,8 +69,9 @@ bool is_sane(const TileProgram& program, const Span& span) {
 }
 
 /// Makes the first row that `chosen` writes the only output. A whole buffer is safe to observe only with all of its
-/// writers, and one row needs few: those from other sources go, unless they write part of it.
-void observe_row(TileProgram& program, const Copy& chosen) {
+/// writers, and one row needs few: those from other sources go, unless they write part of it. If `at` gives its place
+/// among the units, so do those from its own source that are not next to it.
+void observe_row(TileProgram& program, const Copy& chosen, std::optional<std::size_t> at) {
   constexpr Bytes kViewAlign = 8;
   const Span& row = chosen.to;
   const Buffer& buffer = program[row.buffer];
@@ -85,7 +86,8 @@ void observe_row(TileProgram& program, const Copy& chosen) {
   const std::vector<Unit> units = units_of(program);
   for (std::size_t index = units.size(); index-- > 0;) {
     const auto other = as_copy(program, units[index]);
-    if (!other || other->to.buffer != row.buffer || other->from.buffer == chosen.from.buffer) continue;
+    const bool is_near = !at || (index + 1 >= *at && index <= *at + 1);
+    if (!other || other->to.buffer != row.buffer || (is_near && other->from.buffer == chosen.from.buffer)) continue;
     if (!is_sane(program, other->to) ||
         !offsets_overlap(other->to, plain_span({}, begin, row.offset + row.width - begin)))
       remove_units(program, index, index + 1, Feeding::Nothing);
@@ -130,13 +132,18 @@ std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& 
     edits.push_back(slice_edit(buffer_id(index), kAnyDepth));
     edits.emplace_back([=](TileProgram& edited) { observe_only(edited, buffer_id(index)); });
   }
-  for (const Unit& unit : units <= kFewSteps ? units_of(program) : std::vector<Unit>{}) {
-    const auto copy = as_copy(program, unit);
+  const std::vector<Unit> few = units <= kFewSteps ? units_of(program) : std::vector<Unit>{};
+  for (std::size_t index = 0; index < few.size(); ++index) {
+    const auto copy = as_copy(program, few[index]);
     if (!copy) continue;
-    edits.emplace_back([=](TileProgram& edited) { observe_row(edited, *copy); });
+    const auto observe = [&](const Copy& row) {
+      for (const auto at : {std::optional<std::size_t>{}, std::optional(index)})
+        edits.emplace_back([=](TileProgram& edited) { observe_row(edited, row, at); });
+    };
+    observe(*copy);
     if (Copy last = *copy; last.to.rows > 1 && is_sane(program, last.to)) {
       last.to = plain_span(last.to.buffer, end_of(last.to) - last.to.width, last.to.width);
-      edits.emplace_back([=](TileProgram& edited) { observe_row(edited, last); });
+      observe(last);
     }
   }
   for (std::int64_t index = 0; index < std::ssize(program.outputs) && program.outputs.size() > 1; ++index) {

@@ -15,7 +15,9 @@ bool is_light(const TileProgram& program, const Exchange& exchange) {
   std::unordered_map<Tile, Bytes> received;
   for (const Send& send : exchange.sends) {
     for (const Span& to : send.to) {
-      if (!is_empty(to) && (received[program[to.buffer].tile] += to.rows * to.width) > most) return false;
+      Bytes& bytes = received[program[to.buffer].tile];
+      bytes += is_empty(to) ? 0 : to.rows * to.width;
+      if (bytes > most) return false;
     }
   }
   return true;

@@ -78,8 +78,9 @@ TEST(Mutants, TellASurvivorACrashAndAFalseAccusationApart) {
 }
 
 TEST(Mutants, ThatAreEquivalentAreValidatedWhereverTheirConditionIsFalse) {
-  const Measurement measurement = measure(
-      {named("drop-clears/past-the-activation"), named("fuse-output/whole-column-groups")}, {.seeds = 1, .cases = 800});
+  const Measurement measurement =
+      measure({named("drop-clears/past-the-activation"), named("fuse-output/whole-column-groups")},
+              {.seeds = 1, .cases = 3000});
   for (const std::vector<Hunt>& hunts : measurement.hunts) {
     EXPECT_FALSE(hunts[0].cases);
     EXPECT_GT(hunts[0].overruled, 0);

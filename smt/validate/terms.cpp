@@ -156,7 +156,9 @@ Label Terms::binary(Operator op, Label first, Label second) {
   second = without(Operator::Quiet, second);
   if (op == Operator::Sub && second == kZero)
     return traits(first).quiet ? first : make(Operator::Quiet, {.quiet = true}, first);
-  if (const Expression inner = expression(first); op == Operator::Sub && first == second && inner.op == op && inner.first == inner.second) return first;
+  if (const Expression inner = expression(first);
+      op == Operator::Sub && first == second && inner.op == op && inner.first == inner.second)
+    return first;
   if (op == Operator::Sub || op == Operator::Div) return make(op, {.quiet = true}, first, second);
   if (second < first) std::swap(first, second);
   if (second == kZero) return kZero;

@@ -142,7 +142,7 @@ void overrun_large_counts(const Moment& now) {
   const Call* call = now.call_of(Kernel::Add) != nullptr ? now.call_of(Kernel::Add) : now.call_of(Kernel::Mul);
   if (call == nullptr || call->result != call->operands[0]) return;
   const std::int64_t words = physical_bytes(now.program[call->result].storage) / 8;
-  for (Bytes byte = 8 * words; byte < 8 * 3 * (words * 0x5556 >> 16); ++byte) now.scribble(call->result, byte, 0);
+  for (Bytes byte = 8 * words; byte < (words * 0x5556 >> 16) * 3 * 8; ++byte) now.scribble(call->result, byte, 0);
 }
 
 void lose_half_word_patterns(const Moment& now) {

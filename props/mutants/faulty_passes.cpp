@@ -295,6 +295,7 @@ Program claim_neighbours(const Pass& real, Program graph, const PassContext& con
   for (Exchange* exchange : all<Exchange>(program)) {
     for (Send& send : exchange->sends) {
       std::vector<Span*> to;
+      to.reserve(send.to.size());
       for (Span& span : send.to) to.push_back(&span);
       edit(to, send.from);
     }

@@ -10,7 +10,8 @@ using TileEdit = std::function<void(TileProgram&)>;
 using GraphEdit = std::function<void(Graph&)>;
 
 /// Edits that remove steps, sends and outputs. `focus` names the buffer in which the fault showed, if that is known.
-std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus);
+/// `narrowly`, a row is observed with next to none of its neighbours, which may leave the fault with another story.
+std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus, bool narrowly = false);
 
 /// Edits that put one transfer in place of several steps. The program must have no static fault.
 std::vector<TileEdit> bridge_edits(const TileProgram& program);

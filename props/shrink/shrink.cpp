@@ -136,7 +136,9 @@ std::vector<Edit> last_edits(const Case& content, const std::string& /*focus*/) 
       interp::find_static_fault(*program))
     return {};
   std::vector<Edit> edits;
-  for (const TileEdit& edit : bridge_edits(*program)) edits.push_back(on_case(edit, idle_buffers(*program)));
+  const std::vector<Shard> idle = idle_buffers(*program);
+  for (const TileEdit& edit : bridge_edits(*program)) edits.push_back(on_case(edit, idle));
+  for (const TileEdit& edit : step_edits(*program, "", true)) edits.push_back(on_case(edit, idle));
   return edits;
 }
 

@@ -107,7 +107,7 @@ void unwrap_loop(TileProgram& program, std::size_t repeat) {
 
 }  // namespace
 
-std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus) {
+std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& focus, bool narrowly) {
   constexpr int kAnyDepth = 1 << 20;
   std::vector<TileEdit> edits;
   if (const auto found = std::ranges::find(program.buffers, focus, &Buffer::name); found != program.buffers.end()) {
@@ -137,8 +137,8 @@ std::vector<TileEdit> step_edits(const TileProgram& program, const std::string& 
     const auto copy = as_copy(program, few[index]);
     if (!copy) continue;
     const auto observe = [&](const Copy& row) {
-      for (const auto at : {std::optional<std::size_t>{}, std::optional(index)})
-        edits.emplace_back([=](TileProgram& edited) { observe_row(edited, row, at); });
+      const auto at = narrowly ? std::optional(index) : std::nullopt;
+      edits.emplace_back([=](TileProgram& edited) { observe_row(edited, row, at); });
     };
     observe(*copy);
     if (Copy last = *copy; last.to.rows > 1 && is_sane(program, last.to)) {

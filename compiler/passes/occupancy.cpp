@@ -1,19 +1,20 @@
 #include "compiler/passes/occupancy.h"
 
-#include <bit>
-
 namespace tileproof {
 namespace {
 
-/// Below this, scanning a list is faster than building the trees.
-constexpr std::size_t kFewRanges = 4096;
+/// Up to this, scanning a list is faster than building the trees.
+constexpr std::size_t kFewBuffers = 256;
 
-void join(std::map<Bytes, Bytes>& ranges, AddressRange range) {
-  auto next = ranges.upper_bound(range.begin);
-  const bool continues = next != ranges.begin() && std::prev(next)->second >= range.begin;
-  Bytes& end = (continues ? std::prev(next) : ranges.emplace_hint(next, range.begin, range.end))->second;
-  end = std::max(end, range.end);
-  for (; next != ranges.end() && next->first <= end; next = ranges.erase(next)) end = std::max(end, next->second);
+void join(std::vector<AddressRange>& ranges, AddressRange range) {
+  const auto first = std::ranges::lower_bound(ranges, range.begin, {}, &AddressRange::end);
+  const auto last = std::ranges::upper_bound(first, ranges.end(), range.end, {}, &AddressRange::begin);
+  if (first == last) {
+    ranges.insert(first, range);
+    return;
+  }
+  *first = {std::min(first->begin, range.begin), std::max(last[-1].end, range.end)};
+  ranges.erase(first + 1, last);
 }
 
 /// Visits the fewest nodes that together have just the leaves from `first` to `last`.
@@ -27,34 +28,40 @@ void for_each_cover(std::int64_t first, std::int64_t last, const Visit& visit) {
 
 }  // namespace
 
-Occupancy::Occupancy(std::int64_t steps)
-    : leaves_(static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(steps + 2)))) {}
+Occupancy::Occupancy(std::vector<std::int64_t> first_steps) : first_steps_(std::move(first_steps)) {
+  if (first_steps_.size() <= kFewBuffers) {
+    list_.reserve(first_steps_.size());
+    return;
+  }
+  std::ranges::sort(first_steps_);
+  first_steps_.erase(std::ranges::unique(first_steps_).begin(), first_steps_.end());
+  lasting_.resize(2 * first_steps_.size());
+  beginning_.resize(lasting_.size());
+}
+
+std::int64_t Occupancy::leaf(std::int64_t step) const {
+  return std::ssize(first_steps_) + (std::ranges::upper_bound(first_steps_, step) - first_steps_.begin()) - 1;
+}
 
 void Occupancy::add(Lifetime lifetime, AddressRange range) {
   if (lifetime.first > lifetime.last) return;
-  recent_.emplace_back(lifetime, range);
-  if (lasting_.empty() && recent_.size() < kFewRanges) return;
-  for (const auto& entry : recent_) {
-    const Lifetime during = entry.first;
-    for_each_cover(leaf(during.first), leaf(during.last),
-                   [&](std::int64_t node) { join(lasting_[node], entry.second); });
-    for (std::int64_t node = leaf(during.first); node > 0; node /= 2) join(beginning_[node], entry.second);
-  }
-  recent_.clear();
+  if (lasting_.empty()) return list_.push_back({lifetime, range});
+  const std::int64_t first = leaf(lifetime.first);
+  for_each_cover(first, leaf(lifetime.last), [&](std::int64_t node) { join(lasting_[node], range); });
+  for (std::int64_t node = first; node > 0; node /= 2) join(beginning_[node], range);
 }
 
 void Occupancy::collect(Lifetime lifetime, std::vector<AddressRange>& taken) const {
-  for (const auto& [during, range] : recent_) {
+  for (const auto& [during, range] : list_) {
     if (overlap(during, lifetime)) taken.push_back(range);
   }
   if (lasting_.empty() || lifetime.first > lifetime.last) return;
-  const auto take = [&](const Tree& tree, std::int64_t node) {
-    const auto found = tree.find(node);
-    if (found == tree.end()) return;
-    for (const auto& [begin, end] : found->second) taken.push_back({begin, end});
+  const auto take = [&](const std::vector<AddressRange>& ranges) {
+    taken.insert(taken.end(), ranges.begin(), ranges.end());
   };
-  for (std::int64_t node = leaf(lifetime.first); node > 0; node /= 2) take(lasting_, node);
-  for_each_cover(leaf(lifetime.first), leaf(lifetime.last), [&](std::int64_t node) { take(beginning_, node); });
+  const std::int64_t first = leaf(lifetime.first);
+  for (std::int64_t node = first; node > 0; node /= 2) take(lasting_[node]);
+  for_each_cover(first, leaf(lifetime.last), [&](std::int64_t node) { take(beginning_[node]); });
 }
 
 }  // namespace tileproof

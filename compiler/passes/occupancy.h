@@ -1,18 +1,17 @@
 // Which addresses of one tile are taken during which steps.
 #pragma once
 
-#include <map>
-
 #include "compiler/passes/lifetimes.h"
 #include "compiler/target/memory_rules.h"
 
 namespace tileproof {
 
-/// A lifetime meets another if it holds the other's first step, or begins during it. A segment tree over the steps
+/// A lifetime meets another if it holds the other's first step, or the reverse. A segment tree over the first steps
 /// answers both questions, and its nodes join ranges that touch, so an answer's length does not grow with the buffers.
 class Occupancy {
  public:
-  explicit Occupancy(std::int64_t steps);
+  /// Only lifetimes that begin at one of these steps may be added or asked about.
+  explicit Occupancy(std::vector<std::int64_t> first_steps);
 
   void add(Lifetime lifetime, AddressRange range);
 
@@ -20,15 +19,16 @@ class Occupancy {
   void collect(Lifetime lifetime, std::vector<AddressRange>& taken) const;
 
  private:
-  /// For each node in use, disjoint ranges: the end of each by its beginning.
-  using Tree = std::map<std::int64_t, std::map<Bytes, Bytes>>;
+  /// For each node, sorted ranges that do not touch.
+  using Tree = std::vector<std::vector<AddressRange>>;
 
-  std::int64_t leaf(std::int64_t step) const { return leaves_ + step + 1; }
+  /// The leaf of the last first step up to this one.
+  std::int64_t leaf(std::int64_t step) const;
 
-  std::int64_t leaves_;
-  std::vector<std::pair<Lifetime, AddressRange>> recent_;  ///< Not in the trees yet.
-  Tree lasting_;                                           ///< Taken during all the steps of a node.
-  Tree beginning_;                                         ///< Taken from one of them on.
+  std::vector<std::int64_t> first_steps_;
+  std::vector<std::pair<Lifetime, AddressRange>> list_;  ///< In place of the trees, for a few buffers.
+  Tree lasting_;                                         ///< Taken during all the steps of a node.
+  Tree beginning_;                                       ///< Taken from one of them on.
 };
 
 }  // namespace tileproof

@@ -49,7 +49,7 @@ void add_gemm_rules(const TileProgram& program, const Call& gemm, std::vector<Re
   left.apart_from.push_back(output.buffer);
 }
 
-/// The requests of each tile.
+/// The requests of each tile, in the order of their buffers.
 std::map<Tile, std::vector<Request>> gather_requests(const TileProgram& program, const PassContext& context) {
   const std::vector<Lifetime> lifetimes = find_lifetimes(program, context);
   std::vector<Request> requests;
@@ -85,7 +85,10 @@ bool place_in_order(TileProgram& program, const std::vector<Request>& requests, 
   const Machine& machine = program.machine;
   const Bytes region1 = machine.banks ? std::max(machine.banks->region1, machine.sram_begin) : machine.sram_begin;
   std::vector<AddressRange> taken;
-  Occupancy occupancy(std::ssize(program.steps));
+  taken.reserve(requests.size());
+  std::vector<std::int64_t> first_steps(requests.size());
+  std::ranges::transform(requests, first_steps.begin(), [](const Request& request) { return request.lifetime.first; });
+  Occupancy occupancy(std::move(first_steps));
   for (const Request& request : requests) program[request.buffer].address.reset();
   for (const Request& request : requests) {
     taken.clear();
@@ -186,7 +189,7 @@ std::set<BufferId> find_room_to_pin(TileProgram program, const std::vector<Buffe
     const auto try_to_pin = [&](std::span<const BufferId> some) {
       std::vector<Request> trial = settled;
       for (const BufferId buffer : some)
-        std::ranges::find(trial, buffer, &Request::buffer)->lifetime = {-1, std::ssize(program.steps)};
+        std::ranges::lower_bound(trial, buffer, {}, &Request::buffer)->lifetime = {-1, std::ssize(program.steps)};
       const auto slow = slow_weights(program, trial);
       if (!slow || (slow_already && !std::ranges::includes(*slow_already, *slow))) return false;
       settled = std::move(trial);
@@ -194,7 +197,11 @@ std::set<BufferId> find_room_to_pin(TileProgram program, const std::vector<Buffe
       return true;
     };
     if (try_to_pin(buffers) || buffers.size() == 1) continue;
-    for (const BufferId& buffer : buffers) try_to_pin({&buffer, 1});
+    // Each try places the whole tile again, so very many buffers are tried several at a time.
+    constexpr std::size_t kMostTries = 64;
+    const std::size_t at_once = (buffers.size() + kMostTries - 1) / kMostTries;
+    for (std::size_t first = 0; first < buffers.size(); first += at_once)
+      try_to_pin(std::span(buffers).subspan(first, std::min(at_once, buffers.size() - first)));
   }
   return pinned;
 }

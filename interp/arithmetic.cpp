@@ -1,5 +1,7 @@
 #include "interp/arithmetic.h"
 
+#include <array>
+#include <atomic>
 #include <numbers>
 
 namespace tileproof::interp {
@@ -29,32 +31,30 @@ void accumulate(const MatrixProduct& product, std::optional<std::int64_t> panel_
   }
 }
 
+/// A float holds a product of two F16 values exactly, and enough of a sum that rounding it again changes nothing.
+std::uint16_t gelu_of(float x, GeluForm form) {
+  constexpr auto h = nearest_f16;
+  const float c = std::clamp(x, -kGeluClamp, kGeluClamp);
+  const float u = h(h(c * c) * c);
+  const float t = form == GeluForm::Mix ? h(kGeluGamma * u + kGeluAlpha * c) : h(kGeluAlpha * h(c + h(kGeluBeta * u)));
+  return round_to_f16(x * h(0.5F * h(1.0F + f16_to_float(tanh_f16(t)))));
+}
+
 }  // namespace
 
 // No tanh of an F16 value is near enough to a midpoint for the error of a double to matter. A test checks them all.
 std::uint16_t tanh_f16(float x) { return round_to_f16(std::tanh(static_cast<double>(x))); }
 
-// A float holds a product of two F16 values exactly, and enough of a sum that rounding it again changes nothing.
-// One element is a long chain of dependent steps, so the steps go over a block of elements at a time.
+// One element is a long chain of dependent steps, and there are only 65,536 of them, so each is worked out once.
 void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count, GeluForm form) {
-  constexpr std::int64_t kBlock = 32;
-  constexpr auto h = nearest_f16;
-  float x[kBlock];
-  float t[kBlock];
-  for (std::int64_t first = 0; first < count; first += kBlock) {
-    const std::int64_t n = std::min(kBlock, count - first);
-    for (std::int64_t i = 0; i < n; ++i) {
-      x[i] = f16_to_float(load16(from + 2 * (first + i)));
-      t[i] = std::clamp(x[i], -kGeluClamp, kGeluClamp);
-    }
-    for (std::int64_t i = 0; i < n; ++i) {
-      const float c = t[i];
-      const float u = h(h(c * c) * c);
-      t[i] = form == GeluForm::Mix ? h(kGeluGamma * u + kGeluAlpha * c) : h(kGeluAlpha * h(c + h(kGeluBeta * u)));
-    }
-    for (std::int64_t i = 0; i < n; ++i) t[i] = f16_to_float(tanh_f16(t[i]));
-    for (std::int64_t i = 0; i < n; ++i) t[i] = x[i] * h(0.5F * h(1.0F + t[i]));
-    for (std::int64_t i = 0; i < n; ++i) store16(to + 2 * (first + i), round_to_f16(t[i]));
+  constexpr std::uint32_t kKnown = 1U << 16;
+  static std::array<std::array<std::atomic<std::uint32_t>, 1U << 16>, 2> results;
+  auto& of_form = results[static_cast<std::size_t>(form)];
+  for (Bytes at = 0; at < 2 * count; at += 2) {
+    const std::uint16_t x = load16(from + at);
+    std::uint32_t result = of_form[x].load(std::memory_order_relaxed);
+    if (result == 0) of_form[x].store(result = kKnown | gelu_of(f16_to_float(x), form), std::memory_order_relaxed);
+    store16(to + at, static_cast<std::uint16_t>(result));
   }
 }
 

@@ -41,12 +41,12 @@ void copy_sized(std::uint8_t* to, const OffsetTable& to_offsets, const std::uint
 }  // namespace
 
 OffsetTable storage_offsets(const Storage& storage, const Shape& extents) {
-  Shape coordinates(extents.size(), 0);
+  const OrderFormula formula(storage);
+  const std::size_t last = extents.size() - 1;
   return tabulate(extents, 0, [&](std::size_t axis, std::int64_t index) {
-    coordinates[axis] = index;
-    const Bytes offset = element_offset(storage, coordinates);
-    coordinates[axis] = 0;
-    return offset;
+    if (axis == last) return formula(0, index);
+    while (++axis < last) index *= storage.physical[axis];
+    return formula(index, 0);
   });
 }
 

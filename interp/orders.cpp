@@ -21,34 +21,8 @@ Shape unfold(std::int64_t index, const Shape& extents) {
 
 }  // namespace
 
-// The names are those of the formulas.
 Bytes element_offset(const Storage& storage, const Shape& coordinates) {
-  const Shape& extents = storage.physical;
-  const std::size_t rank = extents.size();
-  const Bytes e = element_bytes(storage.element);
-  if (storage.order.kind == OrderKind::Linear) return e * fold(coordinates, extents, rank);
-
-  const std::int64_t m = panel_lanes(storage.element);
-  if (storage.order.kind == OrderKind::AmpLeft) {
-    std::int64_t R = 1;
-    for (std::size_t axis = 0; axis + 1 < rank; ++axis) R *= extents[axis];
-    const std::int64_t r = fold(coordinates, extents, rank - 1);
-    const std::int64_t c = coordinates.back();
-    return 32 * R * (c / m) + 32 * r + e * (c % m);
-  }
-
-  const std::int64_t K = extents[rank - 2];
-  const std::int64_t N = extents[rank - 1];
-  const std::int64_t k = coordinates[rank - 2];
-  const std::int64_t n = coordinates[rank - 1];
-  const Bytes matrix = e * K * N * fold(coordinates, extents, rank - 2);
-  if (storage.order.kind == OrderKind::AmpRight) {
-    return matrix + 512 * ((n / 16) * (K / m) + k / m) + 32 * (n % 16) + e * (k % m);
-  }
-  const std::int64_t Kb = storage.order.block_rows;
-  const std::int64_t Nb = storage.order.block_columns;
-  const std::int64_t P = ((k / Kb) * (N / Nb) + n / Nb) * (Kb / m) + (k % Kb) / m;
-  return matrix + 32 * Nb * P + 32 * (n % Nb) + e * (k % m);
+  return OrderFormula(storage)(fold(coordinates, storage.physical, coordinates.size() - 1), coordinates.back());
 }
 
 // Each order is a row-major array of digits of the coordinates: read the digits off, and put them back together.

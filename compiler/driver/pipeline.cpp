@@ -121,6 +121,7 @@ Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pi
     }
   }
   Pipeline pipeline;
+  pipeline.reserve(known.size());
   for (const Pass& pass : known) {
     const bool wanted = options.passes ? for_graph && pass.level == 0 && !is_listed(*options.passes, pass)
                                        : pass.level <= options.level;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 
 #include "compiler/ir/limits.h"
@@ -25,12 +26,12 @@ void print_token(std::string& out, const std::string& text) {
 void print_machine(std::string& out, const Machine& machine) {
   const Machine usual;
   if (machine == usual) return;
-  out += fmt::format("machine tiles={}", machine.tiles);
+  print_option(out, "machine tiles=", machine.tiles);
   if (machine.sram_begin != usual.sram_begin || machine.sram_end != usual.sram_end) {
     out += fmt::format(" sram={:#x}:{:#x}", machine.sram_begin, machine.sram_end);
   }
-  if (machine.align != usual.align) out += fmt::format(" align={}", machine.align);
-  if (machine.gemm_align != usual.gemm_align) out += fmt::format(" gemm_align={}", machine.gemm_align);
+  if (machine.align != usual.align) print_option(out, " align=", machine.align);
+  if (machine.gemm_align != usual.gemm_align) print_option(out, " gemm_align=", machine.gemm_align);
   if (!machine.banks) {
     out += " banks=none";
   } else if (machine.banks != usual.banks) {
@@ -54,8 +55,10 @@ std::optional<std::string_view> Options::next() {
 }
 
 bool Options::seen(std::string_view key) const {
-  const auto found = std::ranges::find(keys_, key);
-  return found != keys_.end() && (seen_ >> (found - keys_.begin()) & 1U) != 0;
+  for (std::uint32_t left = seen_; left != 0; left &= left - 1) {
+    if (is_same_word(keys_[std::countr_zero(left)], key)) return true;
+  }
+  return false;
 }
 
 void skip_version(Scanner& scanner) {
@@ -76,7 +79,8 @@ std::string parse_heading(Scanner& scanner, std::string_view word) {
 }
 
 std::string print_heading(std::string_view word, const std::string& name, const Machine& machine) {
-  std::string out = fmt::format("{} ", word);
+  std::string out(word);
+  out += ' ';
   print_token(out, name);
   out += '\n';
   print_machine(out, machine);
@@ -157,8 +161,13 @@ std::string to_text(ElementType element) {
 
 std::string to_text(const TensorType& type) {
   std::string out;
-  print_integers(out, kFormatWords[static_cast<std::size_t>(type.element.format)], type.shape);
-  return type.element.scale == 0 ? out : fmt::format("{} scale={}", out, type.element.scale);
+  print_type(out, type.element, type.shape);
+  return out;
+}
+
+void print_type(std::string& out, ElementType element, const Shape& shape) {
+  print_integers(out, kFormatWords[static_cast<std::size_t>(element.format)], shape);
+  if (element.scale != 0) print_option(out, " scale=", element.scale);
 }
 
 bool parse_order_option(Scanner& scanner, std::string_view key, ElementOrder& order) {
@@ -214,8 +223,13 @@ void print_source(std::string& out, const ValueSource& source) {
 }
 
 void print_integer(std::string& out, std::int64_t value) {
-  const fmt::format_int digits(value);
-  out.append(digits.data(), digits.size());
+  for (const fmt::format_int digits(value); const char digit : std::string_view(digits.data(), digits.size()))
+    out += digit;
+}
+
+void print_option(std::string& out, std::string_view key, std::int64_t value) {
+  out += key;
+  print_integer(out, value);
 }
 
 void print_integers(std::string& out, std::string_view prefix, const Shape& values) {

@@ -43,6 +43,7 @@ float parse_factor(Scanner& scanner);
 
 /// `f16[2,3]`, or `f8[2,3] scale=-2`.
 TensorType parse_type(Scanner& scanner);
+void print_type(std::string& out, ElementType element, const Shape& shape);
 
 /// Takes the value of `order=` or `block=`. False for any other key.
 bool parse_order_option(Scanner& scanner, std::string_view key, ElementOrder& order);
@@ -53,6 +54,7 @@ bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& so
 void print_source(std::string& out, const ValueSource& source);
 
 void print_integer(std::string& out, std::int64_t value);
+void print_option(std::string& out, std::string_view key, std::int64_t value);
 
 /// `prefix[1,2,3]`.
 void print_integers(std::string& out, std::string_view prefix, const Shape& values);

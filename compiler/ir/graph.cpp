@@ -112,6 +112,7 @@ std::vector<std::optional<std::size_t>> enclosing_loops(const Graph& graph) {
 void remove_ops(Graph& graph, const std::vector<bool>& doomed) {
   std::vector<ValueId> renamed(graph.ops.size());
   std::vector<Op> kept;
+  kept.reserve(graph.ops.size());
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     if (doomed[index]) continue;
     renamed[index] = value_id(kept.size());

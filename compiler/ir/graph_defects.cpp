@@ -6,6 +6,7 @@
 
 #include "compiler/ir/graph.h"
 #include "compiler/ir/limits.h"
+#include "compiler/ir/name_table.h"
 #include "compiler/ir/text.h"
 
 namespace tileproof {
@@ -94,7 +95,7 @@ class Checker {
     }
     if (has_value(op.kind)) {
       if (!is_name(op.name)) return fmt::format("'{}' is not a name", op.name);
-      if (!names_.insert(op.name).second) return fmt::format("'{}' is defined twice", op.name);
+      if (!names_.add(op.name)) return fmt::format("'{}' is defined twice", op.name);
       visible_[index] = true;
       if (op.layout) {
         if (auto cause = layout_defect(*op.layout, op.type, graph_.machine)) return cause;
@@ -176,7 +177,7 @@ class Checker {
   const Graph& graph_;
   std::vector<bool> visible_;
   std::vector<bool> is_output_;
-  std::set<std::string_view> names_;
+  NameTable<> names_;
   std::vector<Loop> loops_;
 };
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "compiler/ir/layout_syntax.h"
+#include "compiler/ir/name_table.h"
 
 namespace tileproof {
 namespace {
@@ -15,11 +15,13 @@ constexpr std::size_t kMostStatements = std::size_t{1} << 20;
 constexpr std::size_t kMostLayoutEntries = std::size_t{1} << 24;
 
 /// Counted before any is kept, since an Op takes far more memory than its line.
-void check_statement_count(Scanner ahead) {
-  for (std::size_t count = 0; ahead.next_statement(); ahead.rest_of_line()) {
+std::size_t count_statements(Scanner ahead) {
+  std::size_t count = 0;
+  for (; ahead.next_statement(); ahead.rest_of_line()) {
     if (++count > kMostStatements)
       ahead.fail(ahead.position(), fmt::format("the graph passes the limit of {} statements", kMostStatements));
   }
+  return count;
 }
 
 std::size_t layout_entries(const Op& op) {
@@ -54,6 +56,19 @@ Keys own_keys(OpKind kind) {
     case OpKind::Pad: return {{"before", "after"}};
     default: return {};
   }
+}
+
+/// Its own, then those of a layout.
+const Keys& keys_of(OpKind kind) {
+  static const std::vector<Keys> table = [] {
+    std::vector<Keys> rows;
+    for (const OpSyntax& syntax : op_syntax()) {
+      Keys& keys = rows.emplace_back(own_keys(syntax.kind));
+      keys.all.insert(keys.all.end(), kLayoutKeys.begin(), kLayoutKeys.end());
+    }
+    return rows;
+  }();
+  return table[static_cast<std::size_t>(kind)];
 }
 
 /// The far ends of a slice or pad, which the text states and an Op keeps only as its shape.
@@ -113,7 +128,8 @@ class GraphParser {
 
   Graph parse(SourceMap* map) {
     graph_.name = parse_heading(in_, "graph");
-    check_statement_count(in_);
+    // A file of a million mistakes should not take the memory of a million operations.
+    graph_.ops.reserve(std::min<std::size_t>(count_statements(in_), 1024));
     while (in_.next_statement()) statement();
     finish_parse(find_defect(graph_), map_, map);
     return std::move(graph_);
@@ -150,14 +166,14 @@ class GraphParser {
   }
 
   void operation(std::string_view name) {
-    std::vector<std::string_view> words;
-    std::vector<OpKind> kinds;
-    for (const OpSyntax& syntax : op_syntax()) {
-      if (!has_value(syntax.kind) || is_source(syntax.kind)) continue;
-      words.push_back(syntax.word);
-      kinds.push_back(syntax.kind);
-    }
-    Op op{kinds[in_.one_of(words, "an operation")]};
+    // Every kind that has a value and is no source, in the order of the enumeration.
+    constexpr auto kFirst = static_cast<std::size_t>(OpKind::Matmul);
+    static const std::vector<std::string_view> words = [] {
+      std::vector<std::string_view> all;
+      for (std::size_t kind = kFirst; has_value(op_syntax()[kind].kind); ++kind) all.push_back(op_syntax()[kind].word);
+      return all;
+    }();
+    Op op{static_cast<OpKind>(kFirst + in_.one_of(words, "an operation"))};
     do {
       op.operands.push_back(value());
     } while (in_.accept(","));
@@ -167,7 +183,7 @@ class GraphParser {
   ValueId value() {
     const Position where = in_.position();
     const std::string_view name = in_.name("a value's name");
-    if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    if (const ValueId* found = values_.find(name)) return *found;
     std::vector<std::string_view> names;
     names.reserve(graph_.ops.size());
     for (const Op& op : graph_.ops) names.push_back(op.name);
@@ -215,8 +231,7 @@ class GraphParser {
 
   void define(std::string_view name, Op op) {
     op.name = name;
-    Keys keys = own_keys(op.kind);
-    keys.all.insert(keys.all.end(), kLayoutKeys.begin(), kLayoutKeys.end());
+    const Keys& keys = keys_of(op.kind);
     Options options(in_, keys.all);
     LayoutOptions layout;
     FarEnds ends;
@@ -229,7 +244,7 @@ class GraphParser {
     try {
       if (!op.operands.empty()) complete(op, graph_[op.operands[0]].type.shape, ends);
       op.type = infer_type(graph_, op);
-      op.layout = layout.finish(op.type, graph_.machine);
+      op.layout = std::move(layout).finish(op.type, graph_.machine);
     } catch (const InputError& error) {
       in_.fail(start_, error.what());
     }
@@ -238,8 +253,7 @@ class GraphParser {
       in_.fail(start_,
                fmt::format("the layouts pass the limit of {} parts, tiles and seeds in all", kMostLayoutEntries));
     }
-    if (!values_.emplace(name, value_id(graph_.ops.size())).second)
-      in_.fail(start_, fmt::format("'{}' is defined twice", name));
+    if (!values_.add(name, value_id(graph_.ops.size()))) in_.fail(start_, fmt::format("'{}' is defined twice", name));
     append(std::move(op));
   }
 
@@ -251,7 +265,7 @@ class GraphParser {
   Scanner in_;
   SourceMap map_;
   Graph graph_;
-  std::unordered_map<std::string_view, ValueId> values_;
+  NameTable<ValueId> values_;
   Position start_;
   std::size_t layout_entries_ = 0;
 };

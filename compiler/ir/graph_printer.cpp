@@ -28,10 +28,10 @@ void print_pad(std::string& out, const Op& op, const Shape& from) {
 void print_attributes(std::string& out, const Graph& graph, const Op& op) {
   switch (op.kind) {
     case OpKind::Sum:
-    case OpKind::Concat: out += fmt::format(" axis={}", op.axis); break;
+    case OpKind::Concat: print_option(out, " axis=", op.axis); break;
     case OpKind::Cast: out += " to=" + to_text(op.type.element); break;
     case OpKind::Transpose: print_integers(out, " perm=", op.perm); break;
-    case OpKind::Attention: out += fmt::format(" heads={}", op.heads); break;
+    case OpKind::Attention: print_option(out, " heads=", op.heads); break;
     case OpKind::Broadcast:
     case OpKind::Reshape: print_integers(out, " shape=", op.type.shape); break;
     case OpKind::Slice: print_slice(out, op); break;
@@ -46,9 +46,9 @@ void print_attributes(std::string& out, const Graph& graph, const Op& op) {
     if (op.kind != OpKind::Attention) out += fmt::format("{}x", op.grid->columns);
     print_integer(out, op.grid->k);
   }
-  if (op.stage != 0) out += fmt::format(" stage={}", op.stage);
+  if (op.stage != 0) print_option(out, " stage=", op.stage);
   if (op.sum_order) {
-    if (op.sum_order->k_block != 0) out += fmt::format(" kblock={}", op.sum_order->k_block);
+    if (op.sum_order->k_block != 0) print_option(out, " kblock=", op.sum_order->k_block);
     print_ranges(out, " seeds=", op.sum_order->seeds);
   }
   if (op.layout) print_layout(out, *op.layout, op.type.element);

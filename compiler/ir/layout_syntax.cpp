@@ -30,7 +30,7 @@ void print_runs(std::string& out, const Shape& runs) {
   for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
     while (end < runs.size() && runs[end] == runs[first]) ++end;
     if (first > 0) out += '+';
-    if (end - first > 1) out += fmt::format("{}*", end - first);
+    if (end - first > 1) out += std::to_string(end - first) + '*';
     print_integer(out, runs[first]);
   }
 }
@@ -66,8 +66,8 @@ void print_ranges(std::string& out, std::string_view prefix, const Shape& values
       ++first;
       continue;
     }
-    out += fmt::format(":{}", values[end - 1] + 1);
-    if (step != 1) out += fmt::format(":{}", step);
+    print_option(out, ":", values[end - 1] + 1);
+    if (step != 1) print_option(out, ":", step);
     first = end;
   }
   out += ']';
@@ -94,10 +94,10 @@ bool LayoutOptions::parse(Scanner& scanner, std::string_view key) {
   return true;
 }
 
-std::optional<Layout> LayoutOptions::finish(const TensorType& type, const Machine& machine) const {
+std::optional<Layout> LayoutOptions::finish(const TensorType& type, const Machine& machine) && {
   if (!given_) return std::nullopt;
   const std::size_t rank = type.shape.size();
-  Layout layout = layout_;
+  Layout layout = std::move(layout_);
   if (auto cause = order_defect(layout.order, type.element, rank)) throw InputError(*cause);
   const Shape granules = order_granules(layout.order, type.element, rank);
   if (layout.align.empty()) layout.align = granules;
@@ -133,7 +133,7 @@ void print_layout(std::string& out, const Layout& layout, ElementType element) {
   }
   if (layout.align != order_granules(layout.order, element, layout.align.size()))
     print_integers(out, " align=", layout.align);
-  if (layout.replicas != 1) out += fmt::format(" replicas={}", layout.replicas);
+  if (layout.replicas != 1) print_option(out, " replicas=", layout.replicas);
   print_ranges(out, " tiles=", Shape(layout.tiles.begin(), layout.tiles.end()));
 }
 

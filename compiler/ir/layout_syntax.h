@@ -16,7 +16,7 @@ class LayoutOptions {
   bool parse(Scanner& scanner, std::string_view key);
 
   /// Nothing if no option was given. Throws InputError with the cause.
-  std::optional<Layout> finish(const TensorType& type, const Machine& machine) const;
+  std::optional<Layout> finish(const TensorType& type, const Machine& machine) &&;
 
  private:
   bool given_ = false;

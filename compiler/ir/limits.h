@@ -1,6 +1,7 @@
 // Limits that both program forms share. They keep arithmetic on offsets and trip counts far from overflow.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -26,7 +27,15 @@ inline std::optional<std::string> loop_limit_defect(std::int64_t trips, std::int
 constexpr bool is_factor(float value) { return value > 0 && value <= std::numeric_limits<float>::max(); }
 
 constexpr bool is_name_start(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-constexpr bool is_name_char(char c) { return is_name_start(c) || (c >= '0' && c <= '9') || c == '.'; }
+
+/// By a table, since names mix letters, digits and underscores in no order that a processor could predict.
+inline constexpr std::array<bool, 256> kNameChars = [] {
+  std::array<bool, 256> table{};
+  for (char c = 0; c < 127; ++c) table[c] = is_name_start(c) || (c >= '0' && c <= '9') || c == '.';
+  return table;
+}();
+
+constexpr bool is_name_char(char c) { return kNameChars[static_cast<unsigned char>(c)]; }
 
 constexpr bool is_name(std::string_view text) {
   for (const char c : text) {

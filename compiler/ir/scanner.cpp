@@ -7,12 +7,9 @@
 #include <cmath>
 #include <limits>
 
-#include "compiler/ir/limits.h"
-
 namespace tileproof {
 namespace {
 
-constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 /// Insertions, deletions, substitutions and swaps of neighbours, whatever the case of the letters.
@@ -85,60 +82,31 @@ Scanner::Scanner(std::string_view text, std::string_view file) : file_(file), re
 bool Scanner::next_statement() {
   if (!at_statement_end()) fail_expecting("the end of the line");
   while (!rest_.empty()) {
-    const std::size_t end = std::min(rest_.find('\n'), rest_.size());
-    line_ = rest_.substr(0, end);
-    rest_.remove_prefix(std::min(end + 1, rest_.size()));
-    at_ = 0;
+    const std::size_t length = std::min(rest_.find('\n'), rest_.size());
+    at_ = line_begin_ = rest_.data();
+    line_end_ = line_begin_ + length;
+    rest_.remove_prefix(std::min(length + 1, rest_.size()));
     ++line_number_;
     if (!at_statement_end()) return true;
   }
   return false;
 }
 
-void Scanner::skip_spaces() {
-  while (at_ < line_.size() && is_space(line_[at_])) ++at_;
-}
-
-bool Scanner::at_statement_end() {
-  skip_spaces();
-  return at_ == line_.size() || line_[at_] == '#';
-}
-
-Position Scanner::position() {
-  skip_spaces();
-  return {std::max(line_number_, 1), static_cast<int>(at_) + 1};
-}
-
-char Scanner::peek() { return at_statement_end() ? '\n' : line_[at_]; }
-
-bool Scanner::accept(std::string_view punctuation) {
-  if (peek() != punctuation[0] || !line_.substr(at_).starts_with(punctuation)) return false;
-  at_ += punctuation.size();
-  return true;
-}
-
-void Scanner::expect(std::string_view punctuation) {
-  if (!accept(punctuation)) fail_expecting(fmt::format("'{}'", punctuation));
-}
-
-bool Scanner::accept_word(std::string_view word) {
-  skip_spaces();
-  const std::size_t end = at_ + word.size();
-  return (end >= line_.size() || !is_name_char(line_[end])) && accept(word);
-}
-
 std::string_view Scanner::name(std::string_view what) {
   if (!is_name_start(peek())) fail_expecting(what);
-  const std::size_t start = at_;
-  while (at_ < line_.size() && is_name_char(line_[at_])) ++at_;
-  return line_.substr(start, at_ - start);
+  const char* const start = at_;
+  const char* end = start + 1;
+  while (end != line_end_ && is_name_char(*end)) ++end;
+  at_ = end;
+  return {start, end};
 }
 
 std::size_t Scanner::one_of(std::span<const std::string_view> words, std::string_view what) {
   const Position where = position();
   const std::string_view word = name(what);
-  const auto found = std::ranges::find(words, word);
-  if (found != words.end()) return found - words.begin();
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (is_same_word(word, words[index])) return index;
+  }
   std::string hint = suggestion(word, words);
   if (hint.empty()) hint = fmt::format("; the choices are {}", fmt::join(words, ", "));
   fail(where, fmt::format("'{}' is not {}{}", excerpt(word), what, hint));
@@ -148,34 +116,45 @@ std::string_view Scanner::token(std::string_view what) {
   if (at_statement_end()) fail_expecting(what);
   const Position where = position();
   const bool quoted = accept("\"");
-  const std::size_t start = at_;
-  const std::size_t end = std::min(line_.find_first_of(quoted ? "\"" : " \t\r#\"", start), line_.size());
-  if (quoted && end == line_.size()) fail(where, "this string is never closed");
-  const std::string_view text = line_.substr(start, end - start);
+  const std::string_view text = unread().substr(0, unread().find_first_of(quoted ? "\"" : " \t\r#\""));
+  if (quoted && text.size() == unread().size()) fail(where, "this string is never closed");
   if (text.empty() || std::ranges::any_of(text, [](unsigned char c) { return c < ' '; })) {
     fail(where, fmt::format("expected {}, in printable characters", what));
   }
-  at_ = end + (quoted ? 1 : 0);
+  at_ += text.size() + (quoted ? 1 : 0);
   return text;
 }
 
 std::string_view Scanner::rest_of_line() {
   skip_spaces();
-  std::string_view text = line_.substr(at_);
+  std::string_view text = unread();
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  at_ = line_.size();
+  at_ = line_end_;
   return text;
 }
 
 std::int64_t Scanner::integer() {
+  // Nearly all numbers are a few decimal digits.
+  constexpr std::ptrdiff_t kDigitsThatFit = 18;
+  skip_spaces();
+  const char* end = at_;
+  std::int64_t value = 0;
+  for (; end != line_end_ && end - at_ < kDigitsThatFit && *end >= '0' && *end <= '9'; ++end)
+    value = 10 * value + (*end - '0');
+  if (end == at_ || (end != line_end_ && is_name_char(*end))) return any_integer();
+  at_ = end;
+  return value;
+}
+
+std::int64_t Scanner::any_integer() {
   const Position where = position();
   const bool negative = accept("-");
   const bool hex = accept("0x") || accept("0X");
   std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(line_.data() + at_, line_.data() + line_.size(), value, hex ? 16 : 10);
+  const auto [end, error] = std::from_chars(at_, line_end_, value, hex ? 16 : 10);
   if (error == std::errc::invalid_argument) fail_expecting("a number");
   if (error != std::errc{} || value > std::numeric_limits<std::int64_t>::max()) fail(where, "this number is too large");
-  at_ = end - line_.data();
+  at_ = end;
   return negative ? -static_cast<std::int64_t>(value) : static_cast<std::int64_t>(value);
 }
 
@@ -189,9 +168,9 @@ std::int64_t Scanner::integer_in(std::int64_t least, std::int64_t most, std::str
 double Scanner::real() {
   skip_spaces();
   double value = 0;
-  const auto [end, error] = std::from_chars(line_.data() + at_, line_.data() + line_.size(), value);
+  const auto [end, error] = std::from_chars(at_, line_end_, value);
   if (error != std::errc{} || !std::isfinite(value)) fail_expecting("a finite number");
-  at_ = end - line_.data();
+  at_ = end;
   return value;
 }
 
@@ -213,9 +192,11 @@ void Scanner::fail(Position where, std::string_view cause) const {
   throw InputError(fmt::format("{}:{}:{}: {}", file_, where.line, where.column, cause));
 }
 
+void Scanner::fail_expecting_mark(std::string_view punctuation) { fail_expecting(fmt::format("'{}'", punctuation)); }
+
 void Scanner::fail_expecting(std::string_view what) {
   if (at_statement_end()) fail(position(), fmt::format("expected {}, found the end of the line", what));
-  const std::string_view rest = line_.substr(at_);
+  const std::string_view rest = unread();
   // Text that is pasted from a page brings these, and no editor shows them.
   if (rest.starts_with("\xC2\xA0")) fail(position(), "this is a no-break space; use a plain one");
   const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_name_char));

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
+#include "compiler/ir/limits.h"
 #include "compiler/ir/text.h"
 
 namespace tileproof {
+
+constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+/// Equality, without the call that `==` makes: keywords are a few letters long.
+constexpr bool is_same_word(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, std::equal_to<>());
+}
 
 /// Reads text that has one statement a line. It skips comments, blank lines and a byte-order mark, and takes tabs
 /// and carriage returns for spaces. Every method that finds something else than it wants throws InputError.
@@ -14,15 +23,33 @@ class Scanner {
 
   /// Moves to the next statement, once the current one is used up. False at the end of the text.
   bool next_statement();
-  bool at_statement_end();
+  bool at_statement_end() { return peek() == '\n'; }
 
   /// Where the next token begins.
-  Position position();
-  char peek();
+  Position position() {
+    skip_spaces();
+    return {std::max(line_number_, 1), static_cast<int>(at_ - line_begin_) + 1};
+  }
 
-  bool accept(std::string_view punctuation);
-  void expect(std::string_view punctuation);
-  bool accept_word(std::string_view word);
+  /// A newline at the end of the statement.
+  char peek() {
+    skip_spaces();
+    return at_ == line_end_ || *at_ == '#' ? '\n' : *at_;
+  }
+
+  bool accept(std::string_view punctuation) {
+    if (peek() != punctuation[0] || !is_same_word(unread().substr(0, punctuation.size()), punctuation)) return false;
+    at_ += punctuation.size();
+    return true;
+  }
+
+  void expect(std::string_view punctuation) {
+    if (!accept(punctuation)) fail_expecting_mark(punctuation);
+  }
+
+  bool accept_word(std::string_view word) {
+    return peek() == word[0] && (word.size() >= unread().size() || !is_name_char(at_[word.size()])) && accept(word);
+  }
 
   /// `what` completes the message "expected ...".
   std::string_view name(std::string_view what);
@@ -48,12 +75,20 @@ class Scanner {
   [[noreturn]] void fail_expecting(std::string_view what);
 
  private:
-  void skip_spaces();
+  std::string_view unread() const { return {at_, line_end_}; }
+
+  void skip_spaces() {
+    while (at_ != line_end_ && is_space(*at_)) ++at_;
+  }
+
+  std::int64_t any_integer();
+  [[noreturn]] void fail_expecting_mark(std::string_view punctuation);
 
   std::string_view file_;
   std::string_view rest_;  ///< The lines after this one.
-  std::string_view line_;
-  std::size_t at_ = 0;
+  const char* line_begin_ = "";
+  const char* line_end_ = line_begin_;
+  const char* at_ = line_begin_;
   int line_number_ = 0;
 };
 

@@ -3,43 +3,15 @@
 #include <fmt/format.h>
 
 namespace tileproof {
-
-std::int64_t element_count(const Shape& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
-}
-
-bool advance(Shape& index, const Shape& extents) {
-  for (std::size_t axis = index.size(); axis-- > 0;) {
-    if (++index[axis] < extents[axis]) return true;
-    index[axis] = 0;
-  }
-  return false;
-}
-
-Shape order_granules(ElementOrder order, ElementType element, std::size_t rank) {
-  Shape granules(rank, 1);
-  if (order.kind == OrderKind::Linear || rank < 2) return granules;
-  if (order.kind == OrderKind::AmpLeft) {
-    granules[rank - 1] = panel_lanes(element);
-  } else {
-    const bool blocked = order.kind == OrderKind::BlockMajor;
-    granules[rank - 2] = blocked ? order.block_rows : panel_lanes(element);
-    granules[rank - 1] = blocked ? order.block_columns : kPanelColumns;
-  }
-  return granules;
-}
-
-Storage dense_storage(ElementType element, const Shape& shape) { return {element, shape, shape, {}}; }
-
-Bytes physical_bytes(const Storage& storage) {
-  return element_count(storage.physical) * element_bytes(storage.element);
-}
-
-Bytes allocated_bytes(const Storage& storage) { return round_up(physical_bytes(storage), 8); }
-
 namespace {
+
+std::int64_t axis_granule(ElementOrder order, ElementType element, std::size_t rank, std::size_t axis) {
+  if (order.kind == OrderKind::Linear || rank < 2 || axis + 2 < rank) return 1;
+  const bool of_columns = axis + 1 == rank;
+  if (order.kind == OrderKind::AmpLeft) return of_columns ? panel_lanes(element) : 1;
+  if (order.kind == OrderKind::AmpRight) return of_columns ? kPanelColumns : panel_lanes(element);
+  return of_columns ? order.block_columns : order.block_rows;
+}
 
 std::optional<std::string> shape_defect(const Shape& shape) {
   if (shape.empty() || shape.size() > kMaxRank) {
@@ -48,7 +20,7 @@ std::optional<std::string> shape_defect(const Shape& shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) {
     if (extent < 1) return fmt::format("an extent is {}, and must be at least 1", extent);
-    if (extent > kMaxElements / count) {
+    if (extent > kMaxElements || extent * count > kMaxElements) {
       return fmt::format("[{}] has more than the limit of {} elements", fmt::join(shape, ","), kMaxElements);
     }
     count *= extent;
@@ -63,6 +35,22 @@ std::optional<std::string> element_defect(ElementType element) {
 }
 
 }  // namespace
+
+bool advance(Shape& index, const Shape& extents) {
+  for (std::size_t axis = index.size(); axis-- > 0;) {
+    if (++index[axis] < extents[axis]) return true;
+    index[axis] = 0;
+  }
+  return false;
+}
+
+Shape order_granules(ElementOrder order, ElementType element, std::size_t rank) {
+  Shape granules(rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) granules[axis] = axis_granule(order, element, rank, axis);
+  return granules;
+}
+
+Storage dense_storage(ElementType element, const Shape& shape) { return {element, shape, shape, {}}; }
 
 std::optional<std::string> type_defect(const TensorType& type) {
   if (auto defect = element_defect(type.element)) return defect;
@@ -89,17 +77,17 @@ std::optional<std::string> storage_defect(const Storage& storage) {
   }
   if (auto defect = shape_defect(storage.physical)) return defect;
   if (auto defect = order_defect(storage.order, storage.element, rank)) return defect;
-  const Shape granules = order_granules(storage.order, storage.element, rank);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const std::int64_t physical = storage.physical[axis];
     if (physical < storage.logical[axis]) {
       return fmt::format("pad= gives axis {} the extent {}, less than its logical {}", axis, physical,
                          storage.logical[axis]);
     }
-    if (physical % granules[axis] != 0) {
+    if (const std::int64_t granule = axis_granule(storage.order, storage.element, rank, axis);
+        physical % granule != 0) {
       return fmt::format(
           "this order needs the physical extent of axis {} to be a multiple of {}; pad= it from {} to {}", axis,
-          granules[axis], physical, round_up(physical, granules[axis]));
+          granule, physical, round_up(physical, granule));
     }
   }
   return std::nullopt;

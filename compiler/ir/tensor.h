@@ -27,7 +27,11 @@ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b 
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) { return ceil_div(a, multiple) * multiple; }
 constexpr std::int64_t round_down(std::int64_t a, std::int64_t multiple) { return a / multiple * multiple; }
 
-std::int64_t element_count(const Shape& shape);
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
 
 /// Moves `index` to the next coordinate below `extents` in row-major order. False once it has wrapped to zero.
 bool advance(Shape& index, const Shape& extents);
@@ -81,10 +85,12 @@ struct Storage {
 /// Linear order with no padding.
 Storage dense_storage(ElementType element, const Shape& shape);
 
-Bytes physical_bytes(const Storage& storage);
+inline Bytes physical_bytes(const Storage& storage) {
+  return element_count(storage.physical) * element_bytes(storage.element);
+}
 
 /// The bytes that spans may address: the physical size rounded up to 8. The slack is not padding.
-Bytes allocated_bytes(const Storage& storage);
+inline Bytes allocated_bytes(const Storage& storage) { return round_up(physical_bytes(storage), 8); }
 
 /// Why a value of this kind cannot exist, if it cannot.
 std::optional<std::string> type_defect(const TensorType& type);

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_set>
 
 #include "compiler/ir/limits.h"
+#include "compiler/ir/name_table.h"
 #include "compiler/ir/pattern.h"
 #include "compiler/ir/tile_program.h"
 
@@ -13,11 +13,11 @@ namespace tileproof {
 namespace {
 
 using Cause = std::optional<std::string>;
-using Names = std::unordered_set<std::string_view>;
+using Names = NameTable<>;
 
 Cause name_defect(const std::string& name, Names& names) {
   if (!is_name(name)) return fmt::format("'{}' is not a name", name);
-  if (!names.insert(name).second) return fmt::format("'{}' is declared twice", name);
+  if (!names.add(name)) return fmt::format("'{}' is declared twice", name);
   return std::nullopt;
 }
 
@@ -195,7 +195,7 @@ std::optional<Defect> loop_defect(const TileProgram& program) {
 std::optional<Defect> find_defect(const TileProgram& program) {
   using Site = Defect::Site;
   if (auto cause = machine_defect(program.machine)) return Defect{Site::Machine, 0, *cause};
-  Names names(program.buffers.size());
+  Names names;
   for (std::size_t index = 0; index < program.buffers.size(); ++index) {
     if (auto cause = name_defect(program.buffers[index].name, names)) return Defect{Site::Buffer, index, *cause};
     if (auto cause = buffer_defect(program, index)) return Defect{Site::Buffer, index, *cause};

@@ -2,10 +2,10 @@
 
 #include <array>
 #include <limits>
-#include <unordered_map>
 
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/limits.h"
+#include "compiler/ir/name_table.h"
 #include "compiler/ir/pattern.h"
 
 namespace tileproof {
@@ -44,7 +44,12 @@ const std::vector<std::string_view>& statement_words() {
 
 class TileParser {
  public:
-  TileParser(std::string_view text, std::string_view file) : in_(text, file), map_{std::string(file)} {}
+  TileParser(std::string_view text, std::string_view file) : in_(text, file), map_{std::string(file)} {
+    // A guess that spares a small program the moves of growing.
+    const std::size_t room = std::min<std::size_t>(text.size() / 64, 1024);
+    program_.buffers.reserve(room);
+    program_.steps.reserve(room);
+  }
 
   TileProgram parse(SourceMap* map) {
     program_.name = parse_heading(in_, "program");
@@ -60,7 +65,7 @@ class TileParser {
       if (depth_-- == 0) in_.fail(start_, "this '}' closes nothing");
       return add_step(End{});
     }
-    if (Scanner ahead = in_; ahead.accept_word("send")) in_.fail(start_, "a send must stand inside 'exchange {'");
+    if (in_.accept_word("send")) in_.fail(start_, "a send must stand inside 'exchange {'");
     const std::size_t word = in_.one_of(statement_words(), "a statement");
     if (depth_ > 0 && word < static_cast<std::size_t>(Statement::Fill)) {
       in_.fail(start_, fmt::format("{} cannot stand inside a loop", statement_words()[word]));
@@ -102,7 +107,7 @@ class TileParser {
   }
 
   BufferId known_buffer(std::string_view name, Position where) {
-    if (const auto found = buffers_.find(name); found != buffers_.end()) return found->second;
+    if (const BufferId* found = buffers_.find(name)) return *found;
     std::vector<std::string_view> names;
     names.reserve(program_.buffers.size());
     for (const Buffer& buffer : program_.buffers) names.push_back(buffer.name);
@@ -147,7 +152,7 @@ class TileParser {
       buffer.view = view;
       buffer.tile = program_[view.parent].tile;
     }
-    buffers_.emplace(name, add_buffer(program_, std::move(buffer)));
+    buffers_.add(name, add_buffer(program_, std::move(buffer)));
     map_.positions[Site::Buffer].push_back(start_);
   }
 
@@ -195,6 +200,7 @@ class TileParser {
     Bytes width = 0;
     if (__builtin_sub_overflow(in_.integer(), low, &width)) in_.fail(where, "this range is too long");
     Span span = plain_span(buffer, low, width);
+    if (in_.accept("]")) return span;
     static constexpr std::array kKeys{"rows"sv, "pitch"sv};
     Options options(in_, kKeys);
     while (in_.accept(",")) {
@@ -274,7 +280,7 @@ class TileParser {
   Scanner in_;
   SourceMap map_;
   TileProgram program_;
-  std::unordered_map<std::string_view, BufferId> buffers_;
+  NameTable<BufferId> buffers_;
   Position start_;
   std::size_t depth_ = 0;
 };

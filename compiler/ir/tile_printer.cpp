@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/pattern.h"
@@ -6,17 +6,12 @@
 namespace tileproof {
 namespace {
 
-void print_option(std::string& out, std::string_view key, std::int64_t value) {
-  out += key;
-  print_integer(out, value);
-}
-
 void print_span(std::string& out, const TileProgram& program, const Span& span) {
   out += program[span.buffer].name;
-  print_option(out, "[", span.offset);
+  print_integer(out += '[', span.offset);
   // An unsafe span may hold any numbers, and must still print.
-  print_option(out, ":",
-               static_cast<Bytes>(static_cast<std::uint64_t>(span.offset) + static_cast<std::uint64_t>(span.width)));
+  print_integer(out += ':',
+                static_cast<Bytes>(static_cast<std::uint64_t>(span.offset) + static_cast<std::uint64_t>(span.width)));
   if (span.rows != 1 || span.pitch != span.width) {
     print_option(out, ", rows=", span.rows);
     print_option(out, ", pitch=", span.pitch);
@@ -28,7 +23,8 @@ void print_buffer(std::string& out, const TileProgram& program, const Buffer& bu
   out += buffer.view ? "view " : "buffer ";
   out += buffer.name;
   if (const auto& view = buffer.view) {
-    out += " of=" + program[view->parent].name;
+    out += " of=";
+    out += program[view->parent].name;
     print_option(out, " offset=", view->offset);
     if (view->step != 0) print_option(out, " step=", view->step);
   } else {
@@ -36,10 +32,10 @@ void print_buffer(std::string& out, const TileProgram& program, const Buffer& bu
   }
   const Storage& storage = buffer.storage;
   out += ' ';
-  out += to_text(TensorType{storage.element, storage.logical});
+  print_type(out, storage.element, storage.logical);
   if (storage.physical != storage.logical) print_integers(out, " pad=", storage.physical);
   print_order(out, storage.order);
-  if (buffer.address) fmt::format_to(std::back_inserter(out), " at={:#x}", *buffer.address);
+  if (buffer.address) out += fmt::format(FMT_COMPILE(" at={:#x}"), *buffer.address);
   out += '\n';
 }
 
@@ -48,7 +44,7 @@ void print_port(std::string& out, const TileProgram& program, const Port& port) 
                      program[port.shards[0].buffer].storage.logical == port.type.shape;
   out += port.role == Role::Input ? "input " : (port.role == Role::Param ? "param " : "output ");
   out += port.name;
-  if (!whole) out += ' ' + to_text(port.type);
+  if (!whole) print_type(out += ' ', port.type.element, port.type.shape);
   if (port.zero_padding) out += " padding=zero";
   if (!port.pattern.is_zero()) out += " padding=" + to_text(port.pattern, port.type.element);
   print_source(out, port.source);
@@ -143,6 +139,8 @@ std::string to_text(const TileProgram& program, const Step& step) {
 
 std::string to_text(const TileProgram& program) {
   std::string out = print_heading("program", program.name, program.machine);
+  constexpr std::size_t kShortLine = 48;
+  out.reserve(kShortLine * (program.buffers.size() + program.steps.size()));
   for (const std::string& assumption : assumption_names(program.assumptions)) out += "assume " + assumption + '\n';
   for (const Buffer& buffer : program.buffers) print_buffer(out, program, buffer);
   for (const Port& port : program.inputs) print_port(out, program, port);

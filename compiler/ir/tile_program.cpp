@@ -42,20 +42,6 @@ Port whole_port(const TileProgram& program, Role role, BufferId buffer) {
   return {role, program[buffer].name, {storage.element, storage.logical}, {{buffer, Shape(storage.logical.size(), 0)}}};
 }
 
-Span whole_span(const TileProgram& program, BufferId buffer) {
-  return plain_span(buffer, 0, physical_bytes(program[buffer].storage));
-}
-
-bool is_placed(const TileProgram& program) { return !program.buffers.empty() && program.buffers.front().address; }
-
-Alias resolve(const TileProgram& program, BufferId buffer) {
-  Alias alias{buffer};
-  while (const auto& view = program[alias.root].view) {
-    alias = {view->parent, alias.offset + view->offset, alias.step + view->step};
-  }
-  return alias;
-}
-
 std::string_view step_word(const Step& step) {
   using Word = std::string_view;
   return std::visit(
@@ -139,6 +125,7 @@ void remove_unused_buffers(TileProgram& program) {
   }
   std::vector<BufferId> renamed(used.size());
   std::vector<Buffer> kept;
+  kept.reserve(used.size());
   for (std::size_t index = 0; index < used.size(); ++index) {
     if (!used[index]) continue;
     renamed[index] = buffer_id(kept.size());

@@ -206,9 +206,13 @@ BufferId add_buffer(TileProgram& program, Buffer buffer);
 Port whole_port(const TileProgram& program, Role role, BufferId buffer);
 
 /// All the physical bytes of a buffer.
-Span whole_span(const TileProgram& program, BufferId buffer);
+inline Span whole_span(const TileProgram& program, BufferId buffer) {
+  return plain_span(buffer, 0, physical_bytes(program[buffer].storage));
+}
 
-bool is_placed(const TileProgram& program);
+inline bool is_placed(const TileProgram& program) {
+  return !program.buffers.empty() && program.buffers.front().address;
+}
 
 /// A buffer or view, seen through all its parents. A buffer is its own root.
 struct Alias {
@@ -217,7 +221,12 @@ struct Alias {
   Bytes step = 0;
 };
 
-Alias resolve(const TileProgram& program, BufferId buffer);
+inline Alias resolve(const TileProgram& program, BufferId buffer) {
+  Alias alias{buffer};
+  while (const auto& view = program[alias.root].view)
+    alias = {view->parent, alias.offset + view->offset, alias.step + view->step};
+  return alias;
+}
 
 /// The word that begins the step's statement.
 std::string_view step_word(const Step& step);

@@ -25,6 +25,24 @@ Cycles placeholder_cycles(const Opaque& call) {
   return kLaunch + ceil_div(touched, kFillWordBytes);
 }
 
+void for_each_operand_span(const TileProgram& program, const Call& call, const auto& visit) {
+  const bool reads_padding = family_of(call.kernel).reads_padding(program, call);
+  for (std::size_t position = 0; position < call.operands.size(); ++position) {
+    // The stack of reduce_pack holds several arrays, each stored like the seed.
+    const Storage& storage = operand_storage(program, call, call.kernel == Kernel::ReducePack ? 0 : position);
+    const Bytes size = physical_bytes(operand_storage(program, call, position));
+    const auto in_each_array = [&](Span span) {
+      span.buffer = call.operands[position];
+      for (; span.offset < size; span.offset += physical_bytes(storage)) visit(span);
+    };
+    if (reads_padding || storage.logical == storage.physical) {
+      in_each_array(plain_span({}, 0, physical_bytes(storage)));
+    } else {
+      std::ranges::for_each(box_spans(storage, storage.logical), in_each_array);
+    }
+  }
+}
+
 }  // namespace
 
 const KernelFamily& family_of(Kernel kernel) {
@@ -53,35 +71,35 @@ bool all_of_type(const TileProgram& program, const Call& call, ElementType type)
   return has_type(call.result) && std::ranges::all_of(call.operands, has_type);
 }
 
+void for_each_access(const TileProgram& program, const Step& step, const AccessVisitor& visit) {
+  const auto read = [&](const Span& span) {
+    if (!is_empty(span)) visit(span, false);
+  };
+  const auto write = [&](const Span& span) {
+    if (!is_empty(span)) visit(span, true);
+  };
+  if (const auto* fill = std::get_if<Fill>(&step)) {
+    write(fill->span);
+  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
+    std::ranges::for_each(opaque->from, read);
+    std::ranges::for_each(opaque->to, write);
+  } else if (const auto* copy = std::get_if<Copy>(&step)) {
+    read(copy->from);
+    write(copy->to);
+  } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
+    for (const Send& send : exchange->sends) read(send.from);
+    for (const Send& send : exchange->sends) std::ranges::for_each(send.to, write);
+  } else if (const auto* call = std::get_if<Call>(&step)) {
+    for_each_operand_span(program, *call, read);
+    if (call->accumulate) read(whole_span(program, call->result));
+    write(whole_span(program, call->result));
+  }
+}
+
 Accesses accesses(const TileProgram& program, const Step& step) {
   Accesses found;
-  if (const auto* fill = std::get_if<Fill>(&step)) {
-    found.writes = {fill->span};
-  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
-    found = {opaque->from, opaque->to};
-  } else if (const auto* copy = std::get_if<Copy>(&step)) {
-    found = {{copy->from}, {copy->to}};
-  } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
-    for (const Send& send : exchange->sends) {
-      found.reads.push_back(send.from);
-      found.writes.insert(found.writes.end(), send.to.begin(), send.to.end());
-    }
-  } else if (const auto* call = std::get_if<Call>(&step)) {
-    const bool reads_padding = family_of(call->kernel).reads_padding(program, *call);
-    for (std::size_t position = 0; position < call->operands.size(); ++position) {
-      // The stack of reduce_pack holds several arrays, each stored like the seed.
-      const Storage& storage = operand_storage(program, *call, call->kernel == Kernel::ReducePack ? 0 : position);
-      const Bytes size = physical_bytes(operand_storage(program, *call, position));
-      for (Span span : box_spans(storage, reads_padding ? storage.physical : storage.logical)) {
-        span.buffer = call->operands[position];
-        for (; span.offset < size; span.offset += physical_bytes(storage)) found.reads.push_back(span);
-      }
-    }
-    found.writes = {whole_span(program, call->result)};
-    if (call->accumulate) found.reads.push_back(found.writes.front());
-  }
-  std::erase_if(found.reads, is_empty);
-  std::erase_if(found.writes, is_empty);
+  for_each_access(program, step,
+                  [&](const Span& span, bool is_write) { (is_write ? found.writes : found.reads).push_back(span); });
   return found;
 }
 

@@ -13,6 +13,10 @@ struct Accesses {
 /// Exactly the bytes that the step touches. An access tail is not a read, and empty spans are left out.
 Accesses accesses(const TileProgram& program, const Step& step);
 
+/// The same spans one at a time, the reads first.
+using AccessVisitor = std::function<void(const Span& span, bool is_write)>;
+void for_each_access(const TileProgram& program, const Step& step, const AccessVisitor& visit);
+
 /// Why the call cannot be made, if its operands are on different tiles or its family does not take them.
 Refusal call_refusal(const TileProgram& program, const Call& call);
 

@@ -53,7 +53,8 @@ std::vector<Span> spans_of(const ByteSet& bytes, BufferId buffer) {
   return spans;
 }
 
-TouchIndex::TouchIndex(const TileProgram& program) {
+TouchIndex::TouchIndex(const TileProgram& program) : touches_(is_placed(program) ? 0 : program.buffers.size()) {
+  stretch_.reserve(program.steps.size());
   std::vector<std::size_t> open;
   std::size_t stretch = 0;
   for (std::size_t index = 0; index < program.steps.size(); ++index) {
@@ -73,35 +74,23 @@ TouchIndex::TouchIndex(const TileProgram& program) {
 
 void TouchIndex::add(const TileProgram& program, std::size_t index, const Step& step) {
   const auto note = [&](const Span& span, bool is_write) {
-    if (is_empty(span)) return;
+    constexpr std::size_t kUsualTouches = 4;
     const Footprint where = footprint(program, span);
     if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
     std::vector<Touch>& all = touches_[where.memory];
+    if (all.empty()) all.reserve(kUsualTouches);
     const bool last = all.empty() || all.back().step <= index;
     all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
   };
-  // An exchange may have a million spans, which are not worth copying.
-  if (const auto* exchange = std::get_if<Exchange>(&step)) {
-    for (const Send& send : exchange->sends) note(send.from, false);
-    for (const Send& send : exchange->sends) {
-      for (const Span& to : send.to) note(to, true);
-    }
-    return;
-  }
-  const Accesses touched = accesses(program, step);
-  for (const Span& span : touched.reads) note(span, false);
-  for (const Span& span : touched.writes) note(span, true);
+  for_each_access(program, step, std::ref(note));
 }
 
 void TouchIndex::replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now) {
-  const Accesses touched = accesses(program, old);
-  for (const auto* spans : {&touched.reads, &touched.writes}) {
-    for (const Span& span : *spans) {
-      std::vector<Touch>& all = touches_[footprint(program, span).memory];
-      const auto stale = std::ranges::equal_range(all, step, {}, &Touch::step);
-      all.erase(stale.begin(), stale.end());
-    }
-  }
+  for_each_access(program, old, [&](const Span& span, bool /*is_write*/) {
+    std::vector<Touch>& all = touches_[footprint(program, span).memory];
+    const auto stale = std::ranges::equal_range(all, step, {}, &Touch::step);
+    all.erase(stale.begin(), stale.end());
+  });
   for (const Step& added : now) add(program, step, added);
 }
 
@@ -191,12 +180,8 @@ bool has_fill(const TileProgram& program) {
 }
 
 void remove_steps(TileProgram& program, const std::vector<bool>& doomed) {
-  std::vector<Step> kept;
-  kept.reserve(program.steps.size());
-  for (std::size_t index = 0; index < program.steps.size(); ++index) {
-    if (!doomed[index]) kept.push_back(std::move(program.steps[index]));
-  }
-  program.steps = std::move(kept);
+  const Step* const first = program.steps.data();
+  std::erase_if(program.steps, [&](const Step& step) { return doomed[&step - first]; });
 }
 
 }  // namespace tileproof

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/kernels/steps.h"
 #include "compiler/passes/footprint.h"
 
 namespace tileproof {
@@ -29,17 +30,40 @@ bool carries_between_trips(std::span<const Touch> body) {
   return read_first.intersects(written | ByteSet(std::move(rows)));
 }
 
+/// A buffer that a loop touches lives through all of it, unless each trip makes and uses it afresh.
+void extend_over_loops(const TileProgram& program, std::vector<Lifetime>& lifetimes, const PassContext& context) {
+  const TouchIndex index(program);
+  for (const TouchIndex::Loop& loop : index.loops()) {
+    const auto begin = static_cast<std::int64_t>(loop.begin);
+    const auto end = static_cast<std::int64_t>(loop.end);
+    std::vector<MemoryId> touched;
+    for (std::size_t step = loop.begin; step < loop.end; ++step) {
+      for_each_access(program, program.steps[step],
+                      [&](const Span& span, bool /*is_write*/) { touched.push_back(footprint(program, span).memory); });
+    }
+    std::ranges::sort(touched);
+    touched.erase(std::ranges::unique(touched).begin(), touched.end());
+    for (const MemoryId root : touched) {
+      Lifetime& lifetime = lifetimes[root];
+      if (context.holds("only-inside-the-loop", lifetime.first > begin && lifetime.last < end) &&
+          context.holds("not-carried-between-trips", !carries_between_trips(index.of(root, loop.begin, loop.end)))) {
+        continue;
+      }
+      extend(lifetime, begin);
+      extend(lifetime, end);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Lifetime> find_lifetimes(const TileProgram& program, const PassContext& context) {
-  const TouchIndex index(program);
   std::vector<Lifetime> lifetimes(program.buffers.size());
-  for (MemoryId root = 0; root < lifetimes.size(); ++root) {
-    if (const auto touches = index.of(root); !touches.empty()) {
-      lifetimes[root] = {static_cast<std::int64_t>(touches.front().step),
-                         static_cast<std::int64_t>(touches.back().step)};
-    }
-  }
+  std::int64_t step = 0;
+  const auto note = [&](const Span& span, bool /*is_write*/) {
+    extend(lifetimes[index_of(resolve(program, span.buffer).root)], step);
+  };
+  for (; step < std::ssize(program.steps); ++step) for_each_access(program, program.steps[step], std::ref(note));
   for (const auto* ports : {&program.inputs, &program.outputs}) {
     for (const Port& port : *ports) {
       for (const Shard& shard : port.shards) {
@@ -56,20 +80,8 @@ std::vector<Lifetime> find_lifetimes(const TileProgram& program, const PassConte
     Lifetime& lifetime = lifetimes[index_of(resolve(program, span.buffer).root)];
     if (!is_empty(span) && !context.holds("not-kept", false)) lifetime = {-1, std::ssize(program.steps)};
   }
-  for (const TouchIndex::Loop& loop : index.loops()) {
-    const auto begin = static_cast<std::int64_t>(loop.begin);
-    const auto end = static_cast<std::int64_t>(loop.end);
-    for (MemoryId root = 0; root < lifetimes.size(); ++root) {
-      Lifetime& lifetime = lifetimes[root];
-      const auto body = index.of(root, loop.begin, loop.end);
-      if (body.empty() || (context.holds("only-inside-the-loop", lifetime.first > begin && lifetime.last < end) &&
-                           context.holds("not-carried-between-trips", !carries_between_trips(body)))) {
-        continue;
-      }
-      extend(lifetime, begin);
-      extend(lifetime, end);
-    }
-  }
+  const auto is_loop = [](const Step& each) { return std::holds_alternative<Repeat>(each); };
+  if (std::ranges::any_of(program.steps, is_loop)) extend_over_loops(program, lifetimes, context);
   return lifetimes;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/driver/planning.h"
 #include "compiler/ir/size_limits.h"
@@ -204,13 +205,15 @@ class CaseChecker {
     return true;
   }
 
+  Program copy_of_current() { return spare_ ? *std::exchange(spare_, std::nullopt) : Program(current_); }
+
   bool check_pass(const Pass& pass) {
     Program after;
     const Choices choices(pass, outcome_);
     report_pass("running");
     try {
       after = watched(is_external(pass.name) ? Activity{} : Activity{position_},
-                      [&] { return pass.run(current_, {case_.allowed, &choices}); });
+                      [&] { return pass.run(copy_of_current(), {case_.allowed, &choices}); });
     } catch (const CannotStart&) {
       throw;
     } catch (const PassFault& fault) {
@@ -226,6 +229,7 @@ class CaseChecker {
     if (after != current_) {
       outcome_.fired.push_back(pass.name);
     } else if (pass.stage == Stage::Graph || pass.stage == Stage::Tile) {
+      spare_ = std::move(after);
       return true;
     }
     report_pass(case_.validate ? "validating" : "testing");
@@ -320,6 +324,7 @@ class CaseChecker {
   const Prover& prover_;
   const Engine& engine_;
   Program current_;
+  std::optional<Program> spare_;  ///< Its equal, if the last pass changed nothing. The next pass may consume it.
   Trials trials_;
   std::size_t position_ = 0;
   Outcome outcome_;
@@ -330,6 +335,7 @@ class CaseChecker {
 
 Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
   Pipeline pipeline;
+  pipeline.reserve(content.passes.size());
   const auto* graph = std::get_if<Graph>(&content.program);
   bool is_graph = graph != nullptr;
   for (const std::string& name : content.passes) {

@@ -68,6 +68,13 @@ TEST_F(Limits, AFewLinesCannotAskForAHugeProgram) {
                       "does not fit");
   expect_text_refused(commands, "graph g\ninput x f16[8192,8192] split=[8192,1]\ny = copy x split=[1,8192]\noutput y\n",
                       "67108864 steps");
+  for (const std::string move : {"transpose x split=[8192,1]", "slice x step=[-1,1] split=[1,8192]",
+                                 "pad x before=[1,1] split=[1,8193]", "concat x, x axis=0 split=[1,8192]"}) {
+    expect_text_refused({"compile"}, "graph g\ninput x f16[8192,8192] split=[8192,1]\ny = " + move + "\noutput y\n",
+                        move.starts_with("concat") ? "134217728 steps" : "67108864 steps");
+  }
+  expect_text_refused({"compile"}, "graph g\ninput x f16[8192,8192]\ny = reshape x shape=[67108864,1]\noutput y\n",
+                      "67108864 steps");
   expect_text_refused(commands, "graph g\ninput x f16[67108864,2]\ny = sum x axis=0 stage=1\noutput y\n", "buffers");
   expect_text_refused({"compile", "run", "cost"},
                       "program p\nbuffer a tile=0 f16[2147483648]\nfill a[0:8, rows=268435456, pitch=16]\n",

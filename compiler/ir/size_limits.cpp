@@ -18,12 +18,51 @@ double real(auto count) { return static_cast<double>(count); }
 
 Bytes tile_bytes(const Machine& machine) { return machine.sram_end - machine.sram_begin; }
 
-/// Each pair of parts that share an element takes a copy or a send.
-double meeting_parts(const Layout& from, const Layout& to) {
-  double pairs = 1;
-  for (std::size_t axis = 0; axis < to.parts.size(); ++axis)
-    pairs *= real(std::max(from.parts[axis].size(), to.parts[axis].size()));
-  return pairs;
+/// How many of the runs hold one of `count` indices, which begin at `first` and lie `step` apart.
+std::int64_t runs_met(const Shape& runs, std::int64_t first, std::int64_t count, std::int64_t step = 1) {
+  if (step < 0) return runs_met(runs, first + (count - 1) * step, count, -step);
+  std::int64_t met = 0;
+  std::int64_t end = 0;
+  for (auto run = runs.begin(); run != runs.end() && count > 0; ++run) {
+    end += *run;
+    if (first >= end) continue;
+    const std::int64_t inside = ceil_div(end - first, step);
+    first += inside * step;
+    count -= inside;
+    ++met;
+  }
+  return met;
+}
+
+/// A reshape moves each row apart, behind the axes that both shapes begin with.
+double reshaped_rows(const Shape& from, const Shape& to) {
+  const auto [in_from, in_to] = std::mismatch(from.begin(), from.end() - 1, to.begin(), to.end() - 1);
+  return real(std::max(element_count({in_from, from.end() - 1}), element_count({in_to, to.end() - 1})));
+}
+
+/// Each pair of parts that share an element takes a copy or a send. A broadcast's may be one multicast.
+double least_steps_of_move(const Graph& graph, const Op& move) {
+  const Shape& shape = move.type.shape;
+  if (move.kind == OpKind::Reshape) return reshaped_rows(graph[move.operands[0]].type.shape, shape);
+  if (move.kind == OpKind::Broadcast || !move.layout) return 0;
+  Shape corner = move.kind == OpKind::Pad ? move.before : Shape(shape.size(), 0);
+  double steps = 0;
+  for (const ValueId operand : move.operands) {
+    const Op& source = graph[operand];
+    if (!source.layout) return 0;
+    double pairs = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::size_t from = move.kind == OpKind::Transpose ? move.perm[axis] : axis;
+      const Shape& runs = source.layout->parts[from];
+      const bool slices = move.kind == OpKind::Slice;
+      const std::int64_t count = slices ? shape[axis] : source.type.shape[from];
+      pairs *= real(std::max(slices ? runs_met(runs, move.start[axis], count, move.step[axis]) : std::ssize(runs),
+                             runs_met(move.layout->parts[axis], corner[axis], count)));
+    }
+    steps += pairs;
+    if (move.kind == OpKind::Concat) corner[move.axis] += source.type.shape[move.axis];
+  }
+  return steps;
 }
 
 template <typename Weight>
@@ -83,8 +122,7 @@ void require_lowerable(const Graph& graph) {
       buffers += stacks;
       steps += stacks;
     }
-    if (op.kind == OpKind::Copy && op.layout && graph[op.operands[0]].layout)
-      steps += meeting_parts(*graph[op.operands[0]].layout, *op.layout);
+    if (is_move(op.kind)) steps += least_steps_of_move(graph, op);
   }
   require_at_most(buffers, kMaxLoweredBuffers, "buffers");
   require_at_most(steps, kMaxLoweredSteps, "steps");

@@ -6,20 +6,19 @@ add_subdirectory(kernels)
 
 tileproof_library(compiler SOURCES
   cost/audit.cpp cost/timeline.cpp
-  driver/joint_planning.cpp driver/outside_passes.cpp driver/paying.cpp
-  driver/pipeline.cpp driver/planning.cpp driver/pricing.cpp
+  driver/joint_planning.cpp driver/outside_passes.cpp driver/paying.cpp driver/pipeline.cpp driver/planning.cpp
+  driver/pricing.cpp
   io/files.cpp io/npy.cpp
-  passes/apply_rule.cpp passes/builtin_rules.cpp passes/match_rule.cpp
   lower/attention.cpp lower/emitter.cpp lower/gather.cpp lower/lower.cpp lower/moves.cpp lower/shardwise.cpp
   lower/sums.cpp
-  passes/coalesce_copies.cpp passes/compose_copies.cpp passes/drop_clears.cpp passes/footprint.cpp
-  passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/reduction_copies.cpp
-  passes/fuse_reduce.cpp passes/join_exchanges.cpp passes/work_in_place.cpp
-  passes/drop_stale_clears.cpp passes/drop_tail_clears.cpp passes/drop_zero_clears.cpp passes/k_tails.cpp
-  passes/keep_clears.cpp passes/known_bytes.cpp
-  passes/join_spans.cpp passes/lifetimes.cpp passes/merge_fills.cpp passes/occupancy.cpp passes/place.cpp
-  plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp
-  plan/quantize.cpp plan/residence.cpp plan/search.cpp plan/shardwise.cpp
+  passes/apply_rule.cpp passes/builtin_rules.cpp passes/coalesce_copies.cpp passes/compose_copies.cpp
+  passes/drop_clears.cpp passes/drop_stale_clears.cpp passes/drop_tail_clears.cpp passes/drop_zero_clears.cpp
+  passes/footprint.cpp passes/fuse_add_gelu.cpp passes/fuse_output.cpp passes/fuse_reduce.cpp passes/join_exchanges.cpp
+  passes/join_spans.cpp passes/k_tails.cpp passes/keep_clears.cpp passes/known_bytes.cpp passes/lifetimes.cpp
+  passes/match_rule.cpp passes/merge_fills.cpp passes/occupancy.cpp passes/place.cpp passes/reduction_copies.cpp
+  passes/work_in_place.cpp
+  plan/attention_layouts.cpp plan/layouts.cpp plan/matmul_layouts.cpp plan/plan.cpp plan/quantize.cpp plan/residence.cpp
+  plan/search.cpp plan/sections.cpp plan/shardwise.cpp
   PUBLIC tileproof_kernels PRIVATE Threads::Threads)
 
 tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tileproof FILES
@@ -43,6 +42,6 @@ tileproof_embed(tileproof_compiler HEADER compiler/passes/rules/files.h NAMESPAC
 
 add_subdirectory(io/onnx)
 
-tileproof_tests(compiler SOURCES tests/cost_test.cpp tests/epilogues_test.cpp tests/formats_test.cpp tests/passes_test.cpp
-  tests/clears_test.cpp
+tileproof_tests(compiler SOURCES
+  tests/clears_test.cpp tests/cost_test.cpp tests/epilogues_test.cpp tests/formats_test.cpp tests/passes_test.cpp
   LIBRARIES tileproof_compiler)

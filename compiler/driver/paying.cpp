@@ -6,6 +6,7 @@
 
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pricing.h"
+#include "compiler/passes/fuse_output.h"
 #include "compiler/passes/place.h"
 
 namespace tileproof {
@@ -28,10 +29,6 @@ bool is_worth_a_thread(const Program& program) {
   std::size_t shards = 0;
   for (const Op& op : graph->ops) shards += op.layout ? op.layout->tiles.size() : 0;
   return shards > kShards;
-}
-
-std::string price_text(std::optional<Cycles> cycles) {
-  return cycles ? fmt::format("{} modelled cycles", *cycles) : "does not fit";
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ auto on_graph(Result (*pass)(const Graph&)) {
 Graph fuse_output_on_timeline(Graph graph, const PassContext& context) {
   Pricer pricer(graph);
   Graph fused = fuse_output(graph, std::ref(pricer), context);
-  if (!pricer.is_exact()) context.explain("these prices add up sections of the graph, each compiled alone");
+  if (!pricer.is_exact()) context.explain("these prices are of the sections around each cast, compiled alone");
   if (pricer.confirms(graph, fused)) return fused;
   context.explain("all refused: on the whole timeline, they are slower than not fusing");
   return graph;

@@ -8,67 +8,10 @@
 #include "compiler/driver/pipeline.h"
 #include "compiler/lower/lower.h"
 #include "compiler/plan/residence.h"
+#include "compiler/plan/sections.h"
 
 namespace tileproof {
 namespace {
-
-bool ends_section(const Op& op) {
-  return op.kind == OpKind::Matmul || op.kind == OpKind::Attention || op.kind == OpKind::Repeat ||
-         op.kind == OpKind::End;
-}
-
-/// Whether compiling the whole graph for every variant would take minutes.
-bool is_large(const Graph& graph) {
-  constexpr std::int64_t kFewSections = 4;
-  constexpr std::int64_t kManySections = 16;
-  constexpr std::int64_t kFewElements = std::int64_t{1} << 16;
-  const auto is_sizeable = [](const Op& op) { return ends_section(op) && element_count(op.type.shape) > kFewElements; };
-  return std::ranges::count_if(graph.ops, is_sizeable) > kFewSections ||
-         std::ranges::count_if(graph.ops, ends_section) > kManySections;
-}
-
-/// The operations from `first` up to `end`, as a graph whose sources are what they read, each lying where it did.
-/// The parameters of the whole graph leave `room` bytes of a tile.
-Graph section(const Graph& graph, std::size_t first, std::size_t end, Bytes room) {
-  Graph cut{graph.name, graph.machine};
-
-  std::map<ValueId, ValueId> renamed;
-  const auto append = [&](Op op) {
-    cut.ops.push_back(std::move(op));
-    return value_id(cut.ops.size() - 1);
-  };
-  const auto within = [&](ValueId id) {
-    if (const auto known = renamed.find(id); known != renamed.end()) return known->second;
-    const Op& op = graph[id];
-    const bool resident = op.kind == OpKind::Param || op.kind == OpKind::Each;
-    return renamed[id] = append({.kind = resident ? OpKind::Param : OpKind::Input,
-                                 .name = op.name,
-                                 .type = op.type,
-                                 .layout = op.layout});
-  };
-  for (std::size_t index = first; index < end; ++index) {
-    Op op = graph.ops[index];
-    if (op.kind == OpKind::Next) {
-      const Op& carried = graph[op.operands[0]];
-      op = {.kind = OpKind::Copy,
-            .name = carried.name + ".next",
-            .type = carried.type,
-            .operands = {op.operands[1]},
-            .layout = carried.layout};
-    }
-    if (is_source(op.kind) || op.kind >= OpKind::Carry) continue;
-    for (ValueId& operand : op.operands) operand = within(operand);
-    renamed[value_id(index)] = append(std::move(op));
-  }
-  const std::vector<int> uses = count_uses(cut);
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    if (uses[index] == 0) append({.kind = OpKind::Output, .operands = {value_id(index)}});
-  }
-  const Bytes others = working_bytes(cut) - room;
-  cut.machine.sram_begin =
-      std::min(cut.machine.sram_begin + round_down(others, cut.machine.align), cut.machine.sram_end);
-  return cut;
-}
 
 /// Layers that are written out differ in their names and their weights' files. And any change of plan moves some
 /// parameters to other tiles, which hardly changes what a section costs.
@@ -79,6 +22,12 @@ Graph key_of(Graph section) {
     if (op.kind == OpKind::Param) op.layout->tiles.clear();
   }
   return section;
+}
+
+Shape outline_of(const Graph& section) {
+  Shape outline;
+  for (const Op& op : section.ops) outline.insert(outline.end(), op.type.shape.begin(), op.type.shape.end());
+  return outline;
 }
 
 /// Where no thread can be had, the work is done when its result is asked for.
@@ -107,11 +56,12 @@ std::optional<Cycles> Pricer::operator()(const Graph& planned) {
   for (std::size_t first = 0, end = 1; end <= planned.ops.size(); ++end) {
     const Op& last = planned.ops[end - 1];
     if (!ends_section(last) && end < planned.ops.size()) continue;
-    Graph cut = section(planned, std::exchange(first, end), end, room);
+    Graph cut = excerpt(planned, std::exchange(first, end), end, room).graph;
     Graph key = key_of(cut);
-    auto known = std::ranges::find(sections_, key, &decltype(sections_)::value_type::first);
-    if (known == sections_.end()) {
-      known = sections_.emplace(known, std::move(key), std::nullopt);
+    auto& alike = sections_[outline_of(key)];
+    auto known = std::ranges::find(alike, key, &Priced::first);
+    if (known == alike.end()) {
+      known = alike.emplace(known, std::move(key), std::nullopt);
       unpriced.emplace_back(&known->second, std::move(cut));
     }
     terms.emplace_back(&known->second, trips.back());

@@ -11,10 +11,9 @@ namespace tileproof {
 /// it does not fit.
 std::optional<Cycles> price_graph(const Graph& planned);
 
-/// Prices many variants of one graph. A small graph gets `price_graph`. A large one is cut after each matmul and
-/// attention and at each edge of a loop; each section is priced alone, in the SRAM that the parameters leave, and is
-/// remembered. A local change then costs a section or two. That sum is an estimate, so a pass that has chosen by it
-/// asks `confirms` before it keeps the result.
+/// Prices many variants of one graph. A small graph gets `price_graph`. Of a large one, each section is priced alone,
+/// in the SRAM that the parameters leave, and is remembered. A local change then costs a section or two. That sum is an
+/// estimate, so a pass that has chosen by it asks `confirms` before it keeps the result.
 class Pricer {
  public:
   explicit Pricer(const Graph& graph);
@@ -27,8 +26,10 @@ class Pricer {
   bool confirms(const Graph& before, const Graph& after) const;
 
  private:
+  using Priced = std::pair<Graph, std::optional<Cycles>>;
+
   bool by_sections_;
-  std::list<std::pair<Graph, std::optional<Cycles>>> sections_;
+  std::map<Shape, std::list<Priced>> sections_;  ///< By the extents of all their values.
 };
 
 /// A price that is nothing is worse than any other.

@@ -7,6 +7,8 @@
 
 #include "compiler/kernels/producers.h"
 #include "compiler/plan/layouts.h"
+#include "compiler/plan/residence.h"
+#include "compiler/plan/sections.h"
 #include "compiler/plan/shardwise.h"
 
 namespace tileproof {
@@ -18,7 +20,13 @@ struct Chain {
   ValueId cast{};
 };
 
-std::optional<Chain> chain_to(const Graph& graph, ValueId cast) {
+/// A chain, and the one operation that is to do its work. No two share an operation.
+struct Fusion {
+  Chain chain{};
+  Op fused{};
+};
+
+std::optional<Chain> chain_to(const Graph& graph, const std::vector<int>& uses, ValueId cast) {
   if (graph[cast].kind != OpKind::Cast || graph[cast].type.element.format != Format::F8) return std::nullopt;
   Chain chain{{cast}, cast};
   do {
@@ -26,8 +34,7 @@ std::optional<Chain> chain_to(const Graph& graph, ValueId cast) {
   } while (is_move(graph[chain.ops.front()].kind));
   const Op& producer = graph[chain.ops.front()];
   if (!may_write_f8(producer.kind) || producer.type.element != kF16) return std::nullopt;
-  for (std::size_t index = index_of(cast) + 1;
-       count_uses(graph)[index_of(cast)] == 1 && has_value(graph.ops[index].kind); ++index) {
+  for (std::size_t index = index_of(cast) + 1; uses[index_of(cast)] == 1 && has_value(graph.ops[index].kind); ++index) {
     if (graph.ops[index].kind != OpKind::Copy || graph.ops[index].operands[0] != cast) continue;
     chain.ops.push_back(value_id(index));
     break;
@@ -35,8 +42,8 @@ std::optional<Chain> chain_to(const Graph& graph, ValueId cast) {
   return chain;
 }
 
-std::optional<std::string_view> chain_refusal(const Graph& graph, const Chain& chain, const PassContext& context) {
-  const std::vector<int> uses = count_uses(graph);
+std::optional<std::string_view> chain_refusal(const Graph& graph, const std::vector<int>& uses, const Chain& chain,
+                                              const PassContext& context) {
   const Op& producer = graph[chain.ops.front()];
   const std::span before_cast(chain.ops.begin(), std::ranges::find(chain.ops, chain.cast));
   const auto is_copy = [&](ValueId id) { return graph[id].kind == OpKind::Copy; };
@@ -58,9 +65,12 @@ std::optional<std::string_view> chain_refusal(const Graph& graph, const Chain& c
   return std::nullopt;
 }
 
-/// The graph with the chain replaced, where its last operation stood, by `fused` and the copies that this needs.
-Graph rewritten(const Graph& graph, const Chain& chain, Op fused) {
-  const Op& last = graph[chain.ops.back()];
+/// The graph with each chain replaced, where its last operation stood, by the fused one and the copies that this needs.
+Graph rewritten(const Graph& graph, const std::vector<Fusion>& fusions) {
+  std::vector<const Fusion*> part_of(graph.ops.size());
+  for (const Fusion& fusion : fusions) {
+    for (const ValueId id : fusion.chain.ops) part_of[index_of(id)] = &fusion;
+  }
   Graph result{graph.name, graph.machine};
   FreshNames names(graph);
   std::vector<ValueId> renamed(graph.ops.size());
@@ -70,8 +80,10 @@ Graph rewritten(const Graph& graph, const Chain& chain, Op fused) {
     return value_id(result.ops.size() - 1);
   };
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
-    if (std::ranges::count(chain.ops, value_id(index)) == 0) renamed[index] = append(graph.ops[index]);
-    if (value_id(index) != chain.ops.back()) continue;
+    const Op& last = graph.ops[index];
+    if (part_of[index] == nullptr) renamed[index] = append(last);
+    if (part_of[index] == nullptr || value_id(index) != part_of[index]->chain.ops.back()) continue;
+    Op fused = part_of[index]->fused;
     const Op& input = graph[fused.operands[0]];
     std::optional<ValueId> moved;
     if (!can_read(fused, *input.layout, *fused.layout)) {
@@ -83,7 +95,7 @@ Graph rewritten(const Graph& graph, const Chain& chain, Op fused) {
     }
     const bool arrives = fused.layout == last.layout;
     fused.name = arrives ? last.name : fused.name;
-    renamed[index] = append(fused);
+    renamed[index] = append(std::move(fused));
     if (moved) result.ops.back().operands[0] = *moved;
     if (arrives) continue;
     renamed[index] =
@@ -92,33 +104,53 @@ Graph rewritten(const Graph& graph, const Chain& chain, Op fused) {
   return result;
 }
 
+/// Decides cast by cast, on the graph as it was given, and rewrites it once.
 class Fuser {
  public:
-  Fuser(Graph graph, const GraphPrice& price, const PassContext& context)
-      : graph_(std::move(graph)), price_(price), context_(context) {}
+  Fuser(const Graph& graph, const GraphPrice& price, const PassContext& context)
+      : graph_(graph),
+        price_(price),
+        context_(context),
+        uses_(count_uses(graph)),
+        room_(working_bytes(graph)),
+        is_large_(is_large(graph)) {}
 
-  Graph run() && {
-    // By name, since each fusion renumbers the operations.
-    std::vector<std::string> casts;
-    for (const Op& op : graph_.ops) {
-      if (op.kind == OpKind::Cast) casts.push_back(op.name);
+  std::vector<Fusion> choose() && {
+    for (std::size_t index = 0; index < graph_.ops.size(); ++index) {
+      if (const auto chain = chain_to(graph_, uses_, value_id(index))) consider(*chain);
     }
-    for (const std::string& name : casts) {
-      const ValueId cast = value_id(std::ranges::find(graph_.ops, name, &Op::name) - graph_.ops.begin());
-      if (const auto chain = chain_to(graph_, cast)) consider(*chain);
-    }
-    return std::move(graph_);
+    return std::move(taken_);
   }
 
  private:
   struct Offer {
     std::string_view place{};
-    Graph graph{};
+    Op fused{};
     Cycles cycles = 0;
   };
 
-  static std::string price_text(std::optional<Cycles> cycles) {
-    return cycles ? fmt::format("{} modelled cycles", *cycles) : "does not fit";
+  /// With the fusions taken so far, and this one if there is one. Of a large graph, only the sections around the chain.
+  std::optional<Cycles> price(const Chain& chain, const Op* fused) const {
+    constexpr std::size_t kFurthest = 64;
+    std::size_t first = is_large_ ? index_of(chain.ops.front()) : 0;
+    std::size_t end = is_large_ ? index_of(chain.ops.back()) + 1 : graph_.ops.size();
+    for (std::size_t more = 0; more < kFurthest && first > 0 && !ends_section(graph_.ops[first - 1]); ++more) --first;
+    for (std::size_t more = 0; more < kFurthest && end < graph_.ops.size() && !ends_section(graph_.ops[end - 1]);
+         ++more)
+      ++end;
+    std::vector<Fusion> fusions;
+    for (auto old = taken_.rbegin(); old != taken_.rend() && index_of(old->chain.cast) >= first; ++old) {
+      if (index_of(old->chain.ops.front()) >= first && index_of(old->chain.ops.back()) < end) fusions.push_back(*old);
+    }
+    if (fused != nullptr) fusions.push_back({chain, *fused});
+    if (!is_large_) return price_(rewritten(graph_, fusions));
+    const Excerpt around = excerpt(graph_, first, end, room_);
+    for (Fusion& fusion : fusions) {
+      for (auto* ids : {&fusion.chain.ops, &fusion.fused.operands}) {
+        for (ValueId& id : *ids) id = around.renamed.at(id);
+      }
+    }
+    return price_(rewritten(around.graph, fusions));
   }
 
   void consider(const Chain& chain) {
@@ -126,9 +158,9 @@ class Fuser {
     const Op& last = graph_[chain.ops.back()];
     context_.explain(
         fmt::format("{} = {}, cast as {}:", producer.name, op_word(producer.kind), graph_[chain.cast].name));
-    if (const auto refusal = chain_refusal(graph_, chain, context_))
+    if (const auto refusal = chain_refusal(graph_, uses_, chain, context_))
       return context_.explain(fmt::format("  refused: {}", *refusal));
-    if (!cycles_) cycles_ = price_(graph_);
+    if (!cycles_ || is_large_) cycles_ = price(chain, nullptr);
     context_.explain(fmt::format("  {:<13}{}", "unfused", price_text(cycles_)));
 
     Op fused = producer;
@@ -146,7 +178,7 @@ class Fuser {
     context_.explain(fmt::format("  taken {}", best->place));
     context_.conditions->chose(best->place);
     cycles_ = best->cycles;
-    graph_ = std::move(best->graph);
+    taken_.push_back({chain, std::move(best->fused)});
   }
 
   void offer(std::string_view place, const Chain& chain, Op fused, const Layout& layout,
@@ -156,22 +188,30 @@ class Fuser {
     if (!context_.holds("within-the-capability", !refusal))
       return context_.explain(fmt::format("  {:<13}impossible: {}", place, *refusal));
     fused.layout = refusal ? layout : working_layout(graph_, fused, layout);
-    Graph trial = rewritten(graph_, chain, std::move(fused));
-    const auto cycles = price_(trial);
+    const auto cycles = price(chain, &fused);
     context_.explain(fmt::format("  {:<13}{}", place, price_text(cycles)));
-    if (cycles && (!best || *cycles < best->cycles)) best = Offer{place, std::move(trial), *cycles};
+    if (cycles && (!best || *cycles < best->cycles)) best = Offer{place, std::move(fused), *cycles};
   }
 
-  Graph graph_;
+  const Graph& graph_;
   const GraphPrice& price_;
   const PassContext& context_;
+  std::vector<int> uses_;
+  Bytes room_;
+  bool is_large_;
+  std::vector<Fusion> taken_;  ///< In the order of their casts.
   std::optional<Cycles> cycles_;
 };
 
 }  // namespace
 
+std::string price_text(std::optional<Cycles> cycles) {
+  return cycles ? fmt::format("{} modelled cycles", *cycles) : "does not fit";
+}
+
 Graph fuse_output(Graph graph, const GraphPrice& price, const PassContext& context) {
-  return Fuser(std::move(graph), price, context).run();
+  const std::vector<Fusion> fusions = Fuser(graph, price, context).choose();
+  return fusions.empty() ? std::move(graph) : rewritten(graph, fusions);
 }
 
 }  // namespace tileproof

@@ -1,4 +1,5 @@
 // FP8, fusion and the copies around a reduction: where each pass fires, and where it must not.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "compiler/driver/pipeline.h"
@@ -6,6 +7,8 @@
 #include "compiler/driver/pricing.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/producers.h"
+#include "compiler/passes/fuse_output.h"
+#include "compiler/plan/plan.h"
 #include "compiler/plan/quantize.h"
 
 namespace tileproof {
@@ -80,6 +83,28 @@ TEST(FuseOutput, MovesTheProducerAndItsBiasWhenTheConsumersRowsAre) {
       "input x f16[4,384] tiles=[7]\nparam b f16[384]\ng = bias_gelu x, b\nq = cast g to=f8 order=amp_left "
       "split=[4,1]\noutput q\n",
       "at-consumer");
+}
+
+TEST(FuseOutput, PricesOnlyTheNeighbourhoodOfEachCastInALargeGraph) {
+  const auto work_for = [](int casts) {
+    std::string body;
+    for (int index = 0; index < casts; ++index) {
+      body += fmt::format(
+          "input x{0} f16[4,384] tiles=[7]\ng{0} = gelu x{0}\nq{0} = cast g{0} to=f8 order=amp_left "
+          "split=[4,1]\noutput q{0}\n",
+          index);
+    }
+    const Graph planned = plan(graph_of(body));
+    std::size_t largest = 0;
+    const Graph fused = fuse_output(planned, [&](const Graph& priced) {
+      largest = std::max(largest, priced.ops.size());
+      return Cycles{std::ranges::count(priced.ops, OpKind::Cast, &Op::kind)};
+    });
+    EXPECT_FALSE(find_defect(fused) || find_plan_gap(fused));
+    EXPECT_THAT(to_text(fused), Not(HasSubstr("= cast")));
+    return largest;
+  };
+  EXPECT_EQ(work_for(70), work_for(140));
 }
 
 TEST(FuseOutput, ComposesWithFuseAddGelu) {

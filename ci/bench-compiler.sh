@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# The parts of ci/bench that measure the compiler and the simulator.
+
+cycles() { measure cost "$@" && said .cycles; }
+
+# What each pass saves: the modelled cycles of its level without it, less those with it.
+part_passes() {
+  local -ra columns=(mlp{_published,_k_tail,}{," --fp8-scale=-2"})
+  local -a totals savings
+  local level pass index name fp8 without
+  row "" "${columns[@]}"
+  for level in 0 1 2; do
+    totals=()
+    for index in "${!columns[@]}"; do
+      read -r name fp8 <<<"${columns[index]}"
+      totals[index]=$(cycles "$(model "$name")" ${fp8:+"$fp8"} "-O$level")
+    done
+    row "-O$level" "${totals[@]}"
+    for pass in $(build/tileproof passes --json | jq -r ".passes[] | select(.level == $level and .level > 0) | .name"); do
+      for index in "${!columns[@]}"; do
+        read -r name fp8 <<<"${columns[index]}"
+        without=$(cycles "$(model "$name")" ${fp8:+"$fp8"} "-O$level" --without "$pass")
+        savings[index]=$((without - totals[index]))
+      done
+      row "$pass" "${savings[@]}"
+    done
+  done
+  measure cost "$(model mlp_published)" --fp8-scale=-2 --explain
+  grep '^fuse-output' "$SCRATCH/log"
+}
+
+# The cycle model against what was published of the hardware.
+part_audit() {
+  local barrier pair words
+  measure cost "$(model mlp_published)" -O1
+  said '"mlp_published at -O1: \(.cycles) modelled cycles, \(.cycles / 1751.40 - 100 | rounded(1))% above 175140"'
+  measure cost --audit
+  said '.points | "\(length) timings, \(map(select(.error_percent | fabs <= 2)) | length) within 2%",
+    (map(select(.kernel == "fill")) | "\(map(select(.model == .hardware)) | length) of \(length) fills exact"),
+    (.[] | select(.error_percent | fabs > 2) | "  \(.kernel), \(.variant), \(.shape): \(.error_percent | round)%")'
+
+  # The published loads in words, and the lengths of their schedules, which leave the barrier out.
+  barrier=$(said 'first(.points[] | select(.kernel == "exchange")) | .model - (.shape | tonumber)')
+  for pair in 1076:3578 2152:2731 4560:5941 4704:7991 9760:10169 12960:14357 23544:31382 33408:39504; do
+    words=${pair%:*}
+    printf '%s\n' "program load" "buffer x tile=0 f32[$words]" "buffer y tile=1 f32[$words]" "input x" "exchange {" \
+      "send y[0:$((4 * words))] <- x[0:$((4 * words))]" "}" "output y" >"$SCRATCH/load.tile"
+    measure cost "$SCRATCH/load.tile"
+    said "\"an exchange of $words words: \((.cycles - $barrier) / ${pair#*:} | rounded(2)) times its schedule\""
+  done
+}
+
+part_siglip() {
+  local -a siglip options
+  local variant
+  siglip=("$(model siglip)" --fp8-scale=-4)
+  for variant in "-O0" "-O1 --fuse-at consumer --without seed-in-place" "-O1 --without seed-in-place" "-O1" "-O2"; do
+    read -r -a options <<<"$variant"
+    measure cost "${siglip[@]}" "${options[@]}"
+    row "cost $variant" "$(said .cycles) modelled cycles" "$(took)"
+  done
+  # shellcheck disable=SC2016 # The variable is jq's.
+  said '.cycles as $all | .kernels | to_entries | sort_by(-.value.critical_cycles)[]
+    | "  \(.key): \(100 * .value.critical_cycles / $all | rounded(2))% of the critical path"'
+  sed -E 's/^repeat [0-9]+/repeat 3/; s/^(param .*f16\[)(27|4),/\13,/' "${siglip[0]}" >"$SCRATCH/three.graph"
+  measure cost "$SCRATCH/three.graph" "${siglip[1]}"
+  row "cost of 3 layers" "$(took)"
+  measure run "${siglip[@]}" --check --runs 2
+  row "run --check --runs 2" "$(took)" "$(said '"\(.verdict), \(.seconds.execute | rounded(2)) s a run"')" \
+    "cosine $(said '.unrounded.cosine | rounded(4)') against plain F32"
+  measure prove "${siglip[@]}"
+  row prove "$(took)" "$(said .verdict)"
+}
+
+part_accuracy() {
+  local each name fp8
+  row Model "Against the reference" "Against plain F32" Verdict
+  for each in mlp_published mlp{_published,}" --fp8-scale=-2"; do
+    read -r name fp8 <<<"$each"
+    measure run "$(model "$name")" ${fp8:+"$fp8"} -O1 --check
+    row "$each" "$(said '.max_abs_error | rounded(5)')" "$(said '.unrounded.max_abs_error // empty | rounded(3)')" \
+      "$(said .verdict)"
+  done
+}
+
+part_simulator() {
+  local name scale threads
+  # Again, since OpenBLAS may only just have been installed.
+  cmake -S . -B build --log-level=WARNING >/dev/null
+  ci/build bench_sim >&2
+  row Model Threads Compile Simulator "To OpenBLAS" "Peak memory" Kernels
+  for name in mlp_published mlp; do
+    for scale in "" -2; do
+      for threads in 1 "$(nproc)"; do
+        # Either variable would keep OpenBLAS from its best kernels.
+        env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/bench_sim "$(model "$name")" "$threads" ${scale:+"$scale"} |
+          awk -v first="$name${scale:+, FP8} | $threads" '
+            { value[$1] = $2; note[$1] = $4; gsub(/[(),]/, "", note[$1]) }
+            $1 == "peak" { printf "| %s | %s s | %s s | %s | %s MB | %s, %s |\n", first, value["compile"],
+                             value["simulator"], value["ratio"], $3, note["simulator"], note["openblas"] }'
+      done
+    done
+  done
+}
+
+part_onnx() {
+  ci/install test
+  gtest compiler/io/onnx/onnx_tests 'OnnxNodes.*'
+}
+
+part_scaling() {
+  local -a families
+  read -r -a families <<<"$(sized "layers tiles buffers" buffers)"
+  ci/bench-scaling "${families[@]}"
+}
+
+# How soon a file past a limit of docs/limits.md is refused.
+part_refusals() {
+  local body
+  for body in 'input x f16[1,1,1,1,1,1,1,1,1]' 'input x f16[65536,65536]' 'machine tiles=100000\ninput x f16[8]' \
+    'input x f16[2048,2048] split=[2048,2048]' 'input x f16[32768,32768]' \
+    'input w f16[8]\nrepeat 2000000 {\nx = carry w\nnext x <- x\n}'; do
+    printf 'graph large\n%b\noutput x\n' "$body" >"$SCRATCH/large.graph"
+    EXITS=2 measure run "$SCRATCH/large.graph"
+    row "$(took)" "$(said '.error | sub("^.*large.graph:[0-9:]* "; "")')"
+  done
+  EXITS=2 measure check <(yes '# no end')
+  row "$(took)" "$(said .error)"
+}

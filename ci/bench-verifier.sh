@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# The parts of ci/bench that measure campaigns, the provers and the mutants.
+
+part_campaign() {
+  local -a options jobs=()
+  local time run job
+  time=$(sized 10s 1s)
+  for run in "-j 1 --validate-every 0" "-j 1" "-j $(nproc)"; do
+    read -r -a options <<<"$run"
+    measure verify --seed 1 --time "$time" --out "$SCRATCH/campaign" "${options[@]}"
+    row "$run" "$(said '.cases / .seconds | floor') cases a second" "$(took)" "$(said .verdict)"
+  done
+  for ((job = 0; job < $(nproc); ++job)); do
+    build/tileproof verify --seed 1 --time "$time" -j 1 --out "$SCRATCH/apart$job" --json >"$SCRATCH/apart$job.json" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job"; done
+  jq -rs '"| \(length) separate campaigns of -j 1 at once | \(map(.cases / .seconds) | add | floor) cases a second |"' \
+    "$SCRATCH"/apart*.json
+}
+
+# Whether a campaign gives every pass something to do.
+part_coverage() {
+  measure verify --seed 1 --cases "$(sized 100000 500)" --out "$SCRATCH/coverage"
+  # shellcheck disable=SC2016 # The variable is jq's.
+  said '"\(.verdict): \(.cases) cases, \(.findings | length) findings. The passes that change the fewest:",
+    (.cases as $all | .passes | to_entries | map(select(.key | contains("/") | not)) | sort_by(.value.fired)[:4][]
+      | "  \(.key): \(100 * .value.fired / $all | rounded(1))%")'
+}
+
+# Whether a campaign grows as it runs.
+part_memory() {
+  local -ri samples=$(sized 30 3) apart=$(sized 60 1)
+  local parent sample
+  # The last sample falls just before the end.
+  build/tileproof verify --seed 77 --time $((samples * apart + 1))s -j 1 --out "$SCRATCH/memory" --json >"$SCRATCH/json" &
+  parent=$!
+  row Seconds "Parent, resident MB" Worker
+  for ((sample = 1; sample <= samples; ++sample)); do
+    sleep "$apart"
+    # A line of /proc/PID/status is a key and a value, and a process may end while they are read.
+    { cat /proc/[0-9]*/status 2>/dev/null || true; } | awk -v parent="$parent" -v at=$((sample * apart)) '
+      $1 == "Pid:" { pid = $2 }
+      $1 == "PPid:" { ppid = $2 }
+      $1 == "VmRSS:" { own += pid == parent ? $2 : 0; workers += ppid == parent ? $2 : 0 }
+      END { printf "| %d | %.0f | %.0f |\n", at, own / 1024, workers / 1024 }'
+  done
+  wait "$parent" || true
+  said '"\(.verdict): \(.cases) cases, \(.findings | length) findings"'
+}
+
+# timed LABEL ARGS...
+timed() {
+  measure "${@:2}"
+  row "$1" "$(took)" "$(said .verdict)"
+}
+
+part_proofs() {
+  local rule
+  timed "prove, a ten-step pair" prove examples/ten_steps.tile examples/ten_steps_merged.tile
+  for rule in examples/*.rule; do timed "prove ${rule#examples/}" prove "$rule" --out "$SCRATCH"; done
+  timed "prove --lemmas" prove --lemmas
+  timed "prove mlp.graph" prove "$(model mlp)"
+  timed "The same in FP8" prove "$(model mlp)" --fp8-scale=-2
+  timed "check mlp.graph" check "$(model mlp)"
+}
+
+# The provers against the interpreter. These tests also list each unknown.
+part_agreement() {
+  TILEPROOF_PAIRS=$(sized 100000 1500) gtest props/props_tests 'Pairs.*' | grep ' pairs: '
+  TILEPROOF_RULE_MUTANTS=$(sized 1000 30) gtest smt/rules/rules_tests '*OnMutatedRules' | grep '"proved"'
+}
+
+part_mutants() {
+  local -a options
+  read -r -a options <<<"$(sized "" "--seeds 1 --cases 100 --only drop-clears --only lower --only sim/panel-major-index")"
+  measure mutants "${options[@]}"
+  said '(.mutants + .equivalent | map(if .argument or .summary == "the condition is left out" then "conditions"
+      elif .name | startswith("sim/") then "kernels" else "passes and lowerings" end)
+      | group_by(.) | map("\(length) \(.[0])") | join(", ")),
+    (.mutants | "\(length) are not equivalent",
+      "| Caught under every seed | \(map(select(.caught == .hunts)) | length) | \(
+        map(select(.baseline.caught == .hunts)) | length) |",
+      "| Caught under no seed | \(map(select(.caught == 0)) | length) | \(map(select(.baseline.caught == 0)) | length) |"),
+    (.total | "| Cases until caught, median and worst | \(.cases.median) and \(.cases.worst) |",
+      "| Steps after shrinking, median and worst | \(.shrunk_steps.median) and \(.shrunk_steps.worst) |"),
+    "\(.sound_cases) cases had no mutant. Survivors and false accusations: \(.failures | length)", "  " + .failures[],
+    "| Equivalent mutant | False in | Validated | Result differed |",
+    (.equivalent[] | "| \(.name) | \(.overruled) | \(.validated) | \(.differed) |")'
+  row "The whole run" "$(took)"
+  TILEPROOF_MUTANT_PAIRS=$(sized 40 1) gtest props/props_tests 'Mutants.PlantedInRandomPairs*'
+}

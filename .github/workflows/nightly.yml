@@ -107,7 +107,7 @@ jobs:
           overwrite: true
 
   report:
-    needs: [build, shard]
+    needs: [build, checks, shard]
     if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
     container: debian:12
@@ -118,6 +118,12 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
+          path: night
+      # The page then shows the checks too. Their own job gives their verdict.
+      - uses: actions/download-artifact@v4
+        continue-on-error: true
+        with:
+          name: checks
           path: night
       - run: build/tileproof report night --corpus corpus --out night
       - if: ${{ !cancelled() }}

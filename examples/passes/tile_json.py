@@ -69,13 +69,20 @@ def offsets(spans: list[Span]) -> set[int]:
     }
 
 
+def parse(request: bytes) -> Program:
+    if not request.startswith(b"{"):
+        sys.exit("this pass reads JSON: give tileproof --pass-format json")
+    program: Program = json.loads(request)
+    return program
+
+
 def main(run: Callable[[Program], Program]) -> None:
     """Runs a pass on one program, or with the argument --server on each that comes."""
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     if "--server" not in sys.argv:
-        answers.write(json.dumps(run(json.load(requests))).encode())
+        answers.write(json.dumps(run(parse(requests.read()))).encode())
         return
     while length := requests.readline():
-        answer = json.dumps(run(json.loads(requests.read(int(length))))).encode()
+        answer = json.dumps(run(parse(requests.read(int(length))))).encode()
         answers.write(b"%d\n%b" % (len(answer), answer))
         answers.flush()

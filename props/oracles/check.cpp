@@ -10,6 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/plan/plan.h"
 #include "props/cases/trial_draws.h"
+#include "props/oracles/coverage.h"
 #include "props/oracles/levels.h"
 #include "props/oracles/listing.h"
 #include "props/oracles/structure.h"
@@ -47,38 +48,6 @@ Program with_plan(const Program& program) {
   return graph != nullptr && find_plan_gap(*graph) ? plan(*graph) : program;
 }
 
-/// Notes each variant that a pass chooses as `pass/variant`, and counts its conditions.
-class Choices : public Conditions {
- public:
-  Choices(const Pass& pass, Outcome& outcome)
-      : pass_(pass), outcome_(outcome), first_(std::ssize(outcome.conditions)) {}
-  void chose(std::string_view variant) const override {
-    outcome_.fired.push_back(fmt::format("{}/{}", pass_.name, variant));
-  }
-
-  bool holds(std::string_view name, bool value) const override {
-    std::vector<ConditionCount>& counts = outcome_.conditions;
-    auto count = std::ranges::find(counts.begin() + first_, counts.end(), name, &ConditionCount::name);
-    if (count == counts.end()) count = counts.insert(count, {pass_.name, std::string(name)});
-    ++(value ? count->held : count->failed);
-    return value;
-  }
-
- private:
-  const Pass& pass_;
-  Outcome& outcome_;
-  std::ptrdiff_t first_;
-};
-
-void note_coverage(const TileProgram& program, Outcome& outcome) {
-  for (const Step& step : program.steps) outcome.kernels.insert(std::string(step_word(step)));
-  for (const Buffer& buffer : program.buffers) {
-    const Storage& storage = buffer.storage;
-    outcome.layouts.insert({static_cast<int>(storage.element.format), static_cast<int>(storage.order.kind),
-                            storage.logical == storage.physical ? 0 : 1});
-  }
-}
-
 class CaseChecker {
  public:
   CaseChecker(const Case& content, const Verifier& verifier, const Watch& watch)
@@ -86,8 +55,6 @@ class CaseChecker {
         pipeline_(pipeline_of(content, verifier)),
         watch_(watch),
         verifier_(verifier),
-        prover_(verifier.prover),
-        engine_(verifier.engine),
         current_(content.target ? with_plan(content.program) : content.program),
         trials_(content, verifier.trials) {
     if (verifier.external) verifier.external->set_timeout(verifier.pass_timeout);
@@ -103,7 +70,8 @@ class CaseChecker {
       note_coverage(*tiles, outcome_);
       if (is_placed(*tiles) && trials_.left() > 0) report("comparing the simulator with the interpreter");
       if (is_placed(*tiles) &&
-          !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles, engine_); }), kBlameSimulator))
+          !accept(watched({position_}, [&] { return trials_.compare_simulator(*tiles, verifier_.engine); }),
+                  kBlameSimulator))
         return std::move(outcome_);
     }
     if (case_.compare_levels && !check_levels()) return std::move(outcome_);
@@ -236,8 +204,9 @@ class CaseChecker {
     // A program that is not well formed may not even print.
     if (const auto cause = form_fault(after))
       return accept(structural("malformed", "the result is malformed", *cause), pass.name);
-    std::optional<Finding> finding = stage_fault(pass.stage, after);
-    if (!finding) finding = value_fault(pass, after);
+    const auto neglect = stage_fault(pass.stage, current_, after);
+    std::optional<Finding> finding =
+        neglect ? structural("contract", "the pass does not do its stage's job", *neglect) : value_fault(pass, after);
     if (finding && finding->kind == "mismatch" && is_external(pass.name) && pass.may_round) {
       return stop(Result::Unknown, "'external' may round, and no derived bound covers its rewrite: " +
                                        finding->story.substr(0, finding->story.find('\n')));
@@ -246,25 +215,6 @@ class CaseChecker {
     current_ = std::move(after);
     const auto* tiles = std::get_if<TileProgram>(&current_);
     return tiles == nullptr || accept_binding(*tiles, std::nullopt);
-  }
-
-  /// What each stage owes beside refinement.
-  std::optional<Finding> stage_fault(Stage stage, const Program& after) const {
-    const auto* graph = std::get_if<Graph>(&after);
-    std::optional<std::string> cause;
-    if ((graph != nullptr) != (stage < Stage::Lower)) {
-      cause = "the result is a program of the other form";
-    } else if (graph != nullptr) {
-      cause = find_plan_gap(*graph);
-      if (!cause && stage == Stage::Plan) cause = erasure_fault(std::get<Graph>(current_), *graph);
-      if (!cause && stage == Stage::Plan) cause = interface_change(current_, after, {});
-    } else if (const TileProgram& tiles = std::get<TileProgram>(after); stage == Stage::Lower) {
-      cause = missing_promise(std::get<Graph>(current_), tiles);
-    } else if ((stage == Stage::Place || is_placed(std::get<TileProgram>(current_))) && !tiles.buffers.empty() &&
-               !is_placed(tiles)) {
-      cause = "the buffers have no addresses";
-    }
-    return cause ? std::optional(structural("contract", "the pass does not do its stage's job", *cause)) : std::nullopt;
   }
 
   std::optional<Finding> refinement_fault(const Program& after, Sides sides) {
@@ -291,8 +241,8 @@ class CaseChecker {
   }
 
   smt::Validation validation(const Program* before, const Program& after) {
-    smt::Validation result =
-        watched({.proof_limit = prover_.options().timeout}, [&] { return prover_.validate(before, after); });
+    smt::Validation result = watched({.proof_limit = verifier_.prover.options().timeout},
+                                     [&] { return verifier_.prover.validate(before, after); });
     for (const auto& [kind, count] : result.obligations) outcome_.obligations[kind] += count;
     if (result.verdict == smt::Verdict::Unknown) undecided_ = result.reason;
     return result;
@@ -321,8 +271,6 @@ class CaseChecker {
   Pipeline pipeline_;
   const Watch& watch_;
   const Verifier& verifier_;
-  const Prover& prover_;
-  const Engine& engine_;
   Program current_;
   std::optional<Program> spare_;  ///< Its equal, if the last pass changed nothing. The next pass may consume it.
   Trials trials_;

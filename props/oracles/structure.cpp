@@ -8,6 +8,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/steps.h"
+#include "compiler/plan/plan.h"
 #include "compiler/target/memory_rules.h"
 
 namespace tileproof {
@@ -100,6 +101,36 @@ std::vector<Op> erased(const Graph& graph) {
   return ops;
 }
 
+std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned) {
+  if (erased(source) != erased(planned)) return "erasing the plan's layouts and copies does not give back the source";
+  std::map<std::string_view, const Op*> by_name;
+  for (const Op& op : planned.ops) by_name[op.name] = &op;
+  for (const Op& op : source.ops) {
+    if (!op.layout && !op.grid && op.stage == 0) continue;
+    const auto found = by_name.find(op.name);
+    if (found == by_name.end()) return fmt::format("the plan loses {}", op.name);
+    const Op& named = *found->second;
+    // A copy into the pinned layout may have taken the name.
+    const Op& worker = named.kind == op.kind ? named : planned[named.operands.at(0)];
+    if ((op.layout && op.layout != named.layout) || (op.grid && op.grid != worker.grid) ||
+        (op.stage != 0 && op.stage != worker.stage) || (op.sum_order && op.sum_order != worker.sum_order)) {
+      return fmt::format("the plan changes what {} pins", op.name);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered) {
+  for (const Op& op : graph.ops) {
+    if (op.kind != OpKind::Output || !is_move(graph[op.operands[0]].kind)) continue;
+    const auto port = std::ranges::find(lowered.outputs, graph[op.operands[0]].name, &Port::name);
+    if (port != lowered.outputs.end() && !port->zero_padding) {
+      return fmt::format("a move writes the output {}, which does not promise zero padding", port->name);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> form_fault(const Program& program) {
@@ -139,25 +170,6 @@ std::optional<std::string> interface_change(const Program& before, const Program
   return std::nullopt;
 }
 
-std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned) {
-  if (erased(source) != erased(planned)) return "erasing the plan's layouts and copies does not give back the source";
-  std::map<std::string_view, const Op*> by_name;
-  for (const Op& op : planned.ops) by_name[op.name] = &op;
-  for (const Op& op : source.ops) {
-    if (!op.layout && !op.grid && op.stage == 0) continue;
-    const auto found = by_name.find(op.name);
-    if (found == by_name.end()) return fmt::format("the plan loses {}", op.name);
-    const Op& named = *found->second;
-    // A copy into the pinned layout may have taken the name.
-    const Op& worker = named.kind == op.kind ? named : planned[named.operands.at(0)];
-    if ((op.layout && op.layout != named.layout) || (op.grid && op.grid != worker.grid) ||
-        (op.stage != 0 && op.stage != worker.stage) || (op.sum_order && op.sum_order != worker.sum_order)) {
-      return fmt::format("the plan changes what {} pins", op.name);
-    }
-  }
-  return std::nullopt;
-}
-
 Graph unfused(const Graph& before, const Graph& after) {
   Graph spelled{after.name, after.machine};
   FreshNames names(after);
@@ -177,14 +189,19 @@ Graph unfused(const Graph& before, const Graph& after) {
   return spelled;
 }
 
-std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered) {
-  for (const Op& op : graph.ops) {
-    if (op.kind != OpKind::Output || !is_move(graph[op.operands[0]].kind)) continue;
-    const auto port = std::ranges::find(lowered.outputs, graph[op.operands[0]].name, &Port::name);
-    if (port != lowered.outputs.end() && !port->zero_padding) {
-      return fmt::format("a move writes the output {}, which does not promise zero padding", port->name);
-    }
+std::optional<std::string> stage_fault(Stage stage, const Program& before, const Program& after) {
+  const auto* graph = std::get_if<Graph>(&after);
+  if ((graph != nullptr) != (stage < Stage::Lower)) return "the result is a program of the other form";
+  if (graph != nullptr) {
+    if (auto gap = find_plan_gap(*graph); gap || stage != Stage::Plan) return gap;
+    if (auto fault = erasure_fault(std::get<Graph>(before), *graph)) return fault;
+    return interface_change(before, after, {});
   }
+  const auto& tiles = std::get<TileProgram>(after);
+  if (stage == Stage::Lower) return missing_promise(std::get<Graph>(before), tiles);
+  if ((stage == Stage::Place || is_placed(std::get<TileProgram>(before))) && !tiles.buffers.empty() &&
+      !is_placed(tiles))
+    return "the buffers have no addresses";
   return std::nullopt;
 }
 

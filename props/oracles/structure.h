@@ -1,7 +1,7 @@
 // The checks that need no run. Each returns a sentence if it finds a fault.
 #pragma once
 
-#include "compiler/ir/program.h"
+#include "compiler/driver/pipeline.h"
 
 namespace tileproof {
 
@@ -12,15 +12,13 @@ std::optional<std::string> form_fault(const Program& program);
 /// it and `allowed`.
 std::optional<std::string> interface_change(const Program& before, const Program& after, Assumptions allowed);
 
-/// Erasing the layouts, copies and records of the two graphs leaves the same graph, and what `source` pinned stays.
-std::optional<std::string> erasure_fault(const Graph& source, const Graph& planned);
-
 /// `after`, with each BiasGeLU that was a GeLU in `before` spelled out as an add and a GeLU again. The two are the same
 /// real-valued expression, and the pass that fused them may change rounding in no other way.
 Graph unfused(const Graph& before, const Graph& after);
 
-/// Every output that a move writes promises zero padding.
-std::optional<std::string> missing_promise(const Graph& graph, const TileProgram& lowered);
+/// What a stage owes beside refinement. A graph is planned, and erasing its plan gives back the source, with its pins.
+/// Lowering promises zero padding on every output that a move writes. Once placed, a program stays placed.
+std::optional<std::string> stage_fault(Stage stage, const Program& before, const Program& after);
 
 /// The kernels refuse to bind a fill or call of a program that the interpreter accepts, or bind the fill that it
 /// rejects at `faulty_step`.

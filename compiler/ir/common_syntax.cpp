@@ -258,6 +258,8 @@ Program parse_program(std::string_view text, std::string_view file, SourceMap* m
   skip_version(scanner);
   if (scanner.accept_word("graph")) return parse_graph(text, file, map);
   if (scanner.accept_word("program")) return parse_tile_program(text, file, map);
+  if (const Position where = scanner.position(); scanner.accept_word("rule"))
+    scanner.fail(where, "this is a rule, not a program; 'prove' takes a rule, and so does the option --rule");
   scanner.fail_expecting("'graph NAME' or 'program NAME'");
 }
 

@@ -58,7 +58,7 @@ std::vector<std::string_view> quoted_words(std::string_view text) {
 std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
   constexpr std::size_t kLongestWord = 64;
   std::string_view best;
-  std::size_t best_distance = std::min<std::size_t>(3, word.size() / 3 + 1);
+  std::size_t best_distance = word.size() < 2 ? 1 : (word.size() < 6 ? 2 : 3);
   for (const std::string_view candidate : known) {
     if (std::max(word.size(), candidate.size()) > kLongestWord) continue;
     if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= best_distance) continue;

@@ -137,7 +137,8 @@ TEST(Text, LocatesTheFaultOfAMalformedTileProgram) {
 }
 
 TEST(Text, LocatesTheFaultOfAMalformedGraph) {
-  expect_refused("graph g\ninput x f16[4,8]\n", {{"y = gleu x", "3:5", "did you mean 'gelu'"},
+  expect_refused("graph g\ninput x f16[4,8]\n", {{"y = gelu xx", "3:10", "did you mean 'x'"},
+                                                 {"y = gleu x", "3:5", "did you mean 'gelu'"},
                                                  {"y = gelu z", "3:10", "no value is named 'z'"},
                                                  {"x = gelu x", "3:1", "defined twice"},
                                                  {"y = matmul x, x", "3:1", "4"},

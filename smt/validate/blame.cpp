@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "smt/validate/junk_source.h"
 #include "smt/validate/kernel_labels.h"
 #include "smt/validate/orders.h"
 #include "smt/validate/static_rules.h"
@@ -86,6 +87,64 @@ std::string element_name(const std::string& tensor, const Shape& coordinates) {
   return fmt::format("{}[{}]", tensor, fmt::join(coordinates, ","));
 }
 
+std::string name_of(ElementType type) {
+  if (type.format == Format::F8) return fmt::format("f8<{}>", type.scale);
+  return type == kF16 ? "f16" : "f32";
+}
+
+/// In hex, if every byte is known. A zero, which may have any size, has none.
+std::optional<std::string> literal_digits(const Terms& terms, Label label) {
+  if (label == kZero) return "";
+  const Expression parts = terms.expression(label);
+  if (parts.op == Operator::Literal) return fmt::format("{:02x}", label.index);
+  if (parts.op != Operator::Join) return std::nullopt;
+  const auto low = literal_digits(terms, parts.first);
+  const auto high = literal_digits(terms, parts.second);
+  if (!low || !high) return std::nullopt;
+  return fmt::format("{0:0>{2}}{1:0>{2}}", *high, *low, std::max(low->size(), high->size()));
+}
+
+/// The outer levels of an expression.
+std::string describe(const Terms& terms, Label label, int depth = 3) {
+  if (is_constant(label.term)) return label == kZero ? "0" : "junk";
+  const Expression parts = terms.expression(label);
+  if (parts.op == Operator::Input) {
+    return element_name(terms.input_name(parts), coordinates_of(terms.input_shape(parts), label.index));
+  }
+  if (const auto digits = literal_digits(terms, label)) return "0x" + *digits;
+  if (parts.op == Operator::Opaque) return terms.call_name(parts) + "(...)";
+  if (parts.op == Operator::Dot) return "gemm(...)";
+  if (parts.op == Operator::Normalize) return fmt::format("normalize(...)[{}]", label.index);
+  if (parts.op == Operator::Softmax) return fmt::format("softmax(...)[{}]", label.index);
+  if (parts.op == Operator::BlockSoftmax) return fmt::format("block_softmax(...)[{}]", label.index);
+  if (parts.op == Operator::Merge) return fmt::format("merge(...)[{}]", label.index);
+  if (depth == 0) return "...";
+  std::string first = describe(terms, parts.first, depth - 1);
+  std::string second = describe(terms, parts.second, depth - 1);
+  switch (parts.op) {
+    case Operator::Add:
+    case Operator::Mul:
+      // The order of the operands follows the order in which terms were met, and a message must not.
+      if (second < first) std::swap(first, second);
+      return fmt::format("{}({}, {})", parts.op == Operator::Add ? "add" : "mul", first, second);
+    case Operator::Sub: return fmt::format("sub({}, {})", first, second);
+    case Operator::Div: return fmt::format("div({}, {})", first, second);
+    case Operator::Gelu: return fmt::format("gelu({})", first);
+    case Operator::MixGelu: return fmt::format("mix_gelu({})", first);
+    case Operator::Cast:
+      if (cast_source(parts).format == Format::F8) first += " as " + name_of(cast_source(parts));
+      return fmt::format("{}({})", name_of(cast_target(parts)), first);
+    case Operator::Quiet: return fmt::format("f16(f32({}))", first);
+    case Operator::PlusZero: return fmt::format("add(0, {})", first);
+    case Operator::Low: return fmt::format("low({})", first);
+    case Operator::High: return fmt::format("high({})", first);
+    case Operator::Join:
+      if (first == second && first.ends_with("(...)")) return first;
+      return fmt::format("join({}, {})", first, second);
+    default: throw InternalError("a term has no description");
+  }
+}
+
 }  // namespace
 
 Failure blame_loss(const TileProgram& program, const History& history, const char* obligation,
@@ -162,8 +221,8 @@ Failure blame_difference(const Program& after, const Walk& walk, Store& store, c
   const Shape element = coordinates_of(type.shape, position);
   const Bytes size = element_bytes(type.element);
   const Bytes byte = first_differing_byte(terms, expected.at(position), found.at(position), size);
-  const std::string was = terms.describe(expected.at(position));
-  const std::string is = terms.describe(found.at(position));
+  const std::string was = describe(terms, expected.at(position));
+  const std::string is = describe(terms, found.at(position));
   const std::string message =
       was == is ? fmt::format("{} is {} with other operands, or in another order", element_name(output, element), is)
                 : fmt::format("{} was {}, and is {}", element_name(output, element), was, is);

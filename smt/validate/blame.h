@@ -2,7 +2,7 @@
 #pragma once
 
 #include "smt/validate/survival.h"
-#include "smt/validate/tile_walk.h"
+#include "smt/validate/walk.h"
 
 namespace tileproof::smt {
 

@@ -7,8 +7,6 @@
 namespace tileproof::smt {
 namespace {
 
-std::int64_t slot_count(const Storage& storage) { return element_count(storage.physical); }
-
 /// Zeros stay.
 Labels with_junk_from(const Labels& labels, std::int64_t first) {
   Labels result = labels.slice(0, first);
@@ -51,23 +49,6 @@ class CallLabeller {
     return lay_out(result_, converted, result_.logical, Shape(result_.logical.size(), 0), kZero, store_.budget());
   }
 
-  std::optional<InputSlot> junk_source(std::int64_t slot) {
-    if (call_.kernel == Kernel::Gemm) return gemm_junk_source(slot);
-    const Shape element = coordinates_of(result_, slot);
-    if (call_.kernel == Kernel::BlockSoftmax || call_.kernel == Kernel::Merge) return row_junk_source(element);
-    const bool repacks = call_.kernel == Kernel::ReducePack;
-    if (!reads_padding_ && !repacks) return logical_junk_source(element);
-    if (repacks) slot = slot_of(storage(0), element);
-    // An input that is smaller than the result repeats, and one that is larger is a stack.
-    for (std::size_t input = 0; input < inputs_.size(); ++input) {
-      const Labels labels = slots(input);
-      for (std::int64_t at = slot % labels.size(); at < labels.size(); at += slot_count(storage(0))) {
-        if (store_.terms().has_junk(labels.at(at).term)) return InputSlot{input, at};
-      }
-    }
-    return std::nullopt;
-  }
-
  private:
   const Storage& storage(std::size_t input) const { return program_[buffers_[input]].storage; }
   Labels slots(std::size_t input) { return store_.elements(inputs_[input], element_bytes(storage(input).element)); }
@@ -102,21 +83,6 @@ class CallLabeller {
     throw GaveUp("the validator has no labels for a kernel of this program");
   }
 
-  std::optional<InputSlot> logical_junk_source(Shape element) {
-    const std::int64_t column = element.back();
-    const bool reads_row = call_.kernel == Kernel::LayerNorm || call_.kernel == Kernel::Softmax;
-    const Labels x = slots(0);
-    const std::int64_t end = reads_row ? result_.logical.back() : column + 1;
-    for (element.back() = reads_row ? 0 : column; element.back() < end; ++element.back()) {
-      const std::int64_t slot = slot_of(storage(0), element);
-      if (store_.terms().has_junk(x.at(slot).term)) return InputSlot{0, slot};
-    }
-    for (std::size_t input = 1; input < inputs_.size(); ++input) {
-      if (store_.terms().has_junk(slots(input).at(column).term)) return InputSlot{input, column};
-    }
-    return std::nullopt;
-  }
-
   /// If no run can keep the program's assumption, anything could be proved of it.
   Labels divisors() {
     Labels labels = read(1);
@@ -124,23 +90,6 @@ class CallLabeller {
       throw GaveUp("the program assumes finite_scratch, and always divides by zero");
     }
     return labels;
-  }
-
-  /// For kernels that read the same row of every block of every input.
-  std::optional<InputSlot> row_junk_source(const Shape& element) {
-    const std::int64_t rows = element_count(result_.logical) / result_.logical.back();
-    const std::int64_t row = flat_index(result_.logical, element) / result_.logical.back();
-    for (std::size_t input = 0; input < inputs_.size(); ++input) {
-      const Shape& extents = storage(input).logical;
-      const Labels labels = slots(input);
-      Shape at(extents.size(), 0);
-      do {
-        const std::int64_t slot = slot_of(storage(input), at);
-        if (flat_index(extents, at) / extents.back() % rows == row && store_.terms().has_junk(labels.at(slot).term))
-          return InputSlot{input, slot};
-      } while (advance(at, extents));
-    }
-    return std::nullopt;
   }
 
   /// The rows of input 0, or the columns of input 1.
@@ -173,22 +122,6 @@ class CallLabeller {
     const Labels products =
         lay_out(unpadded, by_rows, result_.physical, Shape(result_.physical.size(), 0), kZero, store_.budget());
     return call_.accumulate ? store_.dots().accumulate(slots(2), products) : products;
-  }
-
-  std::optional<InputSlot> gemm_junk_source(std::int64_t slot) {
-    const std::int64_t element = flat_index(result_.physical, coordinates_of(result_, slot));
-    const Labels left = slots(0);
-    const Labels right = slots(1);
-    const Terms& terms = store_.terms();
-    if (call_.accumulate && terms.has_junk(slots(2).at(slot).term)) return InputSlot{2, slot};
-    for (std::int64_t k = 0; k < storage(0).physical.back(); ++k) {
-      const InputSlot a{0, slot_of(storage(0), element / result_.physical.back(), k)};
-      const InputSlot w{1, slot_of(storage(1), k, element % result_.physical.back())};
-      if (program_.assumptions.finite_scratch && (left.at(a.slot) == kZero || right.at(w.slot) == kZero)) continue;
-      if (terms.has_junk(left.at(a.slot).term)) return a;
-      if (terms.has_junk(right.at(w.slot).term)) return w;
-    }
-    return std::nullopt;
   }
 
   Labels reduce() {
@@ -287,11 +220,6 @@ Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>
   const Term term = store.terms().opaque(call.name, std::move(arguments));
   return store.blob({Store::Opaque, static_cast<std::uint32_t>(term)}, 1,
                     [&] { return Labels(Run{term, 0, 1, static_cast<std::uint32_t>(size)}); });
-}
-
-std::optional<InputSlot> junk_source(Store& store, const TileProgram& program, const Call& call,
-                                     const std::vector<Contents>& inputs, std::int64_t slot) {
-  return CallLabeller(store, program, call, inputs).junk_source(slot);
 }
 
 }  // namespace tileproof::smt

@@ -24,13 +24,4 @@ Piece label_fill(Store& store, const TileProgram& program, const Fill& fill);
 /// The bytes of all the destinations, one after another. There must be some.
 Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>& inputs);
 
-struct InputSlot {
-  std::size_t input = 0;
-  std::int64_t slot = 0;
-};
-
-/// For reports only: a junk element that makes this slot of the result junk.
-std::optional<InputSlot> junk_source(Store& store, const TileProgram& program, const Call& call,
-                                     const std::vector<Contents>& inputs, std::int64_t slot);
-
 }  // namespace tileproof::smt

@@ -2,7 +2,7 @@
 //
 //     a + b = b + a        a * b = b * a        0 + 0 = 0 * 0 = gelu(0) = mix_gelu(0) = cast(0) = 0
 //     (a + 0) + b = (a + b) + 0                 a + 0 = a, if a is quiet and never -0
-//     f16(f32(a)) = a - 0 = quiet(a)                    quiet(a) = a, if arithmetic made a or reads it
+//     f16(f32(a)) = a - 0 = quiet(a)            quiet(a) = a, if arithmetic made a or reads it
 //     (a - a) - (a - a) = a - a
 //     f8(a + 0) = f8(a)                         cast(widen(a)) = cast(a), if widening keeps every value
 //
@@ -10,11 +10,7 @@
 // through a wider type keeps its bits. A cast to FP8 rounds and saturates, so nothing looks through one.
 #include "smt/validate/terms.h"
 
-#include <fmt/format.h>
-
 #include <array>
-
-#include "compiler/ir/errors.h"
 
 namespace tileproof::smt {
 namespace {
@@ -35,21 +31,16 @@ ElementType type_of(std::uint32_t code) {
 }
 
 std::uint32_t cast_detail(ElementType from, ElementType to) { return code_of(from) << 16 | code_of(to); }
-ElementType cast_source(const Expression& cast) { return type_of(cast.detail >> 16); }
-ElementType cast_target(const Expression& cast) { return type_of(cast.detail); }
-
 bool keeps_every_value(ElementType from, ElementType to) {
   if (to == kF32) return true;
   // FP8 steps by 2^(scale - 10) up to 240 * 2^scale, and F16 by 2^-24 up to 65,504.
   return from.format == Format::F8 && to == kF16 && from.scale >= -14 && from.scale <= 8;
 }
 
-std::string name_of(ElementType type) {
-  if (type.format == Format::F8) return fmt::format("f8<{}>", type.scale);
-  return type == kF16 ? "f16" : "f32";
-}
-
 }  // namespace
+
+ElementType cast_source(const Expression& cast) { return type_of(cast.detail >> 16); }
+ElementType cast_target(const Expression& cast) { return type_of(cast.detail); }
 
 Terms::Terms(Budget& budget)
     : budget_(budget), nodes_(budget), tensor_keys_(budget), call_keys_(budget), loop_keys_(budget) {
@@ -267,64 +258,6 @@ bool Terms::byte_is(Term constant, Term term, Bytes size, Bytes byte) const {
     term = Term{node[(byte & size) == 0 ? 1 : 2]};
   }
   return term == constant;
-}
-
-/// In hex, if every byte is known. A zero, which may have any size, has none.
-std::optional<std::string> Terms::literal_digits(Label label) const {
-  if (label == kZero) return "";
-  const Expression parts = expression(label);
-  if (parts.op == Operator::Literal) return fmt::format("{:02x}", label.index);
-  if (parts.op != Operator::Join) return std::nullopt;
-  const auto low = literal_digits(parts.first);
-  const auto high = literal_digits(parts.second);
-  if (!low || !high) return std::nullopt;
-  return fmt::format("{0:0>{2}}{1:0>{2}}", *high, *low, std::max(low->size(), high->size()));
-}
-
-std::string Terms::describe(Label label, int depth) const {
-  if (is_constant(label.term)) return label == kZero ? "0" : "junk";
-  const Expression parts = expression(label);
-  if (parts.op == Operator::Input) {
-    const Tensor& tensor = tensors_[parts.detail];
-    Shape coordinates(tensor.shape.size());
-    std::int64_t rest = label.index;
-    for (std::size_t axis = coordinates.size(); axis-- > 0; rest /= tensor.shape[axis]) {
-      coordinates[axis] = rest % tensor.shape[axis];
-    }
-    return fmt::format("{}[{}]", tensor.name, fmt::join(coordinates, ","));
-  }
-  if (const auto digits = literal_digits(label)) return "0x" + *digits;
-  if (parts.op == Operator::Opaque) return call_names_[parts.detail] + "(...)";
-  if (parts.op == Operator::Dot) return "gemm(...)";
-  if (parts.op == Operator::Normalize) return fmt::format("normalize(...)[{}]", label.index);
-  if (parts.op == Operator::Softmax) return fmt::format("softmax(...)[{}]", label.index);
-  if (parts.op == Operator::BlockSoftmax) return fmt::format("block_softmax(...)[{}]", label.index);
-  if (parts.op == Operator::Merge) return fmt::format("merge(...)[{}]", label.index);
-  if (depth == 0) return "...";
-  std::string first = describe(parts.first, depth - 1);
-  std::string second = describe(parts.second, depth - 1);
-  switch (parts.op) {
-    case Operator::Add:
-    case Operator::Mul:
-      // The order of the operands follows the order in which terms were met, and a message must not.
-      if (second < first) std::swap(first, second);
-      return fmt::format("{}({}, {})", parts.op == Operator::Add ? "add" : "mul", first, second);
-    case Operator::Sub: return fmt::format("sub({}, {})", first, second);
-    case Operator::Div: return fmt::format("div({}, {})", first, second);
-    case Operator::Gelu: return fmt::format("gelu({})", first);
-    case Operator::MixGelu: return fmt::format("mix_gelu({})", first);
-    case Operator::Cast:
-      if (cast_source(parts).format == Format::F8) first += " as " + name_of(cast_source(parts));
-      return fmt::format("{}({})", name_of(cast_target(parts)), first);
-    case Operator::Quiet: return fmt::format("f16(f32({}))", first);
-    case Operator::PlusZero: return fmt::format("add(0, {})", first);
-    case Operator::Low: return fmt::format("low({})", first);
-    case Operator::High: return fmt::format("high({})", first);
-    case Operator::Join:
-      if (first == second && first.ends_with("(...)")) return first;
-      return fmt::format("join({}, {})", first, second);
-    default: throw InternalError("a term has no description");
-  }
 }
 
 }  // namespace tileproof::smt

@@ -66,6 +66,9 @@ struct Expression {
   std::uint32_t detail = 0;  ///< Which input, which row, or the two types of a cast.
 };
 
+ElementType cast_source(const Expression& cast);
+ElementType cast_target(const Expression& cast);
+
 class Terms {
  public:
   explicit Terms(Budget& budget);
@@ -122,8 +125,8 @@ class Terms {
   Expression expression(Label label) const;
   const std::string& input_name(const Expression& input) const { return tensors_[input.detail].name; }
 
-  /// For messages: the outer levels of the expression.
-  std::string describe(Label label, int depth = 3) const;
+  const Shape& input_shape(const Expression& input) const { return tensors_[input.detail].shape; }
+  const std::string& call_name(const Expression& opaque) const { return call_names_[opaque.detail]; }
 
  private:
   struct Traits {
@@ -146,7 +149,6 @@ class Terms {
   Label binary(Operator op, Label first, Label second);
   Label half(Operator op, Label value);
   Label join(Label low, Label high);
-  std::optional<std::string> literal_digits(Label label) const;
 
   Budget& budget_;
   Interner nodes_;

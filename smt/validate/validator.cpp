@@ -15,9 +15,8 @@
 //    zeros, and parameters end with the labels that they began with. Two safe programs whose outputs have equal labels
 //    give equal bits.
 // 5. A loop that writes the same places on each trip may be walked once, on a generic trip. Induction on the trips
-// keeps
-//    the invariant of 2, and labels are compared only if both walks carry each value forward alike (induction.h). Such
-//    a walk only ever gives Holds; anything else is settled by walking every trip.
+//    keeps the invariant of 2, and labels are compared only if both walks carry each value forward alike
+//    (induction.h). Such a walk only ever gives Holds; anything else is settled by walking every trip.
 // 6. The walk answers each question of bounds, overlap, placement and survival by its own arithmetic, and Z3 answers it
 //    again from the spans (prover.h). No verdict is given until they have agreed on all.
 //
@@ -27,23 +26,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <list>
 
 #include "smt/validate/blame.h"
-#include "smt/validate/graph_labels.h"
-#include "smt/validate/interface.h"
-#include "smt/validate/static_rules.h"
-#include "smt/validate/tile_walk.h"
+#include "smt/validate/walks.h"
 #include "smt/validate/witnesses.h"
 
 namespace tileproof::smt {
 namespace {
-
-/// A call needs its two programs. The next often has one of them: a pipeline the second, and a shrinker the first.
-constexpr std::size_t kRememberedPrograms = 2;
-
-/// The labels that earlier calls have left are dropped beyond this size.
-constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 3;
 
 /// A carried value that starts as zero, or as a copy of another, has labels of its own only after a trip.
 constexpr std::array kInductions{Unrolling{Unrolling::Induction, 0}, Unrolling{Unrolling::Induction, 1}};
@@ -59,16 +48,6 @@ constexpr const char* kSameBits = "safe, with the same outputs bit for bit, for 
 constexpr const char* kSameReals =
     "each output is the same real-valued expression, with each term of a sum exactly once; the recorded orders may "
     "round differently";
-
-/// A program, and what has been found out about it.
-struct Entry {
-  Program program;
-  Interface interface;
-  std::vector<std::int64_t> loops{};  ///< The trips of those that induction may take.
-  std::optional<Walk> rules{};
-  std::map<std::tuple<Unrolling, Sums, Finite>, Walk> walks{};
-};
-using Subject = std::shared_ptr<Entry>;
 
 std::ptrdiff_t count_sums(const Graph& graph, bool recorded) {
   return std::ranges::count_if(graph.ops, [&](const Op& op) {
@@ -99,47 +78,37 @@ Validation refuted(Failure failure, std::vector<Witness> witnesses) {
 
 class Validator::State {
  public:
-  State(Options options, Loops loops)
-      : timeout_(options.timeout), loops_(loops), prover_(std::move(options), budget_) {}
+  State(Options options, Loops loops) : timeout_(options.timeout), walks_(std::move(options), loops) {}
 
-  /// Runs one call under its own budget. A call that is cut short leaves half-made labels, which are all dropped.
-  Validation call(const Program& first, const std::function<Validation(const Subject&)>& validate) {
-    budget_ = Budget(timeout_);
+  /// Running out of time or memory, at any depth, ends here.
+  Validation call(const Program& first, const std::function<Validation(Subject&)>& validate) {
     early_refutation_.reset();
-    Subject subject = find(first);
-    if (!subject || inherited_bytes_ > kMaxInheritedBytes) {
-      forget();
-      subject = add(first);
-    }
     try {
-      if (!store_) store_ = std::make_unique<Store>(budget_);
-      budget_.check_time();
-      Validation validation = validate(subject);
-      inherited_bytes_ += budget_.kept();
+      Validation validation = validate(*walks_.begin_call(first, timeout_));
+      walks_.end_call();
       return validation;
     } catch (const GaveUp& cause) {
-      forget();
+      walks_.forget();
       return std::move(early_refutation_).value_or(Validation{.reason = cause.what()});
     } catch (...) {
-      forget();
+      walks_.forget();
       throw;
     }
   }
 
-  Validation safety(Entry& entry) {
-    if (const Walk* safe = induction_of(entry)) {
+  Validation safety(Subject& subject) {
+    if (const Walk* safe = induction_of(subject)) {
       return {.verdict = Verdict::Holds, .reason = kSafe, .obligations = safe->obligations, .by_induction = true};
     }
-    if (is_worth_cutting_short(entry)) keep_in_reserve(safety(entry, kFirstTrips));
-    return safety(entry, {});
+    if (is_worth_cutting_short(subject)) keep_in_reserve(safety(subject, kFirstTrips));
+    return safety(subject, {});
   }
 
-  Validation refinement(Entry& before, const Program& after_program) {
+  Validation refinement(Subject& before, const Program& after_program) {
     if (const auto difference = interface_difference(before.interface, interface_of(after_program))) {
       return {.reason = "the interfaces differ: " + *difference};
     }
-    Subject after = find(after_program);
-    if (!after) after = add(after_program);
+    const std::shared_ptr<Subject> after = walks_.subject(after_program);
     if (auto assuming = with_finite_values_of(*after, before)) return refinement(*assuming, after_program);
     const Pair pair{before, *after,
                     chooses_sum_orders(before.program, after_program) ? Sums::Sorted : Sums::AsRecorded};
@@ -158,76 +127,31 @@ class Validator::State {
 
  private:
   struct Pair {
-    Entry& before;
-    Entry& after;
+    Subject& before;
+    Subject& after;
     Sums sums;
   };
 
-  void forget() {
-    entries_.clear();
-    store_.reset();
-    prover_.abandon();
-    inherited_bytes_ = 0;
-  }
-
-  Subject find(const Program& program) {
-    const auto entry = std::ranges::find_if(entries_, [&](const Subject& known) { return known->program == program; });
-    if (entry == entries_.end()) return nullptr;
-    entries_.splice(entries_.begin(), entries_, entry);
-    return entries_.front();
-  }
-
-  Subject add(const Program& program) {
-    if (entries_.size() == kRememberedPrograms) entries_.pop_back();
-    Entry entry{program, interface_of(program)};
-    if (loops_ == Loops::ByInduction) entry.loops = uniform_loops(program);
-    return entries_.emplace_front(std::make_shared<Entry>(std::move(entry)));
-  }
-
-  /// What the static rules say, which is the same however loops are walked.
-  const Walk& rules_of(Entry& entry) {
-    if (entry.rules) return *entry.rules;
-    Obligations obligations(prover_);
-    const auto* tiles = std::get_if<TileProgram>(&entry.program);
-    auto failure = tiles != nullptr ? find_static_failure(*tiles, obligations, budget_) : std::nullopt;
-    prover_.settle();
-    return entry.rules.emplace(Walk{.failure = std::move(failure), .obligations = obligations.met()});
-  }
-
-  const Walk& walk_of(Entry& entry, Unrolling unrolling, Sums sums = Sums::AsRecorded,
-                      Finite if_assumed = Finite::Everything) {
-    const Walk& rules = rules_of(entry);
-    if (rules.failure) return rules;
-    const Finite finite = entry.interface.assumptions.finite_scratch ? if_assumed : Finite::Nothing;
-    const std::tuple manner(unrolling, sums, finite);
-    if (const auto known = entry.walks.find(manner); known != entry.walks.end()) return known->second;
-    const auto* tiles = std::get_if<TileProgram>(&entry.program);
-    Walk walk = tiles != nullptr ? walk_tiles(*tiles, finite, unrolling, *store_, prover_)
-                                 : walk_graph(std::get<Graph>(entry.program), sums, unrolling, *store_);
-    for (const auto& [name, count] : rules.obligations) walk.obligations[name] += count;
-    return entry.walks[manner] = std::move(walk);
-  }
-
   /// A walk by induction that shows the program safe, if there is one.
-  const Walk* induction_of(Entry& entry) {
-    if (entry.loops.empty()) return nullptr;
+  const Walk* induction_of(Subject& subject) {
+    if (subject.loops.empty()) return nullptr;
     for (const Unrolling induction : kInductions) {
-      if (const Walk& walk = walk_of(entry, induction); !walk.failure) return &walk;
+      if (const Walk& walk = walks_.of(subject, induction); !walk.failure) return &walk;
     }
     return nullptr;
   }
 
-  /// The promise of finite values is about the source's, so a tile program that is safe without it may be walked with
-  /// it.
-  std::optional<Entry> with_finite_values_of(const Entry& after, Entry& before) {
+  /// The promise of finite values is about those of the source, so a tile program that is safe without the promise
+  /// may be walked with it.
+  std::optional<Subject> with_finite_values_of(const Subject& after, Subject& before) {
     if (!after.interface.assumptions.finite_values || before.interface.assumptions.finite_values ||
         std::holds_alternative<Graph>(before.program) ||
-        (induction_of(before) == nullptr && walk_of(before, {}).failure)) {
+        (induction_of(before) == nullptr && walks_.of(before, {}).failure)) {
       return std::nullopt;
     }
-    Entry assuming{before.program, before.interface, before.loops, before.rules};
-    std::get<TileProgram>(assuming.program).assumptions.finite_values = assuming.interface.assumptions.finite_values =
-        true;
+    Subject assuming{before.program, before.interface, before.loops, before.rules};
+    assuming.interface.assumptions.finite_values = true;
+    std::get<TileProgram>(assuming.program).assumptions = assuming.interface.assumptions;
     return assuming;
   }
 
@@ -235,9 +159,9 @@ class Validator::State {
     for (const Finite finite : {Finite::Everything, Finite::Junk, Finite::Tails}) {
       // See reconciled(). Labels that rest on different recurrences cannot be mixed, so each walk is taken whole.
       if (finite != Finite::Everything && pair.before.interface.assumptions == pair.after.interface.assumptions) break;
-      const Walk& source = walk_of(pair.before, induction, pair.sums, finite);
+      const Walk& source = walks_.of(pair.before, induction, pair.sums, finite);
       if (source.failure) continue;
-      const Walk& target = walk_of(pair.after, induction, pair.sums, finite);
+      const Walk& target = walks_.of(pair.after, induction, pair.sums, finite);
       if (target.failure || source.outputs != target.outputs || !agree(source.recurrences, target.recurrences))
         continue;
       Validation validation = compare(pair, source, target);
@@ -248,9 +172,9 @@ class Validator::State {
     return std::nullopt;
   }
 
-  bool is_worth_cutting_short(Entry& entry) {
-    return std::ranges::any_of(entry.loops, [](std::int64_t trips) { return trips >= kManyTrips; }) &&
-           !rules_of(entry).failure;
+  bool is_worth_cutting_short(Subject& subject) {
+    return std::ranges::any_of(subject.loops, [](std::int64_t trips) { return trips >= kManyTrips; }) &&
+           !walks_.rules_of(subject).failure;
   }
 
   /// A fault in a loop's body nearly always shows in its first trips. Only the walk of every trip is about the program
@@ -261,14 +185,14 @@ class Validator::State {
     of_first_trips.reason += note;
     of_first_trips.failure->message += note;
     early_refutation_ = std::move(of_first_trips);
-    budget_.shorten(timeout_ / kPartsOfTimeLimit);
+    walks_.budget().shorten(timeout_ / kPartsOfTimeLimit);
   }
 
-  Validation safety(Entry& entry, Unrolling unrolling) {
-    const Walk& walk = walk_of(entry, unrolling);
+  Validation safety(Subject& subject, Unrolling unrolling) {
+    const Walk& walk = walks_.of(subject, unrolling);
     Validation validation{Verdict::Holds, kSafe};
     if (walk.failure) {
-      validation = refuted(*walk.failure, candidate_witnesses(entry.interface, assumes_anything(entry.interface)));
+      validation = refuted(*walk.failure, candidate_witnesses(subject.interface, assumes_anything(subject.interface)));
     }
     validation.obligations = walk.obligations;
     return validation;
@@ -276,13 +200,13 @@ class Validator::State {
 
   Validation refinement(const Pair& pair, Unrolling unrolling) {
     const Interface& was = pair.before.interface;
-    const Walk& source = walk_of(pair.before, unrolling, pair.sums);
+    const Walk& source = walks_.of(pair.before, unrolling, pair.sums);
     if (source.failure) {
       Failure failure = *source.failure;
       failure.in_source = true;
       return refuted(std::move(failure), candidate_witnesses(was, assumes_anything(was)));
     }
-    const Walk& target = walk_of(pair.after, unrolling, pair.sums);
+    const Walk& target = walks_.of(pair.after, unrolling, pair.sums);
     if (target.failure) return safety(pair.after, unrolling);
 
     if (was.assumptions == pair.after.interface.assumptions || source.outputs == target.outputs) {
@@ -294,17 +218,17 @@ class Validator::State {
 
   /// If only one program assumes finite scratch, only its walk has dropped the products of values and zeros that both
   /// programs may have. Walks that keep them are as true of it, so each element may take its label from any.
-  Walk reconciled(Entry& finite, Unrolling unrolling, const Walk& other) {
-    Walk walk = walk_of(finite, unrolling);
+  Walk reconciled(Subject& finite, Unrolling unrolling, const Walk& other) {
+    Walk walk = walks_.of(finite, unrolling);
     for (const Finite manner : {Finite::Junk, Finite::Tails}) {
       if (walk.outputs == other.outputs) break;
-      const Walk& cautious = walk_of(finite, unrolling, Sums::AsRecorded, manner);
-      for (const auto& entry : cautious.failure ? OutputLabels{} : cautious.outputs) {
-        Labels& labels = walk.outputs.at(entry.first);
+      const Walk& cautious = walks_.of(finite, unrolling, Sums::AsRecorded, manner);
+      for (const auto& output : cautious.failure ? OutputLabels{} : cautious.outputs) {
+        Labels& labels = walk.outputs.at(output.first);
         Labels chosen;
-        zip(labels, other.outputs.at(entry.first), [&](Run own, Run wanted, std::int64_t position) {
+        zip(labels, other.outputs.at(output.first), [&](Run own, Run wanted, std::int64_t position) {
           if (own == wanted) chosen.append(own);
-          if (own != wanted) chosen.append(entry.second, position, own.count);
+          if (own != wanted) chosen.append(output.second, position, own.count);
         });
         labels = std::move(chosen);
       }
@@ -321,15 +245,16 @@ class Validator::State {
       const Labels& found = target.outputs.at(name);
       if (expected != found) {
         const bool finite = assumes_anything(interface) || assumes_anything(pair.after.interface);
-        const auto telling = finite ? std::nullopt : find_telling_input(*store_, expected, found);
-        validation = refuted(blame_difference(pair.after.program, target, *store_, name, port.type, expected, found),
-                             candidate_witnesses(interface, finite, telling));
+        const auto telling = finite ? std::nullopt : find_telling_input(walks_.store(), expected, found);
+        validation =
+            refuted(blame_difference(pair.after.program, target, walks_.store(), name, port.type, expected, found),
+                    candidate_witnesses(interface, finite, telling));
         break;
       }
       ++met[obligation::kRefinement];
     }
     if (validation.verdict == Verdict::Holds && std::holds_alternative<TileProgram>(pair.before.program) &&
-        !target.finite_values.trusts_only(source.finite_values, *store_)) {
+        !target.finite_values.trusts_only(source.finite_values, walks_.store())) {
       return {.reason = "the target relies on a value being finite that is no logical value of the source"};
     }
     validation.obligations = std::move(met);
@@ -337,12 +262,7 @@ class Validator::State {
   }
 
   std::chrono::milliseconds timeout_;
-  Loops loops_;
-  Budget budget_;
-  Prover prover_;
-  std::unique_ptr<Store> store_;
-  std::size_t inherited_bytes_ = 0;
-  std::list<Subject> entries_;                  ///< The most recently used first. Their labels are those of `store_`.
+  Walks walks_;
   std::optional<Validation> early_refutation_;  ///< The answer of this call, if it gives up.
 };
 
@@ -352,11 +272,11 @@ Validator& Validator::operator=(Validator&&) noexcept = default;
 Validator::~Validator() = default;
 
 Validation Validator::safety(const TileProgram& program) {
-  return state_->call(program, [&](const Subject& subject) { return state_->safety(*subject); });
+  return state_->call(program, [&](Subject& subject) { return state_->safety(subject); });
 }
 
 Validation Validator::refinement(const Program& before, const Program& after) {
-  return state_->call(before, [&](const Subject& subject) { return state_->refinement(*subject, after); });
+  return state_->call(before, [&](Subject& subject) { return state_->refinement(subject, after); });
 }
 
 }  // namespace tileproof::smt

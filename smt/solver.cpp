@@ -16,13 +16,6 @@
 namespace tileproof::smt {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-/// The clock counts nanoseconds in 64 bits, so a limit that means "never" must not be added to it as it is.
-Clock::time_point from_now(std::chrono::milliseconds limit) {
-  return Clock::now() + std::min<std::chrono::milliseconds>(limit, std::chrono::years(1));
-}
-
 /// Otherwise Z3 takes over SIGINT during each query, and Ctrl-C would end the query instead of the program.
 void leave_signals_alone(z3::solver& solver) { solver.set("ctrl_c", false); }
 
@@ -145,7 +138,7 @@ void Proof::pop() {
 }
 
 Answer Proof::ask(std::string_view name, const z3::expr& formula, const Effort& effort) {
-  Answer answer{.reason = "the time limit was reached"};
+  Answer answer{.reason = kOutOfTime};
   if (!out_of_time()) {
     z3::solver solver = solver_.incremental_;
     if (effort.from_scratch) {

@@ -66,7 +66,7 @@ class Proof {
   ~Proof();
 
   z3::context& context() { return solver_.context(); }
-  bool out_of_time() const { return std::chrono::steady_clock::now() >= deadline_; }
+  bool out_of_time() const { return Clock::now() >= deadline_; }
 
   /// Adds a premise to every later query, until the pop() that matches the last push().
   void assume(const z3::expr& premise);
@@ -82,7 +82,7 @@ class Proof {
 
   Solver& solver_;
   std::filesystem::path smt2_dir_;
-  std::chrono::steady_clock::time_point deadline_;
+  Clock::time_point deadline_;
   z3::expr_vector premises_;
   std::vector<unsigned> scopes_;  ///< How many premises there were at each push().
   std::unique_ptr<Watchdog> watchdog_;

@@ -82,76 +82,56 @@ void add_multiplication_lemmas(std::vector<Lemma>& lemmas) {
       });
 }
 
-/// IEEE arithmetic that rounds to nearest even. As in the model's results there is one NaN, and `==` compares bits.
-class Floats {
- public:
-  explicit Floats(Proof& proof) : context_(proof.context()) {}
+// IEEE arithmetic that rounds to nearest even. As in the model's results there is one NaN, and `==` compares bits.
+z3::sort f16(z3::context& context) { return context.fpa_sort<16>(); }
+z3::sort f32(z3::context& context) { return context.fpa_sort<32>(); }
+z3::expr widened(const z3::expr& half) { return z3::fpa_to_fpa(half, f32(half.ctx())); }
 
-  z3::sort f16() { return context_.fpa_sort(5, 11); }
-  z3::sort f32() { return context_.fpa_sort(8, 24); }
-  z3::expr any(const char* name, const z3::sort& format) { return context_.constant(name, format); }
-  z3::expr add(const z3::expr& a, const z3::expr& b) { return wrap(Z3_mk_fpa_add(context_, nearest_, a, b)); }
-  z3::expr mul(const z3::expr& a, const z3::expr& b) { return wrap(Z3_mk_fpa_mul(context_, nearest_, a, b)); }
-  z3::expr to(const z3::sort& format, const z3::expr& a) {
-    return wrap(Z3_mk_fpa_to_fp_float(context_, nearest_, a, format));
-  }
-  z3::expr zero(const z3::expr& a) { return wrap(Z3_mk_fpa_is_zero(context_, a)); }
-  z3::expr finite(const z3::expr& a) {
-    return !wrap(Z3_mk_fpa_is_nan(context_, a)) && !wrap(Z3_mk_fpa_is_infinite(context_, a));
-  }
-  z3::expr larger_in_magnitude(const z3::expr& a, const z3::expr& b) { return z3::abs(a) > z3::abs(b); }
-  z3::expr same(const z3::expr& a, const z3::expr& b) { return wrap(Z3_mk_eq(context_, a, b)); }
-  z3::expr same_but_for_zeros(const z3::expr& a, const z3::expr& b) { return same(a, b) || (zero(a) && zero(b)); }
+z3::expr same_but_for_zeros(const z3::expr& a, const z3::expr& b) {
+  return a == b || (a.mk_is_zero() && b.mk_is_zero());
+}
 
- private:
-  z3::expr wrap(Z3_ast term) { return z3::to_expr(context_, term); }
-
-  z3::context& context_;
-  z3::expr nearest_ = wrap(Z3_mk_fpa_rne(context_));
-};
-
-Verdict times_zero(Proof& proof, const std::string& name, bool finite) {
-  Floats ieee(proof);
-  const z3::expr x = ieee.any("x", ieee.f16());
-  const z3::expr zero = ieee.any("zero", ieee.f16());
-  const z3::expr sum = ieee.any("sum", ieee.f32());
-  const z3::expr product = ieee.mul(ieee.to(ieee.f32(), x), ieee.to(ieee.f32(), zero));
-  return follows(in_its_own_theory(proof), name, finite ? ieee.zero(zero) && ieee.finite(x) : ieee.zero(zero),
-                 {ieee.same_but_for_zeros(ieee.add(sum, product), sum), ieee.zero(product)});
+template <bool kFinite>
+Verdict times_zero(Proof& proof, const std::string& name) {
+  z3::context& context = proof.context();
+  const z3::expr x = context.constant("x", f16(context));
+  const z3::expr zero = context.constant("zero", f16(context));
+  const z3::expr sum = context.constant("sum", f32(context));
+  const z3::expr product = widened(x) * widened(zero);
+  const z3::expr finite = !x.mk_is_nan() && !x.mk_is_inf();
+  return follows(in_its_own_theory(proof), name, kFinite ? zero.mk_is_zero() && finite : zero.mk_is_zero(),
+                 {same_but_for_zeros(sum + product, sum), product.mk_is_zero()});
 }
 
 /// By induction on the products: the F32 sum stays the widened F16 one, up to the sign of zero, and rounds back to it.
 Verdict zero_panel(Proof& proof, const std::string& name) {
-  Floats ieee(proof);
-  const z3::expr start = ieee.any("start", ieee.f16());
-  const z3::expr sum = ieee.any("sum", ieee.f32());
-  const z3::expr product = ieee.any("product", ieee.f32());
-  const z3::expr widened = ieee.to(ieee.f32(), start);
-  return follows(in_its_own_theory(proof), name, ieee.same_but_for_zeros(sum, widened) && ieee.zero(product),
-                 {ieee.same_but_for_zeros(ieee.add(sum, product), widened),
-                  ieee.same_but_for_zeros(ieee.to(ieee.f16(), sum), start)});
+  z3::context& context = proof.context();
+  const z3::expr start = context.constant("start", f16(context));
+  const z3::expr sum = context.constant("sum", f32(context));
+  const z3::expr product = context.constant("product", f32(context));
+  return follows(in_its_own_theory(proof), name, same_but_for_zeros(sum, widened(start)) && product.mk_is_zero(),
+                 {same_but_for_zeros(sum + product, widened(start)),
+                  same_but_for_zeros(z3::fpa_to_fpa(sum, f16(context)), start)});
 }
 
-Verdict commutes(Proof& proof, const std::string& name,
-                 z3::expr (Floats::*operation)(const z3::expr&, const z3::expr&)) {
-  Floats ieee(proof);
-  const z3::expr a = ieee.any("a", ieee.f16());
-  const z3::expr b = ieee.any("b", ieee.f16());
+template <typename Operation>
+Verdict commutes(Proof& proof, const std::string& name) {
+  z3::context& context = proof.context();
+  const z3::expr a = context.constant("a", f16(context));
+  const z3::expr b = context.constant("b", f16(context));
   // The claim is symmetric, and of any two operands one is not the larger. Naming that one spares the solver much.
-  return follows(in_its_own_theory(proof), name, !ieee.larger_in_magnitude(a, b),
-                 {ieee.same((ieee.*operation)(a, b), (ieee.*operation)(b, a))});
+  return follows(in_its_own_theory(proof), name, !(z3::abs(a) > z3::abs(b)), {Operation{}(a, b) == Operation{}(b, a)});
 }
 
 void add_float_lemmas(std::vector<Lemma>& lemmas) {
-  using namespace std::placeholders;
-  lemmas.push_back({"finite_times_zero", "a finite F16 times zero changes no F32 sum, up to the sign of zero",
-                    std::bind(times_zero, _1, _2, true)});
+  lemmas.push_back(
+      {"finite_times_zero", "a finite F16 times zero changes no F32 sum, up to the sign of zero", times_zero<true>});
   lemmas.push_back({"anything_times_zero", "any F16 times zero changes no F32 sum, up to the sign of zero",
-                    std::bind(times_zero, _1, _2, false), /*expected_to_hold=*/false});
+                    times_zero<false>, /*expected_to_hold=*/false});
   lemmas.push_back(
       {"zero_panel", "a panel of zero products changes no F16 running sum, up to the sign of zero", zero_panel});
-  lemmas.push_back({"f16_add_commutes", "F16 addition commutes", std::bind(commutes, _1, _2, &Floats::add)});
-  lemmas.push_back({"f16_mul_commutes", "F16 multiplication commutes", std::bind(commutes, _1, _2, &Floats::mul)});
+  lemmas.push_back({"f16_add_commutes", "F16 addition commutes", commutes<std::plus<>>});
+  lemmas.push_back({"f16_mul_commutes", "F16 multiplication commutes", commutes<std::multiplies<>>});
 }
 
 }  // namespace
@@ -175,11 +155,12 @@ std::vector<LemmaResult> prove_lemmas(const Options& options) {
 
   std::vector<LemmaResult> results;
   Solver solver;
+  solver.context().set_rounding_mode(z3::RNE);
   for (const Lemma& lemma : lemmas) {
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     Proof proof(solver, options);
     const Verdict verdict = lemma.prove(proof, lemma.name);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double> taken = Clock::now() - start;
     results.push_back({lemma.name, lemma.claim, lemma.expected_to_hold, verdict, taken.count()});
   }
   return results;

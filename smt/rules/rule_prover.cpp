@@ -177,7 +177,7 @@ void settle(Proof& proof, const Rule& rule, RuleResult& result) {
       if (outcome.kind != Outcome::Kind::Unfinished) continue;
       open.push_back(question);
       if (proof.out_of_time()) {
-        result.reason = "the time limit was reached before settling " + describe(rule, open.front());
+        result.reason = fmt::format("{} before settling {}", kOutOfTime, describe(rule, open.front()));
         return;
       }
     }

@@ -1,3 +1,4 @@
+// The labels of a graph's attention, made of the same steps as its lowering.
 #pragma once
 
 #include <array>
@@ -7,8 +8,7 @@
 
 namespace tileproof::smt {
 
-/// The labels of an attention whose keys are cut into blocks of `key_block`, from those of its queries, keys and
-/// values.
+/// From the labels of its queries, keys and values, with the keys cut into blocks of `key_block`.
 Labels label_attention(Store& store, const Graph& graph, const Op& attention, std::int64_t key_block,
                        const std::array<const Labels*, 3>& operands);
 

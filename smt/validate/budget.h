@@ -1,10 +1,10 @@
 // The time and memory that one call of the validator may use.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <stdexcept>
+
+#include "smt/verdict.h"
 
 namespace tileproof::smt {
 
@@ -14,14 +14,12 @@ struct GaveUp : std::runtime_error {
 };
 
 constexpr std::size_t kMemoryLimit = std::size_t{6} << 30;
-constexpr const char* kOutOfTime = "the time limit was reached";
 constexpr const char* kOutOfMemory = "the labels need more than 6 GiB";
 
 class Budget {
  public:
   Budget() = default;
-  explicit Budget(std::chrono::milliseconds limit)
-      : deadline_(Clock::now() + std::min<std::chrono::milliseconds>(limit, std::chrono::years(1))) {}
+  explicit Budget(std::chrono::milliseconds limit) : deadline_(from_now(limit)) {}
 
   /// Every loop whose length the program chooses calls this. A unit of work is some tens of nanoseconds.
   void tick(std::size_t work = 1) {
@@ -51,7 +49,6 @@ class Budget {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   static constexpr std::size_t kWorkBetweenLooks = 1 << 12;
 
   Clock::time_point deadline_ = Clock::time_point::max();

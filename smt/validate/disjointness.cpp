@@ -77,19 +77,18 @@ std::vector<Located> located_on(std::int64_t trip, const TileProgram& program, s
 std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
                                            const char* name, Obligations& obligations, Budget& budget) {
   std::optional<SharedByte> shared;
-  each_memory(located_on(trip, program, uses), budget,
-              [&](std::span<const Located> group, std::span<const Use> regions) {
-                pose_questions(group, name, obligations, budget);
-                // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were
-                // cut.
-                if (const auto collision = find_collision(regions, budget)) {
-                  const Located& writer = group[collision->writer];
-                  const Located& other = group[collision->other];
-                  shared = {writer.buffer, collision->byte - writer.location.address, other.buffer,
-                            collision->byte - other.location.address};
-                }
-                return !shared;
-              });
+  const auto is_disjoint = [&](std::span<const Located> group, std::span<const Use> regions) {
+    pose_questions(group, name, obligations, budget);
+    // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were cut.
+    const auto collision = find_collision(regions, budget);
+    if (!collision) return true;
+    const Located& writer = group[collision->writer];
+    const Located& other = group[collision->other];
+    shared = {writer.buffer, collision->byte - writer.location.address, other.buffer,
+              collision->byte - other.location.address};
+    return false;
+  };
+  each_memory(located_on(trip, program, uses), budget, is_disjoint);
   return shared;
 }
 

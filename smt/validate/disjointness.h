@@ -1,3 +1,4 @@
+// Whether what a step writes lies apart from all else that it touches.
 #pragma once
 
 #include "smt/validate/prover.h"

@@ -11,8 +11,6 @@ using Words = std::span<const std::uint32_t>;
 /// In a pattern, any label that is neither zero nor junk.
 constexpr Label kValue{Term{2}};
 
-constexpr std::uint32_t word(auto value) { return static_cast<std::uint32_t>(value); }
-
 bool is_zero_product(Term a, Term b, Finite finite) {
   if (b == Term::Zero) std::swap(a, b);
   if (a != Term::Zero) return false;
@@ -64,7 +62,7 @@ Key panel_lengths(const Key& lanes) {
 
 Key row_prefix(const Key& lengths) {
   Key key{word(lengths.size())};
-  for (const std::uint32_t length : lengths) key.push_back(length);
+  std::ranges::copy(lengths, std::back_inserter(key));
   return key;
 }
 

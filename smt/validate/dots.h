@@ -19,10 +19,13 @@
 
 namespace tileproof::smt {
 
-/// What is known to be finite, so that its product with a known zero can be left out.
-/// Junk and Tails use only part of what Everything does: the second also takes whatever lies in the K padding of a left
-/// operand for junk.
-enum class Finite { Nothing, Junk, Tails, Everything };
+/// What is taken to be finite, so that its product with a known zero can be left out.
+enum class Finite {
+  Nothing,
+  Junk,
+  Tails,  ///< Junk, and whatever lies in the K padding of a left operand.
+  Everything,
+};
 
 /// The rows of a left operand, or the columns of a right one.
 class Factors {

@@ -63,8 +63,7 @@ void FiniteValues::cancel_k_tail(const TileProgram& program, const Call& call, s
       const bool in_tail = slot / panel_slots * lanes + slot % lanes >= first;
       // All the panels before the tail's are passed at once. An element that two pieces share is no whole value.
       const Bytes next = std::max(slot + 1, first / lanes * panel_slots) * size;
-      const Piece part =
-          piece.slice(0, piece.blob <= BlobId::Junk ? piece.size : std::min(piece.size, next - position));
+      const Piece part = piece.slice(0, is_named(piece.blob) ? piece.size : std::min(piece.size, next - position));
       const bool cancels = in_tail && part.size == size && is_finite(part, storage.element.format, store);
       append(cancelled, cancels ? Piece{BlobId::Zero, 0, size} : part);
       position += part.size;

@@ -98,7 +98,7 @@ Piece GenericTrip::carried(std::size_t memory, Bytes address, Piece entry) {
   }
   if (entry.blob == BlobId::Zero) return entry;
   Key recipe = recipe_of(Store::Carried, loop_);
-  recipe.push_back(static_cast<std::uint32_t>(entry.blob));
+  recipe.push_back(word(entry.blob));
   return store_.blob(recipe, size, [&] { return store_.terms().carried(loop_, store_.labels(entry.blob)); })
       .slice(entry.offset, entry.size);
 }

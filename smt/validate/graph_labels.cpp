@@ -13,15 +13,6 @@ Shape strides_of(const Shape& shape) {
   return strides;
 }
 
-/// The contributors to the elements of one part, in the order that they are added.
-Shape contributors(const Op& op, std::size_t part, std::int64_t count) {
-  Shape order{op.sum_order ? op.sum_order->seeds[part] : 0};
-  for (std::int64_t other = 0; other < count; ++other) {
-    if (other != order.front()) order.push_back(other);
-  }
-  return order;
-}
-
 class GraphLabeller {
  public:
   GraphLabeller(Store& store, const Graph& graph, Sums sums, Unrolling unrolling)
@@ -210,20 +201,35 @@ class GraphLabeller {
     return {{Shape(op.type.shape.size(), 0), op.type.shape}};
   }
 
-  /// Adds up each part of the result. `contribution(box, i)` gives contributor i to the elements of a box.
-  Labels add_up(const Op& op, const auto& contribution) {
+  /// The contributors to the elements of one part, in the order that they are added.
+  Shape contributors(const Op& op, std::size_t part) const {
+    Shape order{op.sum_order ? op.sum_order->seeds[part] : 0};
+    for (std::int64_t other = 0, count = contributor_count(graph_, op); other < count; ++other) {
+      if (other != order.front()) order.push_back(other);
+    }
+    if (sums_ == Sums::Sorted) std::ranges::sort(order);
+    return order;
+  }
+
+  /// Puts the result of a matmul or sum together. `total(box, contributors)` gives the elements of one part.
+  Labels by_parts(const Op& op, const auto& total) {
     Assembly result(op.type.shape, budget_);
     const std::vector<Box> parts = parts_of(op);
     for (std::size_t part = 0; part < parts.size(); ++part) {
-      Shape order = contributors(op, part, contributor_count(graph_, op));
-      if (sums_ == Sums::Sorted) std::ranges::sort(order);
-      Labels total = contribution(parts[part], order.front());
-      for (const std::int64_t next : std::span(order).subspan(1)) {
-        total = store_.terms().combine(Operator::Add, total, contribution(parts[part], next));
-      }
-      result.add(parts[part], std::move(total));
+      result.add(parts[part], total(parts[part], contributors(op, part)));
     }
     return result.finish();
+  }
+
+  /// Adds up each part of the result. `contribution(box, i)` gives contributor i to the elements of a box.
+  Labels add_up(const Op& op, const auto& contribution) {
+    return by_parts(op, [&](const Box& box, const Shape& order) {
+      Labels total = contribution(box, order.front());
+      for (const std::int64_t next : std::span(order).subspan(1)) {
+        total = store_.terms().combine(Operator::Add, total, contribution(box, next));
+      }
+      return total;
+    });
   }
 
   Labels sum(const Op& op) {
@@ -269,24 +275,14 @@ class GraphLabeller {
   }
 
   Labels matmul(const Op& op) {
-    const std::int64_t count = contributor_count(graph_, op);
     const Shape strides = strides_of(op.type.shape);
     std::map<Shape, Labels> products;
     const auto product_in = [&](const Box& box, const Shape& blocks) {
       if (!products.contains(blocks)) products[blocks] = multiply_blocks(op, blocks);
       return strided(products[blocks], flat_index(op.type.shape, box.origin), box.extents, strides);
     };
-    if (sums_ == Sums::AsRecorded) {
-      return add_up(op, [&](const Box& box, std::int64_t block) { return product_in(box, {block}); });
-    }
-    Assembly result(op.type.shape, budget_);
-    const std::vector<Box> parts = parts_of(op);
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      Shape order = contributors(op, part, count);
-      std::ranges::sort(order);
-      result.add(parts[part], product_in(parts[part], order));
-    }
-    return result.finish();
+    if (sums_ == Sums::Sorted) return by_parts(op, product_in);
+    return add_up(op, [&](const Box& box, std::int64_t block) { return product_in(box, {block}); });
   }
 
   Store& store_;

@@ -44,10 +44,9 @@ Interface interface_of(const Graph& graph) {
 
 Interface interface_of(const TileProgram& program) {
   Interface interface{.assumptions = program.assumptions};
-  for (const Port& port : program.inputs)
-    interface.inputs[port.name] = {port.role, port.type, port.zero_padding, port.pattern};
-  for (const Port& port : program.outputs)
-    interface.outputs[port.name] = {port.role, port.type, port.zero_padding, port.pattern};
+  const auto type_of = [](const Port& port) { return PortType{port.role, port.type, port.zero_padding, port.pattern}; };
+  for (const Port& port : program.inputs) interface.inputs[port.name] = type_of(port);
+  for (const Port& port : program.outputs) interface.outputs[port.name] = type_of(port);
   return interface;
 }
 

@@ -5,8 +5,8 @@ namespace {
 
 std::uint32_t hash_of(std::span<const std::uint32_t> key) {
   std::uint64_t hash = key.size();
-  for (const std::uint32_t word : key) {
-    hash = (hash + word) * 0x9E3779B97F4A7C15;
+  for (const std::uint32_t part : key) {
+    hash = (hash + part) * 0x9E3779B97F4A7C15;
     hash ^= hash >> 32;
   }
   return static_cast<std::uint32_t>(hash);

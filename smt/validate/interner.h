@@ -11,12 +11,16 @@ namespace tileproof::smt {
 /// A structure, flattened. Whoever builds one must make it unambiguous: only its last part may omit its length.
 using Key = std::vector<std::uint32_t>;
 
+/// A number or an enumerator that fits in 32 bits.
+constexpr std::uint32_t word(auto value) { return static_cast<std::uint32_t>(value); }
+
 inline void append_wide(Key& key, std::int64_t value) {
-  key.push_back(static_cast<std::uint32_t>(value));
-  key.push_back(static_cast<std::uint32_t>(value >> 32));
+  key.push_back(word(value));
+  key.push_back(word(value >> 32));
 }
 
-/// Numbers keys 0, 1, 2, ... as it first meets them. A hash only finds candidates: keys are compared in full.
+/// Numbers keys 0, 1, 2, ... as it first meets them. A hash only finds candidates: keys are compared in full. They lie
+/// end to end in one vector, since a standard map would allocate twice for each of tens of millions of short keys.
 class Interner {
  public:
   explicit Interner(Budget& budget) : budget_(budget) {}

@@ -28,8 +28,7 @@ class CallLabeller {
 
   Key recipe(Finite finite) const {
     // Only a GEMM minds what is finite, and a key without it serves more calls.
-    Key key{Store::Kernel, static_cast<std::uint32_t>(call_.kernel),
-            static_cast<std::uint32_t>(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing),
+    Key key{Store::Kernel, word(call_.kernel), word(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing),
             std::bit_cast<std::uint32_t>(call_.epsilon), std::bit_cast<std::uint32_t>(call_.scale)};
     if (call_.kernel == Kernel::Div) key.push_back(program_.assumptions.finite_scratch ? 1 : 0);
     append(key, result_);
@@ -95,7 +94,7 @@ class CallLabeller {
   /// The rows of input 0, or the columns of input 1.
   Factors& factors(std::size_t input, bool forgets_tail = false) {
     const Storage& operand = storage(input);
-    Key recipe{static_cast<std::uint32_t>(input), forgets_tail ? 1U : 0U};
+    Key recipe{word(input), forgets_tail ? 1U : 0U};
     append(recipe, operand);
     append(recipe, inputs_[input]);
     return store_.factors(recipe, operand.element, [&] {
@@ -192,7 +191,7 @@ Piece label_fill(Store& store, const TileProgram& program, const Fill& fill) {
   if (fill.value.is_zero()) return {BlobId::Zero, 0, size};
   const Bytes element = element_bytes(program[fill.span.buffer].storage.element);
   if (size / element > kMaxElements) throw GaveUp("a fill is too large to label");
-  Key recipe{Store::Literal, fill.value.word, static_cast<std::uint32_t>(element)};
+  Key recipe{Store::Literal, fill.value.word, word(element)};
   append_wide(recipe, size);
   return store.blob(recipe, element,
                     [&] { return Labels(repeated(store.terms().literal(fill.value, element), size / element)); });
@@ -211,15 +210,12 @@ Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>
     // Byte by byte, so that it does not matter by which copies, or under which types, the bytes came.
     const Labels bytes = store.elements(input, 1);
     append_wide(arguments, std::ssize(bytes.runs()));
-    for (const Run& run : bytes.runs()) {
-      if (store.terms().has_junk(run.term)) return {BlobId::Junk, 0, size};
-      arguments.insert(arguments.end(), {static_cast<std::uint32_t>(run.term), static_cast<std::uint32_t>(run.index),
-                                         static_cast<std::uint32_t>(run.stride), run.count});
-    }
+    const auto has_junk = [&](const Run& run) { return store.terms().has_junk(run.term); };
+    if (std::ranges::any_of(bytes.runs(), has_junk)) return {BlobId::Junk, 0, size};
+    write_runs(arguments, bytes);
   }
   const Term term = store.terms().opaque(call.name, std::move(arguments));
-  return store.blob({Store::Opaque, static_cast<std::uint32_t>(term)}, 1,
-                    [&] { return Labels(Run{term, 0, 1, static_cast<std::uint32_t>(size)}); });
+  return store.blob({Store::Opaque, word(term)}, 1, [&] { return Labels(Run{term, 0, 1, word(size)}); });
 }
 
 }  // namespace tileproof::smt

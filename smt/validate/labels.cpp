@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "compiler/ir/errors.h"
-#include "smt/validate/budget.h"
+#include "smt/validate/interner.h"
 
 namespace tileproof::smt {
 namespace {
@@ -73,7 +73,6 @@ std::size_t Labels::run_at(std::int64_t position) const {
 }
 
 void write_runs(std::vector<std::uint32_t>& words, const Labels& labels) {
-  const auto word = [](auto value) { return static_cast<std::uint32_t>(value); };
   for (const Run& run : labels.runs()) {
     words.insert(words.end(), {word(run.term), word(run.index), word(run.stride), run.count});
   }

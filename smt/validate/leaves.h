@@ -1,3 +1,4 @@
+// The input elements on which labels depend. It guides the choice of witnesses, and no verdict rests on it.
 #pragma once
 
 #include "smt/validate/store.h"

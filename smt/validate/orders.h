@@ -1,5 +1,4 @@
-// Element orders, from the table in docs/machine.md. They share no formula with the lowering, whose faults would
-// cancel.
+// Element orders, as docs/machine.md has them. They share no formula with the lowering, whose faults would cancel.
 #pragma once
 
 #include "smt/validate/labels.h"

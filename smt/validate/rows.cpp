@@ -86,11 +86,9 @@ Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width, std::int
     } else if (op == Operator::Normalize && zeros) {
       result.append(row, 0, width);
     } else {
-      Key key{std::bit_cast<std::uint32_t>(has_one_largest(op, row, results) ? 1 : factor),
-              static_cast<std::uint32_t>(results)};
+      Key key{std::bit_cast<std::uint32_t>(has_one_largest(op, row, results) ? 1 : factor), word(results)};
       write_runs(key, row);
-      result.append({terms_.of_row(op, rows_.intern(key)), 0, zeros && op == Operator::Softmax ? 0 : 1,
-                     static_cast<std::uint32_t>(results)});
+      result.append({terms_.of_row(op, rows_.intern(key)), 0, zeros && op == Operator::Softmax ? 0 : 1, word(results)});
     }
   }
   return result;

@@ -13,6 +13,7 @@ namespace {
 
 using Outcome = std::optional<Failure>;
 
+/// From docs/tile-programs.md, and not from the kernels, whose mistakes would cancel.
 constexpr Bytes kFillWord = 8;
 constexpr Bytes kCopyWord = 2;
 constexpr Bytes kSendWord = 4;
@@ -223,12 +224,10 @@ class StaticChecker {
     return std::nullopt;
   }
 
-  /// One spelling for each set of bytes: the memory, the first address, the size, and any rows' width and pitch.
-  std::tuple<std::size_t, Bytes, Bytes, Bytes, Bytes> bytes_on(std::int64_t trip, const Span& span) const {
+  /// One spelling for each set of bytes. The span must be in bounds, and not empty.
+  std::pair<std::size_t, Region> bytes_on(std::int64_t trip, const Span& span) const {
     const Location location = locate(program_, span.buffer, trip);
-    const bool solid = span.rows == 1 || span.pitch == span.width;
-    return {location.memory, location.address + span.offset, span.rows * span.width, solid ? 0 : span.width,
-            solid ? 0 : span.pitch};
+    return {location.memory, region_of(span).shifted(location.address)};
   }
 
   Outcome check(const Call& call) {
@@ -248,14 +247,11 @@ class StaticChecker {
 
   /// The uses are the result, then the operands.
   Outcome call_on_trip(const Call& call, const std::vector<SpanUse>& uses, std::int64_t trip) {
-    const auto bytes = [&](const SpanUse& use) {
-      const Location location = locate(program_, use.span.buffer, trip);
-      return std::tuple(location.memory, location.address, use.span.width);
-    };
     std::vector<SpanUse> apart{uses.front()};
     for (std::size_t operand = 0; operand < call.operands.size(); ++operand) {
       const SpanUse& use = uses[1 + operand];
-      if (!may_work_in_place(program_, call, operand) || bytes(use) != bytes(uses.front())) apart.push_back(use);
+      const bool is_result = bytes_on(trip, use.span) == bytes_on(trip, uses.front().span);
+      if (!is_result || !may_work_in_place(program_, call, operand)) apart.push_back(use);
     }
     if (auto failure = disjoint(obligation::kAlias, apart, step_word(program_.steps[*step_]), trip)) return failure;
     if (call.kernel != Kernel::Gemm) return std::nullopt;

@@ -5,7 +5,6 @@ namespace {
 
 constexpr std::size_t kNamedBlobs = 2;
 
-constexpr bool is_named(BlobId blob) { return blob <= BlobId::Junk; }
 constexpr Label label_of(BlobId named) { return named == BlobId::Zero ? kZero : kJunk; }
 
 }  // namespace
@@ -22,14 +21,14 @@ void append(Contents& contents, Piece piece) {
 void append(Key& key, const Contents& contents) {
   append_wide(key, std::ssize(contents));
   for (const Piece& piece : contents) {
-    key.push_back(static_cast<std::uint32_t>(piece.blob));
+    key.push_back(word(piece.blob));
     append_wide(key, piece.offset);
     append_wide(key, piece.size);
   }
 }
 
 void append(Key& key, const Storage& storage) {
-  const auto add = [&](auto value) { key.push_back(static_cast<std::uint32_t>(value)); };
+  const auto add = [&](auto value) { key.push_back(word(value)); };
   add(storage.element.format);
   add(storage.element.scale);
   add(storage.order.kind);

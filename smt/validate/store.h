@@ -21,12 +21,14 @@ namespace tileproof::smt {
 /// The two named blobs are endless, and a piece of them has the offset 0.
 enum class BlobId : std::uint32_t { Zero, Junk };
 
+constexpr bool is_named(BlobId blob) { return blob <= BlobId::Junk; }
+
 struct Piece {
   BlobId blob{};
   Bytes offset = 0;
   Bytes size = 0;
 
-  Piece slice(Bytes first, Bytes length) const { return {blob, blob <= BlobId::Junk ? 0 : offset + first, length}; }
+  Piece slice(Bytes first, Bytes length) const { return {blob, is_named(blob) ? 0 : offset + first, length}; }
   bool operator==(const Piece&) const = default;
 };
 

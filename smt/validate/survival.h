@@ -19,9 +19,8 @@ struct Loss {
   std::optional<WriteId> write{};  ///< Its last write, if it had one.
 };
 
-/// padding-survival: a write made each byte that of the pattern, and no later write made it anything else. Which of the
-/// bytes that a copy or kernel writes are those comes from the labels; where they land, and whether they last, does
-/// not.
+/// padding-survival: a write made each byte that of the pattern, and no later write made it anything else. The labels
+/// say which bytes of a copy's or kernel's result match; where those land, and whether they last, is answered twice.
 std::optional<Loss> find_lost_pattern(const Need& need, Pattern pattern, const History& history, Store& store,
                                       Obligations& obligations);
 

@@ -15,8 +15,6 @@
 namespace tileproof::smt {
 namespace {
 
-constexpr std::uint32_t word(auto value) { return static_cast<std::uint32_t>(value); }
-
 Label label_at(Term term, std::int32_t index) { return {term, is_constant(term) ? 0 : index}; }
 
 /// Moving the indices of all operands by one distance moves the result's by the same, so a run needs one evaluation.

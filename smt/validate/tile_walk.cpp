@@ -135,8 +135,7 @@ class TileWalker {
     const Run tensor = store_.terms().input(port.name, port.type);
     const Label padding =
         padding_of(port) ? store_.terms().literal(port.pattern, element_bytes(storage.element)) : kJunk;
-    Key recipe{Store::Host, static_cast<std::uint32_t>(tensor.term), static_cast<std::uint32_t>(padding.term),
-               port.pattern.word};
+    Key recipe{Store::Host, word(tensor.term), word(padding.term), port.pattern.word};
     append(recipe, storage);
     append_wide(recipe, flat_index(port.type.shape, shard.origin));
     return store_.blob(recipe, element_bytes(storage.element), [&] {
@@ -176,13 +175,18 @@ class TileWalker {
     return contents;
   }
 
+  /// The same, if all the bytes of a span are needed. It must not be empty.
+  Contents read(const Span& span, std::optional<std::size_t>& cause) {
+    const Access from = access(span);
+    const Region region = region_of(span);
+    return read(from, {from.location, {&region, 1}}, cause);
+  }
+
   /// The static rules have shown that the transfers of an exchange do not meet, so they may run one after another.
   void transfer(std::span<const Span> receivers, const Span& source) {
     if (is_empty(source)) return;
     Write write{.step = step_, .trip = trip_, .copied_from = access(source)};
-    const Region region = region_of(source);
-    const Need needed{write.copied_from->location, {&region, 1}};
-    write.contents = std::make_shared<Contents>(read(*write.copied_from, needed, write.suspect));
+    write.contents = std::make_shared<Contents>(read(source, write.suspect));
     for (const Span& receiver : receivers) {
       write.to = access(receiver);
       record(write);
@@ -207,10 +211,7 @@ class TileWalker {
     Write write{step_, trip_};
     std::vector<Contents> inputs(call.from.size());
     for (std::size_t source = 0; source < inputs.size(); ++source) {
-      if (is_empty(call.from[source])) continue;
-      const Access from = access(call.from[source]);
-      const Region region = region_of(call.from[source]);
-      inputs[source] = read(from, {from.location, {&region, 1}}, write.suspect);
+      if (!is_empty(call.from[source])) inputs[source] = read(call.from[source], write.suspect);
     }
     const Piece results = label_opaque(store_, call, inputs);
     write.call_inputs = std::make_shared<std::vector<Contents>>(std::move(inputs));
@@ -243,25 +244,24 @@ class TileWalker {
     record(std::move(write));
   }
 
-  Outcome check_padding(const Access& shard, Pattern pattern) {
-    const Storage& storage = program_[shard.buffer].storage;
-    const auto loss =
-        find_lost_pattern(need(shard, storage.logical, storage.physical), pattern, *history_, store_, obligations_);
+  /// Whether bytes of a buffer end with the pattern.
+  Outcome check_pattern(BufferId buffer, const Need& needed, Pattern pattern) {
+    const auto loss = find_lost_pattern(needed, pattern, *history_, store_, obligations_);
     if (!loss) return std::nullopt;
     return blamed([&] {
-      return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, shard.buffer, *loss,
-                        to_text(pattern, storage.element));
+      return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, buffer, *loss,
+                        to_text(pattern, program_[buffer].storage.element));
     });
+  }
+
+  Outcome check_padding(const Access& shard, Pattern pattern) {
+    const Storage& storage = program_[shard.buffer].storage;
+    return check_pattern(shard.buffer, need(shard, storage.logical, storage.physical), pattern);
   }
 
   Outcome check_kept(const Span& span) {
     const Region region = region_of(span);
-    const auto loss =
-        find_lost_pattern({access(span).location, {&region, 1}}, Pattern{}, *history_, store_, obligations_);
-    if (!loss) return std::nullopt;
-    return blamed([&] {
-      return blame_loss(program_, *history_, obligation::kPaddingSurvival, std::nullopt, span.buffer, *loss);
-    });
+    return check_pattern(span.buffer, {access(span).location, {&region, 1}}, Pattern{});
   }
 
   Outcome read_output(const Port& port) {

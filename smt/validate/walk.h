@@ -1,3 +1,4 @@
+// What running a program on labels has found.
 #pragma once
 
 #include "smt/validate/finite_values.h"
@@ -12,8 +13,7 @@ using OutputLabels = std::map<std::string, Labels>;
 
 /// All that is known of a program. A graph has only outputs and recurrences.
 struct Walk {
-  /// Why it is unsafe. It then has no outputs. Of a walk by induction it is empty, and means only that nothing is
-  /// known.
+  /// Why it is unsafe; it then has no outputs. Of a walk by induction it is blank, and means that nothing is known.
   std::optional<Failure> failure{};
   OutputLabels outputs{};
   Recurrences recurrences{};

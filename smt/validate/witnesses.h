@@ -1,3 +1,4 @@
+// The inputs and junk that a refutation offers for replay.
 #pragma once
 
 #include "smt/validate/interface.h"

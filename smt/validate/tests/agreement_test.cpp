@@ -200,35 +200,29 @@ TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
   EXPECT_EQ(kernels.size(), kernel_syntax().size()) << "every kernel needs a row above";
 }
 
-/// The validator's verdict on a pair of twins, which the interpreter must bear out.
-void expect_verdict(Verdict verdict, const std::string& body) {
+void expect_twins(Verdict verdict, const std::string& body) {
   const std::string text =
       "program p\nbuffer x tile=0 f16[4] pad=[8]\nbuffer y tile=0 f16[4] pad=[8]\n"
       "view wide of=y offset=0 f32[4]\n" +
       body;
-  const Program before = twin(text, false);
-  const Program after = twin(text, true);
-  const Validation validation = Validator({}).refinement(before, after);
-  EXPECT_EQ(validation.verdict, verdict) << validation.reason << '\n' << body;
-  if (verdict == Verdict::Holds) EXPECT_TRUE(passes_testing(before, after)) << body;
-  if (verdict == Verdict::Refuted) EXPECT_TRUE(reproduces(before, after, validation.witnesses)) << body;
+  expect_verdict(verdict, twin(text, false), twin(text, true));
 }
 
 TEST(Agreement, OnPatterns) {
-  expect_verdict(Verdict::Holds, "fill {y[0:16] value=1|wide[0:16] value=0x3c003c00}\noutput y padding=1");
-  expect_verdict(Verdict::Holds, "input x padding=-inf\ncopy y[0:16] <- x[0:16]\noutput y {|padding=-inf}");
-  expect_verdict(Verdict::Refuted, "fill y[0:16] value={1|2}\noutput y");
-  expect_verdict(Verdict::Refuted, "fill y[0:16]\nfill y[8:16] value={-inf|zero}\noutput y padding=-inf");
-  expect_verdict(Verdict::Refuted, "param x padding=1\nfill x[8:16] value={1|zero}\noutput x");
+  expect_twins(Verdict::Holds, "fill {y[0:16] value=1|wide[0:16] value=0x3c003c00}\noutput y padding=1");
+  expect_twins(Verdict::Holds, "input x padding=-inf\ncopy y[0:16] <- x[0:16]\noutput y {|padding=-inf}");
+  expect_twins(Verdict::Refuted, "fill y[0:16] value={1|2}\noutput y");
+  expect_twins(Verdict::Refuted, "fill y[0:16]\nfill y[8:16] value={-inf|zero}\noutput y padding=-inf");
+  expect_twins(Verdict::Refuted, "param x padding=1\nfill x[8:16] value={1|zero}\noutput x");
   for (const char* ports : {"param x {|padding=1}\noutput x", "input x padding={1|zero}\noutput x",
                             "input x {|padding=1}\noutput x", "param x padding=1\noutput x {padding=1|}"}) {
-    expect_verdict(Verdict::Unknown, ports);
+    expect_twins(Verdict::Unknown, ports);
   }
 }
 
 TEST(Agreement, OnOpaqueCalls) {
   const auto expect = [](Verdict verdict, const std::string& steps) {
-    expect_verdict(verdict, "input x padding=-inf\n" + steps + "\noutput y");
+    expect_twins(verdict, "input x padding=-inf\n" + steps + "\noutput y");
   };
   expect(Verdict::Holds, "copy y[0:8] <- x[0:8]\nfill y[8:16] value=-inf\ncall max y <- {x|y}");
   expect(Verdict::Holds, "call f y[0:4, rows=2, pitch=4] <- x[{0:8|0:2, rows=4, pitch=2}]");

@@ -9,17 +9,9 @@ namespace {
 
 using testing::HasSubstr;
 
-void expect_holds(const Program& before, const Program& after) {
-  const Validation validation = Validator({}).refinement(before, after);
-  EXPECT_EQ(validation.verdict, Verdict::Holds) << validation.reason << '\n' << to_text(after);
-  EXPECT_TRUE(passes_testing(before, after)) << to_text(after);
-}
-
+void expect_holds(const Program& before, const Program& after) { expect_verdict(Verdict::Holds, before, after); }
 Failure expect_refuted(const Program& before, const Program& after) {
-  const Validation validation = Validator({}).refinement(before, after);
-  EXPECT_EQ(validation.verdict, Verdict::Refuted) << validation.reason << '\n' << to_text(after);
-  EXPECT_TRUE(reproduces(before, after, validation.witnesses)) << validation.reason << '\n' << to_text(after);
-  return validation.failure.value_or(Failure{});
+  return expect_verdict(Verdict::Refuted, before, after);
 }
 
 void expect_equal_twins(const std::string& text) { expect_holds(twin(text, false), twin(text, true)); }

@@ -1,6 +1,8 @@
 // What the interpreter makes of a verdict.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -31,6 +33,16 @@ inline bool reproduces(const Program& before, const Program& after, const std::v
 inline bool passes_testing(const Program& before, const Program& after) {
   const bool finite = interface_of(before).assumptions.finite_scratch || interface_of(after).assumptions.finite_scratch;
   return !reproduces(before, after, candidate_witnesses(interface_of(before), finite));
+}
+
+/// Expects a verdict on a pair, which the interpreter must bear out. Returns the failure, if there is one.
+inline Failure expect_verdict(Verdict verdict, const Program& before, const Program& after) {
+  const Validation validation = Validator({}).refinement(before, after);
+  SCOPED_TRACE(validation.reason + '\n' + to_text(after));
+  EXPECT_EQ(validation.verdict, verdict);
+  if (verdict == Verdict::Holds) EXPECT_TRUE(passes_testing(before, after));
+  if (verdict == Verdict::Refuted) EXPECT_TRUE(reproduces(before, after, validation.witnesses));
+  return validation.failure.value_or(Failure{});
 }
 
 inline std::string example(const std::string& name) {

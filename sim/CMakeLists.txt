@@ -1,12 +1,14 @@
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 tileproof_library(sim SOURCES
-  bound_call.cpp staged_call.cpp fill_fixture.cpp host_memory.cpp profile.cpp schedule.cpp simulator.cpp sram.cpp thread_pool.cpp
+  bound_call.cpp fill_fixture.cpp host_memory.cpp profile.cpp schedule.cpp simulator.cpp sram.cpp staged_call.cpp
+  thread_pool.cpp
   kernels/moves.cpp kernels/packing.cpp kernels/rows.cpp kernels/tables.cpp kernels/vector_kernels.cpp
   page/activity.cpp page/sram_use.cpp
   PUBLIC tileproof_compiler
-  PRIVATE hwy::hwy Threads::Threads)
+  PRIVATE hwy::hwy Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 tileproof_embed(tileproof_sim HEADER sim/page/files.h NAMESPACE tileproof::sim::page FILES
   kHtml page/profile.html

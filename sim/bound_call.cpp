@@ -24,7 +24,7 @@ Bytes dense_bytes(const BoundRows::Stages& stages) {
 }
 
 void execute(const BoundFill& call, const Context& context) {
-  fill_with(call.value, call.first.at(context.trip), call.call);
+  fill(call.first.at(context.trip), call.call, call.value);
 }
 
 constexpr std::uint64_t absorbed(std::uint64_t state, std::uint64_t number) {

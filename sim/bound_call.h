@@ -82,7 +82,7 @@ struct BoundRows {
 struct BoundStaged {
   struct Stages {
     std::vector<Location> operands{};
-    std::vector<Packing> gathers{};  ///< To dense rows. An operand that has none is read where it lies.
+    std::vector<Packing> gathers{};  ///< To dense rows. If there are none, operands are read where they lie.
     std::vector<Bytes> offsets{};    ///< In scratch: of each gathered operand, the result, and the working space.
     Bytes scratch_bytes = 0;
     std::optional<Packing> scatter{};
@@ -111,9 +111,6 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fi
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Copy& copy, std::int64_t trips);
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
 
-/// A block_softmax, merge or reduce_pack that its family accepts.
-BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
-
 /// Its spans may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Opaque& call, std::int64_t trips);
 
@@ -129,6 +126,9 @@ struct Context {
 };
 
 void run_call(const BoundCall& call, const Context& context);
+
+/// In staged_call.cpp, for a block_softmax, merge or reduce_pack that its family accepts.
+BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
 void execute(const BoundStaged& call, const Context& context);
 
 }  // namespace tileproof::sim

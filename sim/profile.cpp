@@ -2,6 +2,7 @@
 #include "sim/profile.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -11,27 +12,13 @@
 namespace tileproof::sim {
 namespace {
 
+using Json = nlohmann::json;
 using page::Activity;
 using page::Interval;
 using page::Lanes;
 
 /// More steps in the SRAM chart than this could be seen only at an extreme zoom.
 constexpr Cycles kSramLevels = 1 << 16;
-
-/// No `<` is left, so no text can close the script element that holds it, or open a comment there.
-std::string json_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    if (c == '\n') {
-      out += "\\n";
-    } else if (static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\' || c == '<') {
-      out += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out += c;
-    }
-  }
-  return out + '"';
-}
 
 /// Numbers as base64 digits, lowest five bits first; the sixth bit says that more follow. Most take one to three.
 class Digits {
@@ -75,19 +62,21 @@ KernelTotal padding_total(const Lanes& lanes) {
   return total;
 }
 
-std::string json_total(const KernelTotal& total) {
-  return fmt::format(R"({{"name":{},"calls":{},"tileCycles":{},"criticalCycles":{}}})", json_string(total.kernel),
-                     total.calls, total.tile_cycles, total.critical_cycles);
+Json json_of(const KernelTotal& total) {
+  return {{"name", total.kernel},
+          {"calls", total.calls},
+          {"tileCycles", total.tile_cycles},
+          {"criticalCycles", total.critical_cycles}};
 }
 
-template <typename Items, typename ToJson>
-std::string json_array(const Items& items, ToJson to_json) {
-  std::string out = "[";
-  for (const auto& item : items) {
-    if (out.size() > 1) out += ',';
-    out += to_json(item);
+/// No `<` is left, so no text can close the script element that holds it, or open a comment there.
+std::string script_text(const Json& json) {
+  std::string text;
+  for (const char c : json.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    if (c == '<') text += "\\u003c";
+    if (c != '<') text += c;
   }
-  return out + ']';
+  return text;
 }
 
 std::string profile_json(const TileProgram& program, const Timeline& timeline, std::string_view title) {
@@ -108,14 +97,20 @@ std::string profile_json(const TileProgram& program, const Timeline& timeline, s
     for (const std::int64_t number : {level.start, level.fullest, level.total}) digits.put(number);
   }
 
-  return fmt::format(
-      R"({{"title":{},"assumptions":{},"cycles":{},"tiles":{},"machineTiles":{},"sramBytes":{},"events":{},)"
-      R"("kernels":{},"padding":{},"statements":{},"numbers":"{}"}})",
-      json_string(title), json_array(assumption_names(program.assumptions), json_string), timeline.cycles,
-      lanes.tiles.size(), program.machine.tiles, program.machine.sram_end - program.machine.sram_begin,
-      timeline.events.size() + timeline.critical_path.size(), json_array(totals, json_total),
-      json_total(padding_total(lanes)),
-      json_array(lanes.activities, [](const Activity& activity) { return json_string(activity.text); }), digits.text());
+  Json json{{"title", title},
+            {"assumptions", assumption_names(program.assumptions)},
+            {"cycles", timeline.cycles},
+            {"tiles", lanes.tiles.size()},
+            {"machineTiles", program.machine.tiles},
+            {"sramBytes", program.machine.sram_end - program.machine.sram_begin},
+            {"events", timeline.events.size() + timeline.critical_path.size()},
+            {"kernels", Json::array()},
+            {"padding", json_of(padding_total(lanes))},
+            {"statements", Json::array()},
+            {"numbers", digits.text()}};
+  for (const KernelTotal& total : totals) json["kernels"].push_back(json_of(total));
+  for (const Activity& activity : lanes.activities) json["statements"].push_back(activity.text);
+  return script_text(json);
 }
 
 }  // namespace

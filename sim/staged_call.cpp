@@ -43,6 +43,15 @@ std::int64_t bind_reduce(BoundStaged::Stages& stages, std::int64_t count, std::i
   return 0;
 }
 
+std::int64_t bind_compute(BoundStaged::Stages& stages, const TileProgram& program, const Call& call) {
+  const Storage& first = operand_storage(program, call, 0);
+  if (call.kernel == Kernel::Merge) return bind_merge(stages, first.logical, call.scale);
+  if (call.kernel == Kernel::BlockSoftmax) {
+    return bind_block_softmax(stages, first.logical, program[call.result].storage.logical, call.scale);
+  }
+  return bind_reduce(stages, element_count(first.physical), element_count(operand_storage(program, call, 1).physical));
+}
+
 }  // namespace
 
 BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips) {
@@ -64,11 +73,7 @@ BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call
   const Storage computed = reduces ? first : dense_storage(kF16, result.logical);
   reserve(physical_bytes(computed));
   const Packing& scatter = stages->scatter.emplace(result, computed);
-  const std::int64_t floats = reduces ? bind_reduce(*stages, element_count(first.physical),
-                                                    element_count(operand_storage(program, call, 1).physical))
-                              : call.kernel == Kernel::Merge
-                                  ? bind_merge(*stages, first.logical, call.scale)
-                                  : bind_block_softmax(*stages, first.logical, result.logical, call.scale);
+  const std::int64_t floats = bind_compute(*stages, program, call);
   reserve(std::max(floats * element_bytes(kF32), scatter.scratch_bytes()));
   return {sram.locate(call.result, trips), std::move(stages)};
 }

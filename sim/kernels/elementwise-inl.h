@@ -58,31 +58,25 @@ HWY_INLINE void for_each_vector(std::int64_t count, const Body& body) {
   if (at < count) body(Tail{at, count - at});
 }
 
-inline void add(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
-  for_each_vector(
-      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Add(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
-}
+enum class Operation { Add, Sub, Mul, Div };
 
-inline void mul(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
-  for_each_vector(
-      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Mul(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
-}
-
-inline void sub(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
-  for_each_vector(
-      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Sub(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
-}
-
-inline void div(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
-  for_each_vector(
-      count, [=](auto lanes) HWY_ATTR { lanes.store(F16{}, hn::Div(lanes.load(F16{}, a), lanes.load(F16{}, b)), y); });
+template <Operation kOperation>
+void binary(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
+  for_each_vector(count, [=](auto lanes) HWY_ATTR {
+    const Vector first = lanes.load(F16{}, a);
+    const Vector second = lanes.load(F16{}, b);
+    if constexpr (kOperation == Operation::Add) lanes.store(F16{}, hn::Add(first, second), y);
+    if constexpr (kOperation == Operation::Sub) lanes.store(F16{}, hn::Sub(first, second), y);
+    if constexpr (kOperation == Operation::Mul) lanes.store(F16{}, hn::Mul(first, second), y);
+    if constexpr (kOperation == Operation::Div) lanes.store(F16{}, hn::Div(first, second), y);
+  });
 }
 
 inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
                    std::int64_t partials) {
   // One pass for each partial: the additions of a pass are independent, where those of one element form a chain.
   for (std::int64_t partial = 0; partial < partials; ++partial) {
-    add(y, partial == 0 ? seed : y, stack + partial * count * F16::kBytes, count);
+    binary<Operation::Add>(y, partial == 0 ? seed : y, stack + partial * count * F16::kBytes, count);
   }
 }
 

@@ -31,9 +31,7 @@ void set_bytes(std::uint8_t* first, Pattern value, Bytes size) {
   for (Bytes byte = 0; byte < size; ++byte) first[byte] = value.byte_at(byte);
 }
 
-void fill(std::uint8_t* first, const FillCall& call) { fill_with({}, first, call); }
-
-void fill_with(Pattern value, std::uint8_t* first, const FillCall& call) {
+void fill(std::uint8_t* first, const FillCall& call, Pattern value) {
   for (int worker = 0; worker < kWorkers; ++worker) {
     const auto share = worker_share(call.arrangement, call.rows, call.words, worker);
     const Bytes bytes = (share.end_word - share.first_word) * kFillWordBytes;

@@ -8,8 +8,7 @@
 namespace tileproof::sim {
 
 /// Each of the six workers fills its share. `first` is the byte at `call.address`.
-void fill(std::uint8_t* first, const FillCall& call);
-void fill_with(Pattern value, std::uint8_t* first, const FillCall& call);
+void fill(std::uint8_t* first, const FillCall& call, Pattern value = {});
 
 /// Writes the pattern over `size` bytes, the first of which begins an element.
 void set_bytes(std::uint8_t* first, Pattern value, Bytes size);

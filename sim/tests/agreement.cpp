@@ -43,6 +43,22 @@ TileProgram placed(const std::string& text) {
   return program;
 }
 
+std::string gemm_program(int rows, int k, int columns, ElementType left, ElementType right) {
+  return fmt::format(R"(
+    buffer y tile=0 f16[{0},{1}] pad=[{0},{5}] order=amp_left
+    buffer z tile=0 f16[{0},{1}] pad=[{0},{5}] order=amp_left
+    buffer a tile=0 {2} pad=[{0},{4}] order=amp_left
+    buffer w tile=0 {3} pad=[{4},{5}] order=amp_right
+    input a
+    input z
+    param w
+    gemm y <- a, w
+    gemm z <- a, w accumulate
+    output y)",
+                     rows, columns, to_text(TensorType{left, {rows, k}}), to_text(TensorType{right, {k, columns}}),
+                     round_up(k, panel_lanes(left)), round_up(columns, kPanelColumns));
+}
+
 Tensors draw_inputs(const TileProgram& program, Values values) {
   std::mt19937_64 random(program.buffers.size() + physical_bytes(program.buffers.front().storage));
   Tensors tensors;

@@ -13,6 +13,9 @@ constexpr std::uint64_t kMixedJunk = 0x3C00'0123'8000'FD55;
 /// Packs each tile's buffers as tightly as the GEMM's alignment allows, so that a kernel that overruns hits another.
 TileProgram placed(const std::string& text);
 
+/// One GEMM that starts from zero, and one that accumulates.
+std::string gemm_program(int rows, int k, int columns, ElementType left, ElementType right);
+
 enum class Values {
   Moderate,  ///< Sums stay finite, so that every rounding shows.
   Tiny,      ///< Products are subnormal or vanish, with either sign.

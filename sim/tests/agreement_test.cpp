@@ -18,18 +18,7 @@ namespace {
 TEST(Agreement, GemmAtEveryEdgeOfARegisterBlock) {
   for (const int rows : {1, 2, 5, 6, 7, 8, 9, 17}) {
     for (const auto [k, columns] : {std::pair{16, 16}, {32, 32}, {48, 48}, {16, 64}, {32, 80}, {16, 112}}) {
-      expect_agreement(fmt::format(R"(
-        buffer y tile=0 f16[{0},{2}] order=amp_left
-        buffer z tile=0 f16[{0},{2}] order=amp_left
-        buffer a tile=0 f16[{0},{1}] order=amp_left
-        buffer w tile=0 f16[{1},{2}] order=amp_right
-        input a
-        input z
-        param w
-        gemm y <- a, w
-        gemm z <- a, w accumulate
-        output y)",
-                                   rows, k, columns));
+      expect_agreement(gemm_program(rows, k, columns, kF16, kF16));
     }
   }
 }

@@ -87,25 +87,10 @@ TEST(Fp8, SaturationIsCountedOverTilesAndTripsOfTheLastRunOnly) {
   }
 }
 
-std::string gemm_program(int rows, int k, int columns, int left_scale, int right_scale) {
-  return fmt::format(R"(
-    buffer y tile=0 f16[{0},{2}] pad=[{0},{6}] order=amp_left
-    buffer z tile=0 f16[{0},{2}] pad=[{0},{6}] order=amp_left
-    buffer a tile=0 f8[{0},{1}] scale={3} pad=[{0},{5}] order=amp_left
-    buffer w tile=0 f8[{1},{2}] scale={4} pad=[{5},{6}] order=amp_right
-    input a
-    input z
-    param w
-    gemm y <- a, w
-    gemm z <- a, w accumulate
-    output y)",
-                     rows, k, columns, left_scale, right_scale, round_up(k, 32), round_up(columns, 16));
-}
-
 TEST(Fp8, GemmAtEveryEdgeOfARegisterBlock) {
   for (const int rows : {1, 2, 5, 6, 7, 8, 9, 17}) {
     for (const auto [k, columns] : {std::pair{32, 16}, {64, 32}, {96, 48}, {32, 64}, {64, 80}, {32, 112}, {33, 9}}) {
-      expect_agreement(gemm_program(rows, k, columns, -2, 1));
+      expect_agreement(gemm_program(rows, k, columns, {Format::F8, -2}, {Format::F8, 1}));
     }
   }
 }
@@ -113,7 +98,7 @@ TEST(Fp8, GemmAtEveryEdgeOfARegisterBlock) {
 TEST(Fp8, GemmAtScalesThatOverflowVanishAndCancel) {
   for (const int left : {kLowestScale, -16, -9, 0, 5, 15, kHighestScale}) {
     for (const int right : {kLowestScale, -16, -9, 0, 5, 15, kHighestScale}) {
-      expect_agreement(gemm_program(3, 64, 16, left, right));
+      expect_agreement(gemm_program(3, 64, 16, {Format::F8, left}, {Format::F8, right}));
     }
   }
 }

@@ -124,7 +124,7 @@ ValueId Builder::stored_as(const Value& value, const Shape& shape) {
   require(value.count() > 0, "it computes on an empty tensor");
   const TensorType type{kF16, with_rank(shape, 1)};
   if (value.is_constant()) {
-    const std::pair<const Data*, Shape> key{value.data.get(), type.shape};
+    const std::tuple<const Data*, DataType, Shape> key{value.data.get(), value.type, type.shape};
     if (const auto found = parameters_.find(key); found != parameters_.end()) return found->second;
     spend(value.count());
     const ValueId id = append({OpKind::Param, value.name.substr(0, kLongestHint), type});

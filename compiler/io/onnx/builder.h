@@ -4,6 +4,8 @@
 // elements are stored, and a constant becomes a parameter in the same way.
 #pragma once
 
+#include <tuple>
+
 #include "compiler/io/onnx/import.h"
 #include "compiler/io/onnx/shapes.h"
 
@@ -73,7 +75,7 @@ class Builder {
   std::string hint_;
   std::map<std::string, ValueId> inputs_;
   std::map<std::pair<ValueId, Shape>, ValueId> reshapes_;
-  std::map<std::pair<const Data*, Shape>, ValueId> parameters_;
+  std::map<std::tuple<const Data*, DataType, Shape>, ValueId> parameters_;
   std::map<ValueId, Value> constants_;
   std::map<ValueId, Value> fed_;
   std::map<ValueId, std::string> notes_;

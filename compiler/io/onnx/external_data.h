@@ -20,8 +20,8 @@ class ExternalData {
   std::filesystem::path locate(const std::string& location) const;
 
   std::optional<std::filesystem::path> folder_;
-  std::map<std::tuple<std::filesystem::path, Bytes, Bytes>, std::shared_ptr<Data>>
-      ranges_;  ///< Tied weights share one.
+  /// By file, offset and size: tied weights share their bytes.
+  std::map<std::tuple<std::filesystem::path, Bytes, Bytes>, std::shared_ptr<Data>> ranges_;
   std::map<std::filesystem::path, Bytes> taken_;
 };
 

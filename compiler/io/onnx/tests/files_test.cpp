@@ -38,6 +38,26 @@ TEST(OnnxFiles, TypedFieldsHoldTheSameAsRawBytes) {
   EXPECT_THROW(read(DataType::Float, wire::real(4, 1.5)), InputError);
 }
 
+/// An initializer whose elements lie in another file, as a field of a graph.
+std::string external(const Value& weight, const std::string& location, const std::string& offset,
+                     const std::string& length) {
+  std::string fields = wire::header(weight) + wire::integer(14, 1);
+  for (const auto& [key, value] : {std::pair{"location", location}, {"offset", offset}, {"length", length}})
+    fields += wire::bytes(13, wire::bytes(1, key) + wire::bytes(2, value));
+  return wire::bytes(5, fields);
+}
+
+TEST(OnnxFiles, WeightsThatShareBytesKeepTheirOwnTypes) {
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "w", "\x80\x3F");
+  Net net;
+  net.more_graph = external({.type = DataType::Float16, .shape = {1}, .name = "half"}, "w", "0", "2") +
+                   external({.type = DataType::Bfloat16, .shape = {1}, .name = "brain"}, "w", "0", "2");
+  const auto outputs = execute(import_bytes(net.file({"half", "brain"}), {}, scratch.path()), {});
+  EXPECT_THAT(numbers_of(outputs.at("half")), ElementsAre(1.875));
+  EXPECT_THAT(numbers_of(outputs.at("brain")), ElementsAre(1));
+}
+
 TEST(OnnxFiles, ExternalDataComesOnlyFromInsideTheFolder) {
   const ScratchFolder scratch;
   const fs::path folder = scratch.path() / "model";
@@ -48,11 +68,8 @@ TEST(OnnxFiles, ExternalDataComesOnlyFromInsideTheFolder) {
   fs::create_symlink("../secret", folder / "link");
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
   const auto file = [](const std::string& location, const std::string& offset = "4", const std::string& length = "8") {
-    std::string weight = wire::header({.type = DataType::Float, .shape = {2}, .name = "w"}) + wire::integer(14, 1);
-    for (const auto& [key, value] : {std::pair{"location", location}, {"offset", offset}, {"length", length}})
-      weight += wire::bytes(13, wire::bytes(1, key) + wire::bytes(2, value));
     Net net;
-    net.more_graph = wire::bytes(5, weight);
+    net.more_graph = external({.type = DataType::Float, .shape = {2}, .name = "w"}, location, offset, length);
     return net.file({"w"});
   };
   EXPECT_THAT(numbers_of(read_model(file("sub/w"), folder).initializers[0]), ElementsAre(2, 3));

@@ -1,10 +1,10 @@
 // The GEMM. A block of the output stays in registers for the whole of K, with a lane for each column, so each element
 // sees its products in ascending K whatever the vector width. Products are exact in F32: fusing changes no bit.
 //
-//                         w: [K][block columns], widened and transposed once for all the rows
-//                        +------------+
-//     a: widened once    | sums       |   after each panel of K, every sum is rounded to F16
-//     for each block     +------------+
+//                         w: a strip of blocks, each [K][block columns], widened and transposed once for all the rows
+//                        +------------+------------+
+//     a: widened once    | sums       |            |   after each panel of K, every sum is rounded to F16
+//     for each strip     +------------+------------+
 //
 // Highway includes this file once for each target, so its guard toggles.
 #if defined(TILEPROOF_SIM_GEMM_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -28,71 +28,86 @@ namespace tileproof::sim::HWY_NAMESPACE {
 constexpr std::int64_t kBlockRows = kLanes == 16 ? 8 : (kLanes == 8 ? 6 : (kLanes == 4 ? 2 : 1));
 constexpr std::int64_t kBlockPanels = kLanes == 16 ? 3 : 1;
 constexpr std::int64_t kPanelVectors = kPanelColumns / kLanes;
-static_assert(kBlockRows <= kMaxBlockRows && kBlockPanels * kPanelColumns <= kMaxBlockColumns);
-
-constexpr std::int64_t kSquare = kPanelColumns;
+static_assert(kBlockRows <= kMaxBlockRows && kMaxBlockColumns % (kBlockPanels * kPanelColumns) == 0);
 
 /// K values in one panel.
 template <typename Format>
 constexpr std::int64_t kDepth = kPanelRowBytes / Format::kBytes;
 
-/// Widens a square of weights, 16 K values of a panel, from [column][k] to [k][column], with rows `pitch` floats apart.
-/// All of an FP8 panel would not fit in the registers. The weights carry the factor for both operands, since they are
-/// widened least often.
+/// Widens a square of weights, a vector's length each way, from [column][k] to [k][column], with rows `pitch` floats
+/// apart. The weights carry the factor for both operands, since they are widened least often.
 template <typename Format>
-HWY_INLINE void widen_weights(const std::uint8_t* square, float* to, std::int64_t pitch, float factor) {
-  const auto load = [=](std::int64_t at) HWY_ATTR {
-    const std::uint8_t* const from = square + at / kSquare * kPanelRowBytes + at % kSquare * Format::kBytes;
-    return hn::Mul(Format::load(from), hn::Set(kFloats, factor));
-  };
-#if HWY_TARGET == HWY_SCALAR
-  for (std::int64_t at = 0; at < kSquare * kSquare; ++at) {
-    hn::Store(load(at), kFloats, to + at % kSquare * pitch + at / kSquare);
-  }
-#else
-  constexpr std::int64_t kCount = kPanelVectors * kSquare;
-  Vector values[kCount];
+HWY_INLINE void widen_square(const std::uint8_t* square, float* to, std::int64_t pitch, float factor) {
+  Vector values[kLanes];
 #pragma GCC unroll 16
-  for (std::int64_t at = 0; at < kCount; ++at) values[at] = load(at * kLanes);
+  for (std::int64_t at = 0; at < kLanes; ++at) {
+    values[at] = hn::Mul(Format::load(square + at * kPanelRowBytes), hn::Set(kFloats, factor));
+  }
+#if HWY_TARGET != HWY_SCALAR
   // Putting the even elements before the odd ones moves the lowest bit of every index to the top. Once that has
   // happened to each bit of k, the square is transposed.
 #pragma GCC unroll 4
-  for (std::int64_t bit = 1; bit < kSquare; bit *= 2) {
-    Vector dealt[kCount];
+  for (std::int64_t bit = 1; bit < kLanes; bit *= 2) {
+    Vector dealt[kLanes];
 #pragma GCC unroll 8
-    for (std::int64_t at = 0; at < kCount / 2; ++at) {
+    for (std::int64_t at = 0; at < kLanes / 2; ++at) {
       dealt[at] = hn::ConcatEven(kFloats, values[2 * at + 1], values[2 * at]);
-      dealt[kCount / 2 + at] = hn::ConcatOdd(kFloats, values[2 * at + 1], values[2 * at]);
+      dealt[kLanes / 2 + at] = hn::ConcatOdd(kFloats, values[2 * at + 1], values[2 * at]);
     }
 #pragma GCC unroll 16
-    for (std::int64_t at = 0; at < kCount; ++at) values[at] = dealt[at];
-  }
-#pragma GCC unroll 16
-  for (std::int64_t at = 0; at < kCount; ++at) {
-    hn::Store(values[at], kFloats, to + at / kPanelVectors * pitch + at % kPanelVectors * kLanes);
+    for (std::int64_t at = 0; at < kLanes; ++at) values[at] = dealt[at];
   }
 #endif
+#pragma GCC unroll 16
+  for (std::int64_t at = 0; at < kLanes; ++at) hn::Store(values[at], kFloats, to + at * pitch);
 }
 
-/// Widens `rows` rows of the left operand to [panel][row][k]. The block's other rows become zero.
+/// Widens the weights of one block, the `columns` that begin at `w`, to [k][column].
 template <typename Format>
-HWY_INLINE void widen_rows(const std::uint8_t* a, std::int64_t rows, const GemmShape& shape, float* to) {
-  for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>, a += shape.rows * kPanelRowBytes) {
-#pragma GCC unroll 8
-    for (std::int64_t row = 0; row < kBlockRows; ++row, to += kDepth<Format>) {
-      if (row < rows) {
-        Format::load_panel_row(a + row * kPanelRowBytes, to);
-      } else {
-        std::fill_n(to, kDepth<Format>, 0.0F);
+void widen_weights(const std::uint8_t* w, std::int64_t columns, const GemmShape& shape, float* to) {
+  const float factor = shape.factor * Format::kLoadUnit * Format::kLoadUnit;
+  for (std::int64_t first = 0; first < columns; first += kPanelColumns) {
+    for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>, w += kPanelColumns * kPanelRowBytes) {
+      for (std::int64_t column = 0; column < kPanelColumns; column += kLanes) {
+        for (std::int64_t lane = 0; lane < kDepth<Format>; lane += kLanes) {
+          widen_square<Format>(w + column * kPanelRowBytes + lane * Format::kBytes,
+                               to + (k + lane) * columns + first + column, columns, factor);
+        }
       }
     }
   }
 }
 
-/// Computes `rows` rows of `kPanels` column panels at `y`. `next` is the left operand of the block after this one.
+/// The rows of one block of the left operand, and where they go as [panel][row][k].
+struct LeftBlock {
+  const std::uint8_t* from = nullptr;
+  std::int64_t rows = 0;
+  float* to = nullptr;
+};
+
+/// Widens the panel that begins at `k`. The rows that the block lacks become zero.
+template <typename Format>
+HWY_INLINE void widen_panel(const LeftBlock& block, std::int64_t k, const GemmShape& shape) {
+  const std::uint8_t* const from = block.from + k * shape.rows * Format::kBytes;
+  float* to = block.to + k * kBlockRows;
+  for (Bytes at = 0; at < kBlockRows * kPanelRowBytes; at += kCacheLineBytes) {
+    __builtin_prefetch(from + block.rows * kPanelRowBytes + at);
+  }
+#pragma GCC unroll 8
+  for (std::int64_t row = 0; row < kBlockRows; ++row, to += kDepth<Format>) {
+    if (row < block.rows) {
+      Format::load_panel_row(from + row * kPanelRowBytes, to);
+    } else {
+      for (std::int64_t at = 0; at < kDepth<Format>; at += kLanes) hn::Store(hn::Zero(kFloats), kFloats, to + at);
+    }
+  }
+}
+
+/// Computes `rows` rows of `kPanels` column panels at `y`. Meanwhile it widens `next`, if that has rows, on units that
+/// the multiplications leave idle.
 template <typename Format, std::int64_t kPanels>
 HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float* a, const float* w,
-                                 const GemmShape& shape, const std::uint8_t* next) {
+                                 const GemmShape& shape, const LeftBlock& next) {
   constexpr std::int64_t kVectors = kPanels * kPanelVectors;
   const Bytes panel_pitch = shape.rows * kPanelRowBytes;
   const auto output = [=](std::int64_t row, std::int64_t vector) {
@@ -106,8 +121,7 @@ HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float
     sums[at] = seeded ? F16::load(output(at / kVectors, at % kVectors)) : hn::Zero(kFloats);
   }
   for (std::int64_t done = 0; done < shape.k; done += kDepth<Format>) {
-    for (Bytes at = 0; at < kBlockRows * kPanelRowBytes; at += kCacheLineBytes) __builtin_prefetch(next + at);
-    next += panel_pitch;
+    if (next.rows > 0) widen_panel<Format>(next, done, shape);
     for (std::int64_t k = 0; k < kDepth<Format>; ++k, w += kVectors * kLanes) {
 #pragma GCC unroll 8
       for (std::int64_t row = 0; row < kBlockRows; ++row) {
@@ -130,37 +144,42 @@ HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float
   }
 }
 
-/// Computes column panels from `panel` on, `kPanels` at a time, and what is left over in narrower blocks.
-template <typename Format, std::int64_t kPanels>
-void multiply_panels(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape,
-                     float* scratch, std::int64_t panel) {
-  constexpr std::int64_t kColumns = kPanels * kPanelColumns;
-  const float factor = shape.factor * Format::kLoadUnit * Format::kLoadUnit;
-  float* const weights = scratch;
-  float* const left = scratch + shape.k * kColumns;
-  for (; (panel + kPanels) * kPanelColumns <= shape.columns; panel += kPanels) {
-    for (std::int64_t column = 0; column < kColumns; column += kPanelColumns) {
-      const std::uint8_t* const strip = w + (panel * kPanelColumns + column) * shape.k * Format::kBytes;
-      for (std::int64_t k = 0; k < shape.k; k += kSquare) {
-        const std::int64_t lane = k % kDepth<Format>;
-        widen_weights<Format>(strip + ((k - lane) * kPanelColumns + lane) * Format::kBytes,
-                              weights + k * kColumns + column, kColumns, factor);
-      }
-    }
-    for (std::int64_t row = 0; row < shape.rows; row += kBlockRows) {
-      const std::int64_t rows = std::min(kBlockRows, shape.rows - row);
-      widen_rows<Format>(a + row * kPanelRowBytes, rows, shape, left);
-      multiply_block<Format, kPanels>(y + (panel * shape.rows + row) * kPanelRowBytes, rows, left, weights, shape,
-                                      a + (row + rows) * kPanelRowBytes);
-    }
+/// The same for a block of any `columns` up to those of `kPanels`.
+template <typename Format, std::int64_t kPanels = kBlockPanels>
+HWY_INLINE void multiply_columns(std::int64_t columns, const auto&... arguments) {
+  if constexpr (kPanels > 1) {
+    if (columns < kPanels * kPanelColumns) return multiply_columns<Format, kPanels - 1>(columns, arguments...);
   }
-  if constexpr (kPanels > 1) multiply_panels<Format, kPanels - 1>(y, a, w, shape, scratch, panel);
+  multiply_block<Format, kPanels>(arguments...);
 }
 
 /// `Format` is that of the operands. The output is always F16.
 template <typename Format>
 void gemm(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape, float* scratch) {
-  multiply_panels<Format, kBlockPanels>(y, a, w, shape, scratch, 0);
+  constexpr std::int64_t kBlockColumns = kBlockPanels * kPanelColumns;
+  const std::int64_t strip = strip_columns(shape);
+  // After the weights, scratch has two places for a block of the left operand, which the blocks take in turn.
+  const auto left_block = [&](std::int64_t row) {
+    return LeftBlock{a + row * kPanelRowBytes, std::min(kBlockRows, shape.rows - row),
+                     scratch + shape.k * (strip + row % (2 * kBlockRows))};
+  };
+  for (std::int64_t first = 0; first < shape.columns; first += strip) {
+    const std::int64_t end = std::min(first + strip, shape.columns);
+    const auto weights = [&](std::int64_t column) { return scratch + (column - first) * shape.k; };
+    for (std::int64_t column = first; column < end; column += kBlockColumns) {
+      widen_weights<Format>(w + column * shape.k * Format::kBytes, std::min(kBlockColumns, end - column), shape,
+                            weights(column));
+    }
+    for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>) widen_panel<Format>(left_block(0), k, shape);
+    for (std::int64_t row = 0; row < shape.rows; row += kBlockRows) {
+      const LeftBlock left = left_block(row);
+      for (std::int64_t column = first; column < end; column += kBlockColumns) {
+        multiply_columns<Format>(end - column, y + (column / kPanelColumns * shape.rows + row) * kPanelRowBytes,
+                                 left.rows, left.to, weights(column), shape,
+                                 column == first ? left_block(row + left.rows) : LeftBlock{});
+      }
+    }
+  }
 }
 
 }  // namespace tileproof::sim::HWY_NAMESPACE

@@ -1,6 +1,8 @@
 // The arithmetic kernels, compiled once for each SIMD target. Pointers need no alignment, and counts are of elements.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/ir/tensor.h"
 
 namespace tileproof::sim {
@@ -18,9 +20,15 @@ struct GemmShape {
 constexpr std::int64_t kMaxBlockRows = 8;
 constexpr std::int64_t kMaxBlockColumns = 48;
 
-/// Room for the widened operands of one block.
+/// The columns whose weights are widened together: as many whole blocks as stay in a core's second cache.
+constexpr std::int64_t strip_columns(const GemmShape& shape) {
+  constexpr std::int64_t kCachedFloats = 48 << 10;
+  return std::min(shape.columns, std::max(round_down(kCachedFloats / shape.k, kMaxBlockColumns), kMaxBlockColumns));
+}
+
+/// Room for the widened weights of one strip, and the widened rows of two blocks.
 constexpr std::int64_t gemm_scratch_floats(const GemmShape& shape) {
-  return shape.k * (kMaxBlockRows + kMaxBlockColumns);
+  return shape.k * (strip_columns(shape) + 2 * kMaxBlockRows);
 }
 
 struct VectorKernels {

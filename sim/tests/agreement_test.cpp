@@ -11,6 +11,7 @@
 #include "compiler/driver/pipeline.h"
 #include "compiler/ir/text.h"
 #include "compiler/plan/quantize.h"
+#include "sim/kernels/vector_kernels.h"
 
 namespace tileproof::sim {
 namespace {
@@ -20,6 +21,14 @@ TEST(Agreement, GemmAtEveryEdgeOfARegisterBlock) {
     for (const auto [k, columns] : {std::pair{16, 16}, {32, 32}, {48, 48}, {16, 64}, {32, 80}, {16, 112}}) {
       expect_agreement(gemm_program(rows, k, columns, kF16, kF16));
     }
+  }
+}
+
+TEST(Agreement, GemmWhoseWeightsTakeSeveralStrips) {
+  static_assert(strip_columns({.k = 544, .columns = 112}) == 48);
+  for (const ElementType type : {kF16, ElementType{Format::F8, -3}}) {
+    const TileProgram program = placed(gemm_program(9, 544, 112, type, type));
+    expect_agreement(program, draw_inputs(program, Values::Moderate));
   }
 }
 

@@ -2,8 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tileproof
-  check.cpp compile.cpp corpus.cpp cost.cpp installed.cpp json.cpp main.cpp models.cpp mutants.cpp onnx.cpp options.cpp
-  output.cpp passes.cpp prove.cpp report.cpp run.cpp shrink.cpp tensors.cpp verify.cpp weights.cpp)
+  check.cpp compile.cpp corpus.cpp cost.cpp json.cpp main.cpp mutants.cpp passes.cpp prove.cpp report.cpp run.cpp
+  shrink.cpp verify.cpp
+  shared/installed.cpp shared/models.cpp shared/onnx.cpp shared/options.cpp shared/output.cpp shared/pipelines.cpp
+  shared/progress.cpp shared/tensors.cpp shared/weights.cpp)
 target_link_libraries(tileproof PRIVATE tileproof_onnx tileproof_props CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(tileproof PRIVATE TILEPROOF_VERSION="${PROJECT_VERSION}")
 set_target_properties(tileproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -17,7 +19,7 @@ set_source_files_properties(json.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tileproof_source_options(tileproof)
 
 file(RELATIVE_PATH data_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tileproof)
-set_source_files_properties(installed.cpp PROPERTIES
+set_source_files_properties(shared/installed.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPROOF_DATA_FROM_BINARY="${data_from_binary}")
 
 if(TILEPROOF_SANITIZE STREQUAL "address")

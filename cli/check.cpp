@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
-#include "cli/models.h"
-#include "cli/output.h"
+#include "cli/shared/models.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/progress.h"
 #include "props/campaign/isolate.h"
 
 namespace tileproof::cli {

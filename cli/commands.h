@@ -46,13 +46,14 @@ struct Arguments {
   bool lemmas = false;
   std::string timeout{};
   std::string smt2{};
-  std::optional<std::uint64_t> validate_every{};
 
   // verify, shrink and corpus.
   std::optional<std::uint64_t> cases{};
   std::string time{};
   std::vector<std::string> families{};
   std::string shard{};
+  std::string machine{};
+  std::optional<std::uint64_t> validate_every{};
   std::string out = "findings";
   bool out_given = false;
   bool resume = false;
@@ -72,8 +73,6 @@ struct Arguments {
   int runs = 1;
   std::string profile{};
   bool audit = false;
-
-  std::string machine{};  ///< verify and prove --pass.
 };
 
 Exit verify_command(const Arguments& arguments);

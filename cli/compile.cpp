@@ -1,6 +1,7 @@
-#include "cli/models.h"
-#include "cli/output.h"
-#include "cli/weights.h"
+#include "cli/shared/models.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/weights.h"
 #include "compiler/io/files.h"
 
 namespace tileproof::cli {

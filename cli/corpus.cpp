@@ -4,9 +4,10 @@
 
 #include <array>
 
-#include "cli/installed.h"
-#include "cli/models.h"
-#include "cli/output.h"
+#include "cli/shared/installed.h"
+#include "cli/shared/models.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
 
 namespace tileproof::cli {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <span>
 
-#include "cli/models.h"
-#include "cli/output.h"
+#include "cli/shared/models.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
 #include "compiler/cost/audit.h"
 #include "compiler/cost/timeline.h"
 #include "sim/fill_fixture.h"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/output.h"
+#include "cli/shared/output.h"
 #include "compiler/ir/tile_program.h"
 
 namespace tileproof::cli {

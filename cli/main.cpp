@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "cli/installed.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/shared/installed.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/scanner.h"
 #include "props/outside/external_pass.h"

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
+#include "cli/shared/progress.h"
 #include "props/mutants/baseline.h"
 #include "props/mutants/measure.h"
 

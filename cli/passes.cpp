@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/output.h"
+#include "cli/shared/output.h"
 
 namespace tileproof::cli {
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "cli/models.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/shared/models.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/progress.h"
 #include "compiler/io/files.h"
 #include "compiler/passes/builtin_rules.h"
 #include "props/campaign/isolate.h"
@@ -87,7 +89,6 @@ Answer prove_lemmas(const Verifier& verifier) {
 
 /// For each proof. It grows by the usual limit for about each transformer layer.
 std::chrono::milliseconds usual_time_limit(const Program& program) {
-  constexpr std::int64_t kLayerElements = 1 << 24;
   constexpr std::int64_t kMostTimes = 10;
   return smt::Options{}.timeout * std::clamp<std::int64_t>(model_elements(program) / kLayerElements, 1, kMostTimes);
 }

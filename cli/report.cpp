@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/output.h"
+#include "cli/shared/output.h"
 #include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/models.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/tensors.h"
+#include "cli/shared/models.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/progress.h"
+#include "cli/shared/tensors.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/size_limits.h"
 #include "interp/graph_evaluator.h"

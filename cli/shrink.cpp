@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include "cli/models.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/shared/models.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/progress.h"
 #include "compiler/io/files.h"
 #include "props/campaign/isolate.h"
 

@@ -3,11 +3,12 @@
 #include <csignal>
 #include <random>
 
-#include "cli/installed.h"
-#include "cli/models.h"
-#include "cli/options.h"
-#include "cli/output.h"
 #include "cli/report.h"
+#include "cli/shared/installed.h"
+#include "cli/shared/options.h"
+#include "cli/shared/output.h"
+#include "cli/shared/pipelines.h"
+#include "cli/shared/progress.h"
 #include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"

@@ -1,4 +1,4 @@
-#include "cli/weights.h"
+#include "cli/shared/weights.h"
 
 #include <fmt/format.h>
 

@@ -1,21 +1,11 @@
-#include "cli/output.h"
+#include "cli/shared/output.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
-#include "props/cases/values.h"
-
 namespace tileproof::cli {
-namespace {
-
-volatile std::sig_atomic_t interrupted = 0;
-
-void note_interrupt(int /*signal*/) { interrupted = 1; }
-
-}  // namespace
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
@@ -43,39 +33,6 @@ Exit report_error(Exit exit, const std::string& message, bool json) {
   if (json) print_json({{"verdict", "unknown"}, {"error", message}});
   return exit;
 }
-
-ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-ProgressLine::~ProgressLine() {
-  if (on_terminal_) std::fputs("\r\033[K", stderr);
-}
-
-void ProgressLine::show(const std::string& text) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
-  shown_ = now;
-  fmt::print(stderr, "\r{}\033[K", text);
-}
-
-void Milestones::operator()(const std::string& line) const {
-  const auto passed = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
-  if (passed >= quiet_) fmt::print(stderr, "[{:>4} s] {}\n", passed.count(), line);
-}
-
-Milestones milestones_for(const Program& program) {
-  std::int64_t elements = 0;
-  for (const Feed& feed : feeds_of(program)) elements += element_count(feed.type.shape);
-  return Milestones(std::chrono::seconds(elements >= 1 << 24 ? 0 : 10));
-}
-
-void catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = note_interrupt;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
-bool was_interrupted() { return interrupted != 0; }
 
 std::string_view verdict_word(Verdict verdict) {
   return verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown");

@@ -1,4 +1,4 @@
-#include "cli/installed.h"
+#include "cli/shared/installed.h"
 
 namespace tileproof::cli {
 

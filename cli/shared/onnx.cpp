@@ -1,10 +1,10 @@
-#include "cli/onnx.h"
+#include "cli/shared/onnx.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cli/options.h"
+#include "cli/shared/options.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
 

@@ -1,7 +1,7 @@
 // The values that travel with a program.
 #pragma once
 
-#include "cli/models.h"
+#include "cli/shared/models.h"
 
 namespace tileproof::cli {
 

@@ -1,10 +1,10 @@
-#include "cli/tensors.h"
+#include "cli/shared/tensors.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cli/options.h"
+#include "cli/shared/options.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
 #include "compiler/ir/scanner.h"

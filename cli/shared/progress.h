@@ -1,22 +1,16 @@
-// What commands print, where more than one prints it.
+// What a long command says while it runs, and how it is asked to stop.
 #pragma once
 
-#include "cli/commands.h"
-#include "cli/json.h"
-#include "props/report/text_report.h"
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "compiler/ir/program.h"
 
 namespace tileproof::cli {
 
-void print(std::string_view text);
-
-/// Throws InputError if standard output could not be written.
-void finish_output();
-
-/// Colour if standard output is a terminal and NO_COLOR is not set.
-TextStyle text_style(const Arguments& arguments = {});
-
-/// On standard error, and with `json` also as the object on standard output.
-Exit report_error(Exit exit, const std::string& message, bool json);
+/// About the `model_elements` of one layer of a transformer.
+constexpr std::int64_t kLayerElements = 1 << 24;
 
 /// One line on standard error that rewrites itself, if that is a terminal. It is gone once this is destroyed.
 class ProgressLine {
@@ -60,22 +54,5 @@ auto with_progress(const Work& work) {
     return !was_interrupted();
   }));
 }
-
-std::string_view verdict_word(Verdict verdict);
-Exit exit_of(Verdict verdict);
-Json::Object finding_json(const Finding& finding);
-Json::Object group_json(const FindingGroup& group);
-
-/// Throws if the outcome is bad input or an internal fault.
-Verdict verdict_of(const Outcome& outcome);
-
-/// What was found to hold of the case, as in "a.tile is safe".
-std::string claim_text(const Case& content, const Outcome& outcome, const Arguments& arguments);
-
-/// ", assuming ..." if the verdict rests on anything.
-std::string assumption_text(const Outcome& outcome);
-
-/// Prints a finding against a program that a command was given, and returns Exit::Fault.
-Exit report_finding(const Finding& finding, const Arguments& arguments);
 
 }  // namespace tileproof::cli

@@ -1,4 +1,4 @@
-#include "cli/models.h"
+#include "cli/shared/pipelines.h"
 
 #include <fmt/format.h>
 
@@ -6,13 +6,11 @@
 #include <ranges>
 #include <utility>
 
-#include "cli/onnx.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/weights.h"
+#include "cli/shared/options.h"
+#include "cli/shared/progress.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/size_limits.h"
-#include "compiler/plan/quantize.h"
+#include "compiler/ir/text.h"
 #include "interp/tile_interpreter.h"
 #include "props/oracles/explain.h"
 #include "props/oracles/listing.h"
@@ -156,31 +154,6 @@ void add_guard(Pass& pass, const std::shared_ptr<ExternalPass>& external) {
 
 }  // namespace
 
-Model load_model(const std::string& path, const Arguments& arguments, bool feeds_inputs) {
-  if (!is_onnx(arguments.file) && !is_onnx(arguments.second_file)) {
-    if (!arguments.dims.empty()) throw InputError("--dim is for the symbolic extents of an ONNX model");
-    if (!arguments.inputs.empty() && !feeds_inputs) throw InputError("--input is for run, or for an ONNX model");
-  }
-  Model file = is_onnx(path) ? load_onnx(path, arguments, feeds_inputs) : Model{read_case(path)};
-  file.folder = std::filesystem::path(path).parent_path();
-  Program& program = file.content.program;
-  if (arguments.tiles) {
-    std::visit([&](auto& form) { form.machine.tiles = *arguments.tiles; }, program);
-    if (const auto defect = find_defect(program)) {
-      const bool in_file = defect->site != Defect::Site::Machine;
-      throw InputError(
-          fmt::format("{}: {}", in_file ? file.map.locate(defect->site, defect->index) : "--tiles", defect->cause));
-    }
-  }
-  if (!arguments.fp8_scale) return file;
-  if (const auto* graph = std::get_if<Graph>(&program)) {
-    file.before_fp8 = std::exchange(program, quantize(*graph, *arguments.fp8_scale));
-  } else if (path == arguments.file) {
-    throw InputError("--fp8-scale takes a graph; a tile program's types are fixed");
-  }
-  return file;
-}
-
 Rule read_rule(const std::string& path) { return parse_rule(read_file(path, FileKind::Text), path); }
 
 Joining joining_of(const Arguments& arguments) {
@@ -227,23 +200,15 @@ Verifier verifier_of(const Arguments& arguments, std::chrono::milliseconds defau
   return verifier;
 }
 
-Case load_case(const Arguments& arguments, const Verifier& verifier) {
-  const Model file = load_model(arguments.file, arguments);
-  Case content = file.content;
-  if (arguments.seed) content.seed = *arguments.seed;
-  content.allowed.finite_scratch = content.allowed.finite_scratch || arguments.finite_scratch;
-  content.allowed.finite_values = content.allowed.finite_values || arguments.assume_finite;
-  if (!arguments.second_file.empty()) {
-    Model second = load_model(arguments.second_file, arguments);
-    require_same_weights(file, second);
-    content.target = std::move(second.content.program);
-  }
-  if (content.target && (chooses_passes(arguments) || has_outside_pass(arguments)))
+bool names_passes(const Arguments& arguments) { return chooses_passes(arguments) || has_outside_pass(arguments); }
+
+void choose_case_passes(Case& content, bool has_header, const Arguments& arguments, const Verifier& verifier) {
+  if (content.target && names_passes(arguments))
     throw InputError("two programs are compared as they are, with no passes");
   const bool is_graph = std::holds_alternative<Graph>(content.program);
   if (content.target) {
     content.passes.clear();
-  } else if (chooses_passes(arguments) || (!file.has_header && (is_graph || has_outside_pass(arguments)))) {
+  } else if (chooses_passes(arguments) || (!has_header && (is_graph || has_outside_pass(arguments)))) {
     content.passes = chosen_passes(arguments, compile_options(arguments), is_graph, verifier.passes);
   } else {
     Joining joining = joining_of(arguments);
@@ -251,15 +216,6 @@ Case load_case(const Arguments& arguments, const Verifier& verifier) {
                   [&](const std::string& name) { return std::ranges::count(content.passes, name) > 0; });
     content.passes = join_passes(std::move(content.passes), joining);
   }
-  return content;
-}
-
-void require_safe_source(const Outcome& outcome, const Case& content, const Arguments& arguments) {
-  if (outcome.result != Result::Fail || outcome.finding.pass != kBlameSource || !content.target) return;
-  std::string story = outcome.finding.story;
-  story.pop_back();
-  throw InputError(fmt::format("{} is not safe itself, so nothing can be said to refine it: {}\n{}", arguments.file,
-                               outcome.finding.headline, story));
 }
 
 std::optional<Finding> static_finding(const Program& program) {

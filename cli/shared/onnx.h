@@ -1,7 +1,7 @@
 // ONNX models on the command line.
 #pragma once
 
-#include "cli/models.h"
+#include "cli/shared/models.h"
 
 namespace tileproof::cli {
 

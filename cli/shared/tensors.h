@@ -1,7 +1,7 @@
 // The tensors that `run` reads and writes.
 #pragma once
 
-#include "cli/models.h"
+#include "cli/shared/models.h"
 
 namespace tileproof::cli {
 

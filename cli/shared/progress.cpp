@@ -1,0 +1,50 @@
+#include "cli/shared/progress.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "props/oracles/check.h"
+
+namespace tileproof::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void note_interrupt(int /*signal*/) { interrupted = 1; }
+
+}  // namespace
+
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+  if (on_terminal_) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressLine::show(const std::string& text) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
+  shown_ = now;
+  fmt::print(stderr, "\r{}\033[K", text);
+}
+
+void Milestones::operator()(const std::string& line) const {
+  const auto passed = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
+  if (passed >= quiet_) fmt::print(stderr, "[{:>4} s] {}\n", passed.count(), line);
+}
+
+Milestones milestones_for(const Program& program) {
+  return Milestones(std::chrono::seconds(model_elements(program) >= kLayerElements ? 0 : 10));
+}
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = note_interrupt;
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool was_interrupted() { return interrupted != 0; }
+
+}  // namespace tileproof::cli

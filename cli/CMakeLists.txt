@@ -2,11 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(tileproof
-  check.cpp compile.cpp corpus.cpp cost.cpp json.cpp main.cpp mutants.cpp passes.cpp prove.cpp report.cpp run.cpp
+  check.cpp compile.cpp corpus.cpp cost.cpp main.cpp mutants.cpp passes.cpp prove.cpp report.cpp run.cpp
   shrink.cpp verify.cpp
   shared/installed.cpp shared/models.cpp shared/onnx.cpp shared/options.cpp shared/output.cpp shared/pipelines.cpp
   shared/progress.cpp shared/tensors.cpp shared/weights.cpp)
-target_link_libraries(tileproof PRIVATE tileproof_onnx tileproof_props CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tileproof PRIVATE tileproof_onnx tileproof_props CLI11::CLI11)
 target_compile_definitions(tileproof PRIVATE TILEPROOF_VERSION="${PROJECT_VERSION}")
 set_target_properties(tileproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Programs are made of many small vectors, and glibc's allocator takes a third of a campaign. A sanitizer brings its own.
@@ -14,8 +14,8 @@ find_library(TILEPROOF_TCMALLOC tcmalloc_minimal)
 if(TILEPROOF_TCMALLOC AND NOT TILEPROOF_SANITIZE)
   target_link_libraries(tileproof PRIVATE ${TILEPROOF_TCMALLOC})
 endif()
-# These two are mostly library templates, slow to optimise and run once.
-set_source_files_properties(json.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Mostly library templates, slow to optimise and run once.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tileproof_source_options(tileproof)
 
 file(RELATIVE_PATH data_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tileproof)

@@ -9,7 +9,6 @@
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
 #include "props/campaign/verdict.h"
-#include "props/report/data_report.h"
 #include "props/report/html_report.h"
 
 namespace tileproof::cli {

@@ -14,8 +14,8 @@ tileproof_library(props SOURCES
   oracles/trials.cpp oracles/validation.cpp
   outside/external_pass.cpp outside/plugin_server.cpp outside/process.cpp outside/program_json.cpp outside/redraw.cpp
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
-  report/byte_picture.cpp report/data_report.cpp report/faults.cpp report/html_report.cpp report/night_checks.cpp
-  report/text_report.cpp
+  report/byte_picture.cpp report/data_report.cpp report/faults.cpp report/html_report.cpp report/json.cpp
+  report/markup.cpp report/night_checks.cpp report/text_report.cpp
   shrink/bridge_edits.cpp
   shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
   shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
@@ -32,4 +32,4 @@ tileproof_tests(props SOURCES tests/attention_test.cpp
   tests/padding_test.cpp tests/pairs_test.cpp
   LIBRARIES tileproof_props)
 # Mostly library templates, slow to optimise and run once.
-set_source_files_properties(report/data_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(report/json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -9,6 +9,8 @@ namespace tileproof::cli {
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
+void print_json(const Json::Object& object) { print(json_text(object)); }
+
 void finish_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
@@ -34,25 +36,8 @@ Exit report_error(Exit exit, const std::string& message, bool json) {
   return exit;
 }
 
-std::string_view verdict_word(Verdict verdict) {
-  return verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown");
-}
-
 Exit exit_of(Verdict verdict) {
   return verdict == Verdict::Pass ? Exit::Holds : (verdict == Verdict::Fail ? Exit::Fault : Exit::NoVerdict);
-}
-
-Json::Object finding_json(const Finding& finding) {
-  return {{"pass", finding.pass},   {"kind", finding.kind},         {"signature", signature(finding)},
-          {"steps", finding.steps}, {"headline", finding.headline}, {"explanation", finding.story}};
-}
-
-Json::Object group_json(const FindingGroup& group) {
-  Json::Object json = finding_json(group.finding);
-  json.insert(
-      json.end(),
-      {{"count", group.count}, {"known", group.known}, {"case", group.path.string()}, {"index", group.first_case}});
-  return json;
 }
 
 Verdict verdict_of(const Outcome& outcome) {

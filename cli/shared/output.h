@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "cli/json.h"
-#include "props/report/text_report.h"
+#include "props/report/data_report.h"
 
 namespace tileproof::cli {
 
 void print(std::string_view text);
+void print_json(const Json::Object& object);
 
 /// Throws InputError if standard output could not be written.
 void finish_output();
@@ -18,10 +18,7 @@ TextStyle text_style(const Arguments& arguments = {});
 /// On standard error, and with `json` also as the object on standard output.
 Exit report_error(Exit exit, const std::string& message, bool json);
 
-std::string_view verdict_word(Verdict verdict);
 Exit exit_of(Verdict verdict);
-Json::Object finding_json(const Finding& finding);
-Json::Object group_json(const FindingGroup& group);
 
 /// Throws if the outcome is bad input or an internal fault.
 Verdict verdict_of(const Outcome& outcome);

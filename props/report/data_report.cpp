@@ -1,49 +1,11 @@
 #include "props/report/data_report.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+
+#include "props/report/markup.h"
 
 namespace tileproof {
 namespace {
-
-using Json = nlohmann::json;
-
-Json group_json(const FindingGroup& group) {
-  const Finding& finding = group.finding;
-  Json json = Json::object();
-  json["pass"] = finding.pass;
-  json["kind"] = finding.kind;
-  json["signature"] = signature(finding);
-  json["steps"] = finding.steps;
-  json["headline"] = finding.headline;
-  json["explanation"] = finding.story;
-  json["count"] = group.count;
-  json["known"] = group.known;
-  json["case"] = group.path.string();
-  json["index"] = group.first_case;
-  json["shrunk"] = group.shrunk;
-  if (group.path.empty()) return json;
-  if (!finding.before.empty()) json["before"] = group.path.string() + ".before";
-  if (!finding.after.empty()) json["after"] = group.path.string() + ".after";
-  if (!finding.log.empty()) json["log"] = group.path.string() + ".log";
-  return json;
-}
-
-/// The length of the character that begins the text, or 0 if it is no UTF-8 or XML does not allow it.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' || lead == '\n' || lead == '\t' ? 1 : 0;
-  const std::size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7FU >> length);
-  for (const unsigned char next : text.substr(1, length - 1)) {
-    if (next >> 6 != 2) return 0;
-    code = code << 6 | (next & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool excluded = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF || code > 0x10FFFF;
-  return overlong || excluded ? 0 : length;
-}
 
 class Suite {
  public:
@@ -76,52 +38,75 @@ class Suite {
   std::string body_;
 };
 
+Json::Object passes_json(const Tally& tally) {
+  std::map<std::string, Json::Object> passes;
+  for (const auto& [pass, fired] : tally.fired) passes[pass].emplace_back("fired", fired);
+  for (const auto& [pass, conditions] : tally.conditions) {
+    Json::Object counts;
+    for (const auto& [name, answers] : conditions)
+      counts.emplace_back(name, Json::Object{{"held", answers.held}, {"failed", answers.failed}});
+    passes[pass].emplace_back("conditions", std::move(counts));
+  }
+  return {passes.begin(), passes.end()};
+}
+
 }  // namespace
+
+Json::Object finding_json(const Finding& finding) {
+  return {{"pass", finding.pass},   {"kind", finding.kind},         {"signature", signature(finding)},
+          {"steps", finding.steps}, {"headline", finding.headline}, {"explanation", finding.story}};
+}
+
+Json::Object group_json(const FindingGroup& group) {
+  const std::string path = group.path.string();
+  Json::Object json = finding_json(group.finding);
+  json.insert(json.end(), {{"count", group.count},
+                           {"known", group.known},
+                           {"case", path},
+                           {"index", group.first_case},
+                           {"shrunk", group.shrunk}});
+  if (path.empty()) return json;
+  if (!group.finding.before.empty()) json.emplace_back("before", path + ".before");
+  if (!group.finding.after.empty()) json.emplace_back("after", path + ".after");
+  if (!group.finding.log.empty()) json.emplace_back("log", path + ".log");
+  return json;
+}
 
 std::string campaign_json(const CampaignReport& report) {
   const Tally& tally = report.tally;
-  Json json = Json::object();
-  json["verdict"] = report.verdict == Verdict::Pass ? "pass" : (report.verdict == Verdict::Fail ? "fail" : "unknown");
-  json["reason"] = report.reason;
-  json["notes"] = report.notes;
-  json["seed"] = report.seed;
-  json["build"] = report.identity.build;
-  json["shard"] = fmt::format("{}/{}", report.shard, report.shards);
-  json["finished"] = report.finished;
-  json["canary_caught"] = report.canary_caught;
-  json["cases"] = tally.cases;
-  json["seconds"] = report.seconds;
-  json["families"] = tally.families;
-  json["did_not_fit"] = tally.did_not_fit;
-  json["broke_assumption"] = tally.broke_assumption;
-  json["unknown"] = tally.unknown;
-  json["validated"] = tally.validated;
-  json["obligations"] = tally.obligations;
-  json["kernels"] = tally.kernels;
-  json["layouts"] = tally.layouts;
-  Json& passes = json["passes"] = Json::object();
-  for (const auto& [name, fired] : tally.fired) passes[name]["fired"] = fired;
-  for (const auto& [pass, conditions] : tally.conditions) {
-    for (const auto& [name, answers] : conditions) {
-      Json& condition = passes[pass]["conditions"][name];
-      condition["held"] = answers.held;
-      condition["failed"] = answers.failed;
-    }
-  }
-  Json& findings = json["findings"] = Json::array();
+  std::vector<Json::Object> findings;
+  findings.reserve(report.findings.size());
   for (const FindingGroup& group : report.findings) findings.push_back(group_json(group));
   const std::vector<Fault> faults = faults_of(report.findings);
-  json["faults"] = faults.size();
   for (std::size_t number = 0; number < faults.size(); ++number) {
-    for (const FindingGroup* group : faults[number]) findings[group - report.findings.data()]["fault"] = number;
+    for (const FindingGroup* group : faults[number])
+      findings[group - report.findings.data()].emplace_back("fault", number);
   }
-  Json& internal = json["internal_faults"] = Json::array();
-  for (const InternalFault& fault : report.internal_faults) {
-    internal.push_back(Json::object());
-    internal.back()["index"] = fault.case_index;
-    internal.back()["reason"] = fault.reason;
-  }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  Json::Array internal;
+  for (const InternalFault& fault : report.internal_faults)
+    internal.emplace_back(Json::Object{{"index", fault.case_index}, {"reason", fault.reason}});
+  return json_text({{"verdict", verdict_word(report.verdict)},
+                    {"reason", report.reason},
+                    {"notes", report.notes},
+                    {"seed", report.seed},
+                    {"build", report.identity.build},
+                    {"shard", fmt::format("{}/{}", report.shard, report.shards)},
+                    {"finished", report.finished},
+                    {"canary_caught", report.canary_caught},
+                    {"cases", tally.cases},
+                    {"seconds", report.seconds},
+                    {"faults", faults.size()},
+                    {"findings", findings},
+                    {"internal_faults", internal},
+                    {"did_not_fit", tally.did_not_fit},
+                    {"broke_assumption", tally.broke_assumption},
+                    {"unknown", tally.unknown},
+                    {"validated", tally.validated},
+                    {"obligations", tally.obligations},
+                    {"families", tally.families},
+                    {"kernels", tally.kernels},
+                    {"layouts", tally.layouts},
+                    {"passes", passes_json(tally)}});
 }
 
 std::string campaign_junit(const CampaignReport& report, const TextStyle& style) {
@@ -143,22 +128,6 @@ std::string campaign_junit(const CampaignReport& report, const TextStyle& style)
       suite.add(pass, fired > 0 ? "" : "skipped", "it changed no program");
   }
   return suite.text(report);
-}
-
-std::string markup_text(std::string_view text) {
-  std::string out;
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) {
-      out += "\xEF\xBF\xBD";
-    } else if (std::string_view("&<>\"'").find(text[0]) != std::string_view::npos) {
-      out += fmt::format("&#{};", static_cast<int>(text[0]));
-    } else {
-      out += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return out;
 }
 
 }  // namespace tileproof

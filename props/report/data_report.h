@@ -1,16 +1,16 @@
-// A campaign as other programs read it.
+// Findings and campaigns as other programs read them.
 #pragma once
 
+#include "props/report/json.h"
 #include "props/report/text_report.h"
 
 namespace tileproof {
 
+Json::Object finding_json(const Finding& finding);
+Json::Object group_json(const FindingGroup& group);
 std::string campaign_json(const CampaignReport& report);
 
 /// A test for each pass, and one for the campaign as a whole. An unknown verdict is an error, and never a skip.
 std::string campaign_junit(const CampaignReport& report, const TextStyle& style);
-
-/// Any bytes as the text, or a quoted attribute, of XML or HTML. What XML does not allow becomes U+FFFD.
-std::string markup_text(std::string_view text);
 
 }  // namespace tileproof

@@ -8,7 +8,7 @@
 
 #include "props/oracles/listing.h"
 #include "props/report/byte_picture.h"
-#include "props/report/data_report.h"
+#include "props/report/markup.h"
 #include "props/report/page_style.h"
 
 namespace tileproof {
@@ -119,9 +119,7 @@ std::string fault_articles(const Fault& fault, const TextStyle& style) {
 }
 
 std::string verdict_markup(Verdict verdict) {
-  return fmt::format(R"(<span class="{}">{}</span>)",
-                     verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown"),
-                     verdict_text(verdict, {}));
+  return fmt::format(R"(<span class="{}">{}</span>)", verdict_word(verdict), verdict_text(verdict, {}));
 }
 
 std::string night_section(const NightChecks& night) {

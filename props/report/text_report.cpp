@@ -70,6 +70,10 @@ std::string shell_quoted(const std::string& text) {
   return quoted + '\'';
 }
 
+std::string_view verdict_word(Verdict verdict) {
+  return verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown");
+}
+
 std::string verdict_text(Verdict verdict, const TextStyle& style) {
   if (verdict == Verdict::Pass) return painted("PASS", kGreen, style);
   return verdict == Verdict::Fail ? painted("FAIL", kRed, style) : painted("UNKNOWN", kYellow, style);

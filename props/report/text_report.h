@@ -20,6 +20,9 @@ std::string group_text(const FindingGroup& group, std::uint64_t seed, const Text
 std::string fault_text(const Fault& fault, std::uint64_t seed, const TextStyle& style);
 std::string campaign_text(const CampaignReport& report, const TextStyle& style);
 
+/// `pass`, `fail` or `unknown`.
+std::string_view verdict_word(Verdict verdict);
+
 /// `PASS`, `FAIL` or `UNKNOWN`.
 std::string verdict_text(Verdict verdict, const TextStyle& style);
 

@@ -1,11 +1,10 @@
-#include "cli/json.h"
+#include "props/report/json.h"
 
 #include <nlohmann/json.hpp>
 
-#include "cli/shared/output.h"
 #include "compiler/ir/tile_program.h"
 
-namespace tileproof::cli {
+namespace tileproof {
 namespace {
 
 using Value = nlohmann::ordered_json;
@@ -27,8 +26,8 @@ Value converted(const Json& json) {
 
 }  // namespace
 
-void print_json(const Json::Object& object) {
-  print(converted(object).dump(2, ' ', false, Value::error_handler_t::replace) + '\n');
+std::string json_text(const Json::Object& object) {
+  return converted(object).dump(2, ' ', false, Value::error_handler_t::replace) + '\n';
 }
 
-}  // namespace tileproof::cli
+}  // namespace tileproof

@@ -1,4 +1,4 @@
-// A JSON value to print. The library behind it is slow to compile, so only json.cpp includes it.
+// A JSON value to print. The library behind it is slow to compile, so it stays in json.cpp.
 #pragma once
 
 #include <concepts>
@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace tileproof::cli {
+namespace tileproof {
 
 struct Json {
   using Array = std::vector<Json>;
@@ -34,7 +34,7 @@ struct Json {
   std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string, Array, Object> value;
 };
 
-/// On standard output. A number that is not finite becomes `null`.
-void print_json(const Json::Object& object);
+/// Indented, with a final newline. A number that is not finite becomes `null`.
+std::string json_text(const Json::Object& object);
 
-}  // namespace tileproof::cli
+}  // namespace tileproof

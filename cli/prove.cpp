@@ -159,8 +159,8 @@ void add_campaign(Answer& answer, const std::string& key, const CampaignReport& 
 std::string pass_summary(const Pass& pass, const PassProof& proof, const std::vector<std::string>& proved,
                          const std::vector<std::string>& assumptions) {
   const auto share = [&](const CampaignReport& report) {
-    return fmt::format("{} programs, of which it changed {}", grouped(static_cast<std::int64_t>(report.tally.cases)),
-                       grouped(static_cast<std::int64_t>(report.tally.fired.at(pass.name))));
+    return fmt::format("{} programs, of which it changed {}", grouped(report.tally.cases),
+                       grouped(report.tally.fired.at(pass.name)));
   };
   std::string text = "Proved for all sizes:\n";
   text +=

@@ -19,13 +19,11 @@ namespace {
 
 CasePlan plan_of(const Arguments& arguments) {
   constexpr std::chrono::seconds kUsualTime{30};
-  // Validation then takes about half of the time.
-  constexpr std::uint64_t kValidateEvery = 8;
   CasePlan plan{.seed = arguments.seed ? *arguments.seed : std::random_device()(),
                 .cases = arguments.cases,
                 .families = arguments.families};
   check_family_names(plan.families);
-  plan.validate_every = arguments.validate_every.value_or(kValidateEvery);
+  plan.validate_every = arguments.validate_every.value_or(kUsualValidateEvery);
   plan.machine = machine_of(arguments);
   plan.joining = joining_of(arguments);
   if (!arguments.time.empty() || !arguments.cases) plan.time = parse_time(arguments.time, "--time", kUsualTime);

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 
 #include "compiler/ir/tile_program.h"
 
@@ -16,7 +17,7 @@ struct VerifyOptions {
   std::uint64_t seed = 1;
   std::uint64_t cases = 200;
   std::vector<std::string> families{};  ///< Empty for all.
-  std::string after{};                  ///< Empty for just before `place`.
+  std::string after{};                  ///< Empty for just before `keep-clears` and `place`.
   bool may_round = false;
   std::uint64_t validate_every = 8;
   int jobs = 1;

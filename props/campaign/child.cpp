@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,24 +13,19 @@
 #include <cstring>
 
 #include "compiler/io/files.h"
-#include "compiler/ir/errors.h"
+#include "props/campaign/system.h"
 
 namespace tileproof {
 namespace {
 
 using Length = std::uint64_t;
 
-[[noreturn]] void fail(std::string_view action) {
-  throw InternalError(fmt::format("cannot {}: {}", action, std::strerror(errno)));
-}
-
 [[noreturn]] void run_child(const std::function<void(const Parent&)>& work, const Parent& parent) {
   // The parent decides when to stop, and no child outlives it.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
+  forbid_core_dumps();
   // Standard output is the report's, and a pass may print.
   dup2(STDERR_FILENO, STDOUT_FILENO);
   try {
@@ -49,7 +43,7 @@ using Length = std::uint64_t;
 
 void* map_shared(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) fail("map shared memory");
+  if (memory == MAP_FAILED) fail_to("map shared memory");
   return memory;
 }
 
@@ -69,10 +63,10 @@ void Parent::note(std::optional<std::size_t> position, std::optional<std::chrono
 
 Child::Child(const std::function<void(const Parent&)>& work) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("make a pipe");
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to("make a pipe");
   std::fflush(nullptr);
   pid_ = fork();
-  if (pid_ < 0) fail("start a worker");
+  if (pid_ < 0) fail_to("start a worker");
   if (pid_ == 0) {
     close(ends[0]);
     run_child(work, Parent(ends[1], *heartbeat_));
@@ -85,7 +79,7 @@ Child::Child(const std::function<void(const Parent&)>& work) {
 Child::~Child() {
   if (!has_ended()) {
     kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
+    wait_for_exit(pid_);
   }
   close(pipe_);
 }
@@ -131,19 +125,23 @@ std::vector<std::string> Child::poll() {
   return messages;
 }
 
-void Child::reap(bool hung) {
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+std::string Child::await() {
+  std::string last;
+  while (!has_ended()) {
+    wait_for_any({this});
+    for (std::string& message : poll()) last = std::move(message);
   }
+  return last;
+}
+
+void Child::reap(bool hung) {
+  const int status = wait_for_exit(pid_);
   pid_ = -1;
   const std::int64_t position = heartbeat_->position;
   // A pass that calls exit(0) has not returned either.
   if (WIFEXITED(status) && WEXITSTATUS(status) == 0 && position < 0) return;
-  death_ = Death{hung,
-                 WIFEXITED(status)
-                     ? fmt::format("exited with status {}", WEXITSTATUS(status))
-                     : fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status))),
-                 position < 0 ? std::nullopt : std::optional<std::size_t>(position), heartbeat_->case_index};
+  death_ = Death{hung, ending_text(status), position < 0 ? std::nullopt : std::optional<std::size_t>(position),
+                 heartbeat_->case_index};
 }
 
 }  // namespace tileproof

@@ -75,6 +75,9 @@ class Child {
   /// The messages that have arrived. Also notices that the child has ended, and ends it if it is overdue.
   std::vector<std::string> poll();
 
+  /// Polls until it has ended. The last message, or an empty one.
+  std::string await();
+
   bool has_ended() const { return pid_ < 0; }
 
   /// Nothing, if its work returned.

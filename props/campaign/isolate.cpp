@@ -12,11 +12,7 @@ namespace {
 std::variant<std::string, Death> answer_of(const std::function<std::string(const Watch&)>& work,
                                            const Verifier& verifier) {
   Child child([&](const Parent& parent) { parent.send(work(watch_of(parent, verifier))); });
-  std::string answer;
-  while (!child.has_ended()) {
-    Child::wait_for_any({&child});
-    for (std::string& message : child.poll()) answer = std::move(message);
-  }
+  std::string answer = child.await();
   if (child.death()) return *child.death();
   return answer;
 }

@@ -16,6 +16,9 @@ struct Done {
   void add(std::uint64_t turn);
 };
 
+/// With this, validation takes about half of a campaign's time.
+constexpr std::uint64_t kUsualValidateEvery = 8;
+
 /// Which cases a campaign runs. Case i depends on the seed, i and these options, and on nothing else.
 struct CasePlan {
   std::uint64_t seed = 0;
@@ -49,8 +52,8 @@ struct Tally {
   std::uint64_t assumed = 0;                           ///< Passed, under an assumption.
   std::map<std::string, std::uint64_t> assumptions{};  ///< The same, by its name.
   std::map<std::string, std::int64_t> obligations{};
-  std::map<std::string, std::uint64_t>
-      fired{};  ///< For every known pass and `pass/variant`: the cases that it changed.
+  /// For every known pass and `pass/variant`: the cases that it changed.
+  std::map<std::string, std::uint64_t> fired{};
   std::map<std::string, std::uint64_t> families{};
   std::uint64_t passed = 0;
   std::map<std::string, std::map<std::string, Answers>> conditions{};  ///< By pass, then by condition.

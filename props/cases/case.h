@@ -7,8 +7,8 @@ namespace tileproof {
 
 struct Case {
   Program program{};
-  std::vector<std::string>
-      passes{};                     ///< The whole pipeline, in order. With none, the claim is that the program is safe.
+  /// The whole pipeline, in order. With none, the claim is that the program is safe.
+  std::vector<std::string> passes{};
   std::optional<Program> target{};  ///< In place of passes: the claim is that this refines the program.
   Assumptions allowed{};
   std::uint64_t seed = 0;

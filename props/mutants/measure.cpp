@@ -22,8 +22,7 @@ constexpr std::size_t kMostMutants = 512;
 constexpr std::chrono::seconds kHung{60};
 
 Generated case_of(std::uint64_t seed, std::uint64_t index) {
-  constexpr std::uint64_t kValidateEvery = 8;
-  return planned_case({.seed = seed, .validate_every = kValidateEvery}, index);
+  return planned_case({.seed = seed, .validate_every = kUsualValidateEvery}, index);
 }
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }

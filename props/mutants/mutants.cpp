@@ -64,10 +64,9 @@ std::vector<std::pair<std::string_view, Names>> stated_conditions() {
       {"drop-stale-clears",
        {"only-a-k-tail", "not-seen-by-the-host", "zero-weights", "finite-values-allowed", "no-junk", "logical-values",
         "same-format"}},
-      {"place", {"not-kept"}},
       {"place",
-       {"no-gemm-alignment", "no-access-tail", "any-region", "any-element", "not-loaded-by-the-host", "not-an-output",
-        "not-a-parameter", "only-inside-the-loop", "not-carried-between-trips"}},
+       {"not-kept", "no-gemm-alignment", "no-access-tail", "any-region", "any-element", "not-loaded-by-the-host",
+        "not-an-output", "not-a-parameter", "only-inside-the-loop", "not-carried-between-trips"}},
   };
 }
 

@@ -6,13 +6,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <filesystem>
 #include <iterator>
 #include <ranges>
 #include <sstream>
 
 #include "compiler/ir/text.h"
+#include "props/campaign/system.h"
+#include "props/cases/lines.h"
 #include "props/cases/random.h"
 #include "props/oracles/listing.h"
 #include "props/outside/program_json.h"
@@ -34,15 +35,6 @@ bool may_not_have_started(const Reply& reply) {
   return WIFEXITED(status) && (WEXITSTATUS(status) == kCannotExecute || WEXITSTATUS(status) == kNotFound);
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
-  return lines;
-}
-
 std::vector<std::string> words_of(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return std::string_view("'\"`:,;()").find(c) != std::string_view::npos; }, ' ');
@@ -57,10 +49,10 @@ bool misses_its_script(const Reply& reply, const std::string& command) {
                                    "Could not open input file"};
   if (reply.end != Reply::End::Died) return false;
   const std::vector<std::string> arguments = words_of(command);
-  for (const std::string_view line : lines_of(reply.log)) {
-    if (std::ranges::none_of(kComplaints, [&](const char* text) { return line.find(text) != std::string_view::npos; }))
+  for (const std::string& line : lines_of(reply.log)) {
+    if (std::ranges::none_of(kComplaints, [&](const char* text) { return line.find(text) != std::string::npos; }))
       continue;
-    for (const std::string& said : words_of(std::string(line))) {
+    for (const std::string& said : words_of(line)) {
       const auto is_missing = [&](const std::string& argument) {
         const std::string name = std::filesystem::path(argument).lexically_normal();
         return (said == argument || said.ends_with('/' + name)) && access(argument.c_str(), F_OK) != 0;
@@ -72,26 +64,21 @@ bool misses_its_script(const Reply& reply, const std::string& command) {
 }
 
 /// Lines that a pass wrote, set off under a title.
-std::string quotation(std::string_view title, const std::vector<std::string_view>& lines) {
+std::string quotation(std::string_view title, const std::vector<std::string>& lines) {
   constexpr std::size_t kWidest = 160;
   std::string text = lines.empty() ? "" : fmt::format("{}:\n", title);
-  for (const std::string_view line : lines) text += fmt::format("  | {}\n", line.substr(0, kWidest));
+  for (const std::string& line : lines) text += fmt::format("  | {}\n", line.substr(0, kWidest));
   return text;
 }
 
 std::string log_excerpt(std::string_view log) {
   constexpr std::ptrdiff_t kMostLines = 8;
-  std::vector<std::string_view> lines = lines_of(log);
+  std::vector<std::string> lines = lines_of(log);
   if (std::ssize(lines) > kMostLines) lines.erase(lines.begin(), lines.end() - kMostLines);
   return quotation("Its standard error ends", lines);
 }
 
-std::string death_text(const Reply& reply) {
-  if (!reply.status) return "ended";
-  const int status = *reply.status;
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-}
+std::string death_text(const Reply& reply) { return reply.status ? ending_text(*reply.status) : "ended"; }
 
 Finding nonsense(std::string story) {
   return {.kind = "malformed", .headline = "the pass prints no well-formed program", .story = std::move(story)};
@@ -99,7 +86,7 @@ Finding nonsense(std::string story) {
 
 /// A parser's message, with the line that it points at: nobody has the file to look it up in.
 std::string parse_story(const std::string& message, std::string_view text) {
-  const std::vector<std::string_view> lines = lines_of(text);
+  const std::vector<std::string> lines = lines_of(text);
   const std::size_t colon = message.find(':');
   const std::size_t line = colon == std::string::npos ? 0 : std::strtoull(&message[colon + 1], nullptr, 10);
   if (line == 0 || line > lines.size()) return message + ".\n";
@@ -206,7 +193,7 @@ TileProgram ExternalPass::run(const TileProgram& program, const PassContext& con
         request);
     last_ = {getpid(), std::move(request), std::move(answer)};
   }
-  for (const std::string_view line : lines_of(log())) context.explain(std::string(line));
+  for (const std::string& line : lines_of(log())) context.explain(line);
   if (!last_->answer.program) throw PassFault(last_->answer.fault);
   TileProgram result = *last_->answer.program;
   // A new title is no change to the program.

@@ -3,26 +3,20 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <charconv>
 #include <csignal>
-#include <cstring>
 
-#include "compiler/ir/errors.h"
+#include "props/campaign/system.h"
 
 namespace tileproof {
 namespace {
 
 constexpr int kFirstFreeDescriptor = STDERR_FILENO + 1;
 constexpr std::size_t kLogBytes = 16 << 10;
-
-[[noreturn]] void fail(std::string_view action) {
-  throw InternalError(fmt::format("cannot {}: {}", action, std::strerror(errno)));
-}
 
 [[noreturn]] void run_warden(int lifeline) {
   // A script may signal its whole group to clean up after itself.
@@ -45,8 +39,7 @@ constexpr std::size_t kLogBytes = 16 << 10;
   for (int number = 0; number < kFirstFreeDescriptor; ++number) dup2(standard[number], number);
   closefrom(kFirstFreeDescriptor);
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, SIG_DFL);
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
+  forbid_core_dumps();
   try {
     _exit(body());
   } catch (const std::exception& error) {
@@ -55,11 +48,6 @@ constexpr std::size_t kLogBytes = 16 << 10;
     std::fputs("uncaught exception\n", stderr);
   }
   _exit(1);
-}
-
-void reap(pid_t process) {
-  while (waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
-  }
 }
 
 /// Strips the frame once the whole message is there. Nothing while more may come.
@@ -88,12 +76,12 @@ void Process::Descriptor::reset(int number) {
 
 void Process::open_pipe(Descriptor& reading, Descriptor& writing) {
   std::array<int, 2> ends{};
-  if (pipe(ends.data()) != 0) fail("make a pipe");
+  if (pipe(ends.data()) != 0) fail_to("make a pipe");
   // If one of our own standard streams is closed, the pipe has its number, which the child needs for another.
   reading.reset(fcntl(ends[0], F_DUPFD_CLOEXEC, kFirstFreeDescriptor));
   writing.reset(fcntl(ends[1], F_DUPFD_CLOEXEC, kFirstFreeDescriptor));
   for (const int end : ends) close(end);
-  if (reading.number() < 0 || writing.number() < 0) fail("make a pipe");
+  if (reading.number() < 0 || writing.number() < 0) fail_to("make a pipe");
 }
 
 Process::Process(const std::function<int()>& body) : owner_(getpid()) {
@@ -106,12 +94,12 @@ Process::Process(const std::function<int()>& body) : owner_(getpid()) {
   for (const Descriptor* ours : {&input_, &output_, &errors_}) fcntl(ours->number(), F_SETFL, O_NONBLOCK);
   std::fflush(nullptr);
   warden_ = fork();
-  if (warden_ < 0) fail("start a process");
+  if (warden_ < 0) fail_to("start a process");
   if (warden_ == 0) run_warden(watched.number());
   // On both sides of each fork, since either may run first.
   setpgid(warden_, warden_);
   child_ = fork();
-  if (child_ < 0) fail("start a process");
+  if (child_ < 0) fail_to("start a process");
   if (child_ == 0) run_body(body, warden_, {theirs[0].number(), theirs[1].number(), theirs[2].number()});
   setpgid(child_, warden_);
 }
@@ -122,9 +110,9 @@ Process::~Process() {
   if (!status_) {
     // It may have left the group.
     kill(child_, SIGKILL);
-    reap(child_);
+    wait_for_exit(child_);
   }
-  reap(warden_);
+  wait_for_exit(warden_);
 }
 
 bool Process::is_ours() const { return owner_ == getpid(); }

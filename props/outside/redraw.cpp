@@ -60,7 +60,7 @@ Generated draw_exercising_isolated(std::uint64_t seed, std::uint64_t index, cons
     draw_exercising(
         seed, index, [&](std::uint64_t next) { return draw(*last_seed = next); }, joining, watch_of(parent, limits));
   });
-  for (; !child.has_ended(); child.poll()) Child::wait_for_any({&child});
+  child.await();
   return draw(*last_seed);
 }
 

@@ -10,7 +10,7 @@ enum class ByteKind { Logical, Padding, Slack, Offending };
 struct BytePicture {
   std::string buffer{};
   Tile tile = 0;
-  std::string offence{};  ///< What is wrong with the offending bytes, as in "junk, and read".
+  std::string offence{};  ///< What is wrong with the offending bytes, as in "changed by the pass".
   std::vector<ByteKind> bytes{};
 };
 

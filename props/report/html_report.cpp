@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "props/cases/lines.h"
 #include "props/oracles/listing.h"
 #include "props/report/byte_picture.h"
 #include "props/report/markup.h"
@@ -13,17 +14,6 @@
 
 namespace tileproof {
 namespace {
-
-std::string number(std::uint64_t count) { return grouped(static_cast<std::int64_t>(count)); }
-
-std::vector<std::string> lines_of(std::string_view text) {
-  std::vector<std::string> lines;
-  while (!text.empty()) {
-    lines.emplace_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
-  return lines;
-}
 
 /// Lines that the pass kept stand level with each other.
 std::string side_by_side(const Finding& finding) {
@@ -89,7 +79,7 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
   std::string out = fmt::format(
       R"(<article><h3><span class="{}">{}</span> {}: {}</h3><p class="dim"><code>{}</code> · seen in {} case{}, such as case {} · {}</p>)",
       group.known ? "unknown" : "fail", group.known ? "KNOWN" : "FAIL", markup_text(finding.pass),
-      markup_text(finding.headline), markup_text(signature(finding)), number(group.count), group.count == 1 ? "" : "s",
+      markup_text(finding.headline), markup_text(signature(finding)), grouped(group.count), group.count == 1 ? "" : "s",
       group.first_case,
       group.shrunk ? fmt::format("steps: {}, shrunk from {}", finding.steps, group.unshrunk_steps) : "not shrunk");
   const std::optional<BytePicture> picture = picture_of(group);
@@ -149,7 +139,7 @@ std::string count_table(std::string_view title, std::string_view unit, const std
     }
     rows += fmt::format(
         R"(<tr><td>{}</td><td class="number">{}</td><td class="bar"><i style="width:{:.1f}%"></i></td></tr>)",
-        markup_text(name), number(count), 100 * static_cast<double>(count) / static_cast<double>(most));
+        markup_text(name), grouped(count), 100 * static_cast<double>(count) / static_cast<double>(most));
   }
   return fmt::format(
       R"(<section><h3>{} <span class="dim">{} of {}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
@@ -161,12 +151,12 @@ std::string count_table(std::string_view title, std::string_view unit, const std
 std::string pass_section(const std::string& pass, const Tally& tally) {
   const auto fired_text = [&](std::uint64_t fired) {
     if (fired == 0) return std::string(R"(<span class="unknown">never fired</span>)");
-    return fmt::format("fired in {} ({:.1f}%)", number(fired),
+    return fmt::format("fired in {} ({:.1f}%)", grouped(fired),
                        100 * static_cast<double>(fired) / static_cast<double>(tally.cases));
   };
   const auto answer_cell = [](std::uint64_t count) {
     return count == 0 ? R"(<td class="number unknown">never</td>)"
-                      : fmt::format(R"(<td class="number">{}</td>)", number(count));
+                      : fmt::format(R"(<td class="number">{}</td>)", grouped(count));
   };
   std::string out =
       fmt::format(R"(<section><h3>{}</h3><p class="dim">{})", markup_text(pass), fired_text(tally.fired.at(pass)));
@@ -204,13 +194,13 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   const auto fact = [&](const std::string& value, std::string_view label) {
     out += fmt::format("<div><b>{}</b>{}</div>", value, label);
   };
-  fact(number(faults.size() - known), "new findings");
-  fact(number(known), "known findings");
-  fact(number(tally.cases), "cases tested");
-  fact(number(tally.validated), "also validated");
-  if (tally.unknown > 0) fact(number(tally.unknown), "undecided");
-  if (tally.did_not_fit > 0) fact(number(tally.did_not_fit), "did not fit");
-  if (tally.broke_assumption > 0) fact(number(tally.broke_assumption), "broke an assumption");
+  fact(grouped(faults.size() - known), "new findings");
+  fact(grouped(known), "known findings");
+  fact(grouped(tally.cases), "cases tested");
+  fact(grouped(tally.validated), "also validated");
+  if (tally.unknown > 0) fact(grouped(tally.unknown), "undecided");
+  if (tally.did_not_fit > 0) fact(grouped(tally.did_not_fit), "did not fit");
+  if (tally.broke_assumption > 0) fact(grouped(tally.broke_assumption), "broke an assumption");
   fact(fmt::format("{:.1f} s", report.seconds), "running cases");
   fact(report.canary_caught ? "caught" : R"(<span class="fail">missed</span>)", "planted canary");
   if (const auto passed = std::ranges::count(night.checks, Verdict::Pass, &NightCheck::verdict);

@@ -1,13 +1,12 @@
 #include "props/report/night_checks.h"
 
+#include <fmt/chrono.h>
 #include <sys/stat.h>
 
-#include <array>
-#include <ctime>
 #include <optional>
-#include <sstream>
 
 #include "compiler/io/files.h"
+#include "props/cases/lines.h"
 
 namespace tileproof {
 namespace {
@@ -32,12 +31,8 @@ NightChecks read_night_checks(const std::vector<std::filesystem::path>& folders)
     const std::filesystem::path path = folder / "checks.xml";
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) continue;
-    std::tm time{};
-    std::array<char, 32> date{};
-    std::strftime(date.data(), date.size(), "%Y-%m-%d %H:%M UTC", gmtime_r(&status.st_mtime, &time));
-    NightChecks night{date.data()};
-    std::istringstream lines(read_file(path, FileKind::Text));
-    for (std::string line; std::getline(lines, line);) {
+    NightChecks night{fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(status.st_mtime))};
+    for (const std::string& line : lines_of(read_file(path, FileKind::Text))) {
       if (auto check = check_of(line, folder)) night.checks.push_back(std::move(*check));
     }
     return night;

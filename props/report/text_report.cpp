@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "props/cases/lines.h"
+
 namespace tileproof {
 namespace {
 
@@ -20,9 +22,7 @@ std::string painted(std::string_view text, int colour, const TextStyle& style) {
 std::string indented(std::string text, const TextStyle& style) {
   std::ranges::replace_if(text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; }, ' ');
   std::string out;
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find('\n', begin), text.size());
-    const std::string line = text.substr(begin, end - begin);
+  for (const std::string& line : lines_of(text)) {
     if (!line.empty()) out += "  ";
     out += line.starts_with("- ") ? painted(line, kRed, style)
                                   : (line.starts_with("+ ") ? painted(line, kGreen, style) : line);
@@ -32,14 +32,14 @@ std::string indented(std::string text, const TextStyle& style) {
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(static_cast<std::int64_t>(count)), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string tally_text(const Tally& tally) {
   std::string out = fmt::format("  {:<26}{:>12}\n", "pass", "changed");
   for (const auto& [pass, fired] : tally.fired) {
     const double share = tally.cases == 0 ? 0 : 100 * static_cast<double>(fired) / static_cast<double>(tally.cases);
-    out += fmt::format("  {:<26}{:>12} {:>6.1f}%\n", pass, grouped(static_cast<std::int64_t>(fired)), share);
+    out += fmt::format("  {:<26}{:>12} {:>6.1f}%\n", pass, grouped(fired), share);
   }
   out += '\n';
   const auto apart = [&](std::uint64_t count, std::string_view why) {
@@ -54,11 +54,7 @@ std::string tally_text(const Tally& tally) {
 
 }  // namespace
 
-std::string grouped(std::int64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::int64_t at = std::ssize(digits) - 3; at > (number < 0 ? 1 : 0); at -= 3) digits.insert(at, ",");
-  return digits;
-}
+std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string shell_quoted(const std::string& text) {
   const auto is_plain = [](unsigned char c) {

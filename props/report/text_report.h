@@ -30,6 +30,6 @@ std::string verdict_text(Verdict verdict, const TextStyle& style);
 std::string shell_quoted(const std::string& text);
 
 /// With thousands separated by commas.
-std::string grouped(std::int64_t number);
+std::string grouped(std::uint64_t count);
 
 }  // namespace tileproof

@@ -40,14 +40,6 @@ Verifier faulty() {
 
 std::string counts_of(const CampaignReport& report) { return encode(Batch{.tally = report.tally}); }
 
-void in_child(const std::function<void(const Parent&)>& work) {
-  Child child(work);
-  while (!child.has_ended()) {
-    Child::wait_for_any({&child});
-    child.poll();
-  }
-}
-
 class Nightly : public testing::Test {
  protected:
   CampaignOptions options(const std::string& name, std::uint64_t cases = 30, Keeping keeping = Keeping::Always) const {
@@ -82,7 +74,7 @@ TEST_F(Nightly, ResumesAfterKillWithEachCaseCountedOnce) {
   killed.on_progress = [&](const std::string&) {
     return read_campaign(killed.out)->findings.empty() || raise(SIGKILL) != 0;
   };
-  in_child([&](const Parent&) { run_campaign(killed, faulty()); });
+  Child([&](const Parent&) { run_campaign(killed, faulty()); }).await();
   const CampaignReport left = read_campaign(killed.out).value();
   EXPECT_FALSE(left.finished);
   ASSERT_FALSE(left.findings.empty());
@@ -162,7 +154,7 @@ TEST_F(Nightly, KeepsItsRecordTrueWhenTheDiskIsFull) {
     return !line.starts_with("shrinking") || setrlimit(RLIMIT_FSIZE, &nothing) == 0;
   };
   const Shared<Verdict> verdict = make_shared_memory<Verdict>();
-  in_child([&](const Parent&) { *verdict = run_campaign(full, faulty()).verdict; });
+  Child([&](const Parent&) { *verdict = run_campaign(full, faulty()).verdict; }).await();
   EXPECT_EQ(*verdict, Verdict::Fail);
   const CampaignReport left = read_campaign(full.out).value();
   EXPECT_FALSE(left.finished);

@@ -1,0 +1,40 @@
+// What the owners of child processes all ask of the system.
+#pragma once
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "compiler/ir/errors.h"
+
+namespace tileproof {
+
+/// With the cause that `errno` gives.
+[[noreturn]] inline void fail_to(std::string_view action) {
+  throw InternalError(fmt::format("cannot {}: {}", action, std::strerror(errno)));
+}
+
+/// A pass that crashes does so in many cases, and in many more while they shrink.
+inline void forbid_core_dumps() {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+}
+
+/// Its status, as `waitpid` gives it.
+inline int wait_for_exit(pid_t process) {
+  int status = 0;
+  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+/// As in "was ended by signal 11 (Segmentation fault)".
+inline std::string ending_text(int status) {
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  return fmt::format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+}  // namespace tileproof

@@ -21,7 +21,11 @@ std::vector<CorpusEntry> cases_of(const Arguments& arguments) {
   // Someone in the wrong folder must not take these for their own cases.
   if (folder != folder_of(arguments))
     fmt::print(stderr, "there is no corpus here, so this is the installed one, {}\n", folder.string());
-  return read_corpus(folder);
+  std::vector<CorpusEntry> entries = read_corpus(folder);
+  for (const CorpusEntry& entry : entries) {
+    for (const std::string& warning : entry.file.warnings) warn(warning);
+  }
+  return entries;
 }
 
 Json::Object entry_json(const CorpusEntry& entry) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/shared/onnx.h"
+#include "cli/shared/output.h"
 #include "cli/shared/pipelines.h"
 #include "cli/shared/weights.h"
 #include "compiler/plan/quantize.h"
@@ -17,6 +18,7 @@ Model load_model(const std::string& path, const Arguments& arguments, bool feeds
     if (!arguments.inputs.empty() && !feeds_inputs) throw InputError("--input is for run, or for an ONNX model");
   }
   Model file = is_onnx(path) ? load_onnx(path, arguments, feeds_inputs) : Model{read_case(path)};
+  for (const std::string& warning : file.warnings) warn(warning);
   file.folder = std::filesystem::path(path).parent_path();
   Program& program = file.content.program;
   if (arguments.tiles) {
@@ -46,6 +48,11 @@ Case load_case(const Arguments& arguments, const Verifier& verifier) {
     Model second = load_model(arguments.second_file, arguments);
     require_same_weights(file, second);
     content.target = std::move(second.content.program);
+  } else if (content.target && !file.has_header && names_passes(arguments)) {
+    warn(fmt::format("passes are given, so the second program in the '#>' lines of {} is not checked", arguments.file));
+    content.target.reset();
+  } else if (content.target && !content.passes.empty()) {
+    warn(fmt::format("{} holds two programs, which are compared as they are; its passes are not run", arguments.file));
   }
   choose_case_passes(content, file.has_header, arguments, verifier);
   return content;

@@ -11,6 +11,8 @@ void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), std
 
 void print_json(const Json::Object& object) { print(json_text(object)); }
 
+void warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", message); }
+
 void finish_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));

@@ -9,6 +9,9 @@ namespace tileproof::cli {
 void print(std::string_view text);
 void print_json(const Json::Object& object);
 
+/// On standard error.
+void warn(std::string_view message);
+
 /// Throws InputError if standard output could not be written.
 void finish_output();
 

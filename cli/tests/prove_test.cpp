@@ -7,10 +7,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  return text.replace(text.find(from), from.size(), to);
-}
-
 TEST_F(Cli, ProveGivesEachExampleTheVerdictThatItsCommentStates) {
   int examples = 0;
   for (const auto& entry : fs::directory_iterator(TILEPROOF_SOURCE_DIR "/examples")) {
@@ -58,7 +54,7 @@ TEST_F(Cli, WhatIsNotShownIsUnknown) {
 }
 
 TEST_F(Cli, AClearCannotBeTradedForAnAssumption) {
-  write("assuming.tile", replaced(read("k_tail_uncleared.tile"), "buffer x", "assume finite_scratch\nbuffer x"));
+  write("assuming.tile", replaced(read("k_tail_uncleared.tile"), "\nbuffer x ", "\nassume finite_scratch\nbuffer x "));
   const std::string cleared =
       "program p\nbuffer x tile=0 f16[4] pad=[8]\ninput x\nfill x[8:16]\noutput x padding=zero\n";
   write("cleared.tile", cleared);

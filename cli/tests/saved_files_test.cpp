@@ -6,12 +6,6 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 std::map<std::string, std::string> variants_of(const std::string& text) {
   std::string spaced = replaced(text, "\n", " \n  ");
   for (const char* mark : {",", "[", "]", "="}) spaced = replaced(spaced, mark, fmt::format("  {} ", mark));
@@ -78,6 +72,29 @@ TEST_F(SavedFiles, ACaseWithoutAVersionIsOfTheFirst) {
   EXPECT_THAT(expect_exit(1, "check old.tile").out, HasSubstr("junk"));
   write("new.tile", replaced(text, "#! case 1\n", "#! case 2\n") + "a statement of the future\n");
   EXPECT_THAT(expect_exit(2, "check new.tile").err, HasSubstr("case format 2, and this tileproof reads format 1"));
+}
+
+TEST_F(SavedFiles, ASecondProgramNeedsNoHeader) {
+  const std::string lines = "#> " + replaced(read("k_tail_uncleared.tile"), "\n", "\n#> ") + '\n';
+  fs::create_directory(path("kept"));
+  write("kept/pair.tile", read("k_tail.tile") + lines);
+  for (const char* command : {"check kept/pair.tile", "prove kept/pair.tile", "corpus run --corpus kept"})
+    EXPECT_THAT(expect_exit(1, command).out, HasSubstr("junk reaches an output"));
+  EXPECT_THAT(expect_exit(0, "check kept/pair.tile -O0").err, HasSubstr("is not checked"));
+}
+
+TEST_F(SavedFiles, MarkedLinesThatAreSkippedGetAWarning) {
+  for (const auto& [lines, warning] :
+       {std::pair<std::string, std::string>{"#> program p\n#> fil x[0:8]\n",
+                                            "marked.tile:2:4: 'fil' is not a statement"},
+        {"#> graph g\n", "a graph cannot refine"},
+        {"#! pases place\n", "no key of a case"},
+        {"#! passes place\n#> " + replaced(read("k_tail.tile"), "\n", "\n#> ") + '\n', "its passes are not run"}}) {
+    write("marked.tile", lines + read("k_tail.tile"));
+    EXPECT_THAT(expect_exit(0, "check marked.tile").err, HasSubstr(warning));
+  }
+  write("marked.tile", "#!/usr/bin/env -S tileproof check\n" + read("k_tail.tile"));
+  EXPECT_EQ(expect_exit(0, "check marked.tile").err, "");
 }
 
 TEST_F(SavedFiles, ACampaignWithoutAVersionIsOfTheFirst) {

@@ -51,7 +51,7 @@ std::set<std::string> known_signatures(const fs::path& folder) {
 
 Case case_of(const CaseFile& file) {
   Case content = file.content;
-  if (!file.has_header && std::holds_alternative<Graph>(content.program)) {
+  if (!file.has_header && !content.target && std::holds_alternative<Graph>(content.program)) {
     for (const Pass& pass : choose_pipeline({}, true)) content.passes.push_back(pass.name);
   }
   return content;

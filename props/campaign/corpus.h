@@ -18,7 +18,7 @@ std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder);
 /// The signatures of the faults that the corpus marks as known.
 std::set<std::string> known_signatures(const std::filesystem::path& folder);
 
-/// A case file's own pipeline; for a bare program, the default one if it is a graph, and none if it is a tile program.
+/// A case file's own pipeline. A bare graph gets the default one, and a bare tile program or pair none.
 Case case_of(const CaseFile& file);
 
 enum class Replay {

@@ -94,6 +94,31 @@ void parse_keys(Scanner& in, CaseFile& file) {
   }
 }
 
+std::optional<Program> parse_target(std::string_view text, std::string_view name) {
+  const std::string lines = marked_lines(text, kTargetMark);
+  return Scanner(lines, name).next_statement() ? std::optional(parse_program(lines, name)) : std::nullopt;
+}
+
+bool has_more_than_a_shebang(Scanner header) {
+  for (; header.next_statement(); header.rest_of_line()) {
+    if (header.peek() != '/') return true;
+  }
+  return false;
+}
+
+/// In a bare program any comment is legal, so marked lines that make no second program only get a warning.
+void take_bare_target(CaseFile& file, std::string_view text, std::string_view name) {
+  try {
+    std::optional<Program> target = parse_target(text, name);
+    if (target && std::holds_alternative<Graph>(*target) && std::holds_alternative<TileProgram>(file.content.program))
+      throw InputError(fmt::format("{}: a graph cannot refine a tile program", name));
+    file.content.target = std::move(target);
+  } catch (const InputError& error) {
+    file.warnings.push_back(
+        fmt::format("the '#>' lines are taken for comments, and not checked as a second program: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 CaseFile parse_case(std::string_view text, std::string_view name) {
@@ -103,11 +128,15 @@ CaseFile parse_case(std::string_view text, std::string_view name) {
   // The version comes first, since it explains a program that does not parse.
   file.has_header = find_header(in);
   file.content.program = parse_program(text, name, &file.map);
-  if (!file.has_header) return file;
-  parse_keys(in, file);
-  if (const std::string target = marked_lines(text, kTargetMark); Scanner(target, name).next_statement()) {
-    file.content.target = parse_program(target, name);
+  if (!file.has_header) {
+    if (has_more_than_a_shebang(Scanner(header, name)))
+      file.warnings.push_back(
+          fmt::format("the '#!' lines of {} have no key of a case, and are taken for comments", name));
+    take_bare_target(file, text, name);
+    return file;
   }
+  parse_keys(in, file);
+  file.content.target = parse_target(text, name);
   // A graph is never unsafe, so with neither passes nor a target it would claim nothing.
   if (std::holds_alternative<Graph>(file.content.program) && file.content.passes.empty() && !file.content.target)
     file.has_header = false;

@@ -17,6 +17,7 @@ struct CaseFile {
   std::string known{};      ///< A note, if that fault is known and not fixed yet.
   std::string note{};
   SourceMap map{};
+  std::vector<std::string> warnings{};  ///< Of lines that seem to ask for a check, and are taken for comments.
 };
 
 /// Throws InputError with `file:line:column` and the cause.

@@ -210,12 +210,9 @@ TEST_F(Nightly, RefusesARecordThatItCannotTrust) {
   CampaignReport report{.findings = {{.path = "a.tile"}}};
   const std::string text = record_text(report);
   EXPECT_EQ(record_text(parse_record(text, "f")), text);
-  const auto replaced = [&](const std::string& from, const std::string& to) {
-    return std::string(text).replace(text.find(from), from.size(), to);
-  };
   EXPECT_THROW(parse_record(text.substr(0, text.size() / 2), "f"), InputError);
-  EXPECT_THROW(parse_record(replaced("campaign\": 1", "campaign\": 2"), "f"), InputError);
-  EXPECT_THROW(parse_record(replaced("a.tile", "../a.tile"), "f"), InputError);
+  EXPECT_THROW(parse_record(replaced(text, "campaign\": 1", "campaign\": 2"), "f"), InputError);
+  EXPECT_THROW(parse_record(replaced(text, "a.tile", "../a.tile"), "f"), InputError);
 }
 
 TEST_F(Nightly, DrawsTheBytesThatNothingWrote) {

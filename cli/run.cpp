@@ -119,10 +119,9 @@ void add_accuracy(Report& report, const Accuracy& accuracy, std::string_view aga
     report.text +=
         fmt::format("; {} of {} values are not finite", grouped(accuracy.not_finite), grouped(accuracy.elements));
   report.text += '\n';
-  report.json.insert(report.json.end(), {{"verdict", verdict_word(report.verdict)},
-                                         {"max_abs_error", accuracy.max_abs_error},
-                                         {"cosine", accuracy.cosine},
-                                         {"not_finite", accuracy.not_finite}});
+  report.json.insert(
+      report.json.end(),
+      {{"max_abs_error", accuracy.max_abs_error}, {"cosine", accuracy.cosine}, {"not_finite", accuracy.not_finite}});
 }
 
 Json::Object errors_json(const Accuracy& accuracy) {
@@ -189,8 +188,8 @@ Exit run_command(const Arguments& arguments) {
   report.json.emplace_back("runs", run.first_to_differ.value_or(arguments.runs));
   if (run.first_to_differ) {
     report.verdict = Verdict::Fail;
-    report.text +=
-        fmt::format("run {} gives other outputs than the first, from the same inputs\n", *run.first_to_differ);
+    report.text += fmt::format("{}  run {} gives other outputs than the first, from the same inputs\n",
+                               verdict_text(Verdict::Fail, text_style()), *run.first_to_differ);
   } else if (arguments.runs > 1) {
     report.text += fmt::format("all {} runs after one load give the same outputs, bit for bit\n", arguments.runs);
   }
@@ -218,6 +217,9 @@ Exit run_command(const Arguments& arguments) {
     if (!judged.broke_assumption && simulated.outputs != judged.outputs) report.verdict = Verdict::Fail;
     add_accuracy(report, measure_accuracy(simulated.outputs, as_reference(judged.outputs)), "the other engine");
   }
+  // A plain run claims nothing, so it has no verdict unless something went wrong.
+  if (arguments.check || arguments.runs > 1 || report.verdict != Verdict::Pass)
+    report.json.emplace_back("verdict", verdict_word(report.verdict));
   if (arguments.json) {
     print_json(report.json);
   } else {

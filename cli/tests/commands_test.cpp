@@ -269,7 +269,14 @@ TEST_F(Cli, RunsAgainAfterOneLoadAndNoticesAChangedParameter) {
         "program p\nbuffer w tile=0 f16[8]\nbuffer y tile=0 f16[8]\nparam w\nadd w <- w, w\ncopy y[0:16] <- "
         "w[0:16]\noutput y\n");
   EXPECT_THAT(expect_exit(1, "run spoils.tile --runs 2").out, testing::HasSubstr("run 2 gives other outputs"));
+  EXPECT_EQ(expect_json(1, "run spoils.tile --runs 2")["verdict"], "fail");
+  EXPECT_EQ(expect_json(0, "run small.graph --runs 2")["verdict"], "pass");
   expect_exit(2, "run small.graph --runs 2 --engine interp");
+}
+
+TEST_F(Cli, ARunThatBreaksItsAssumptionIsUnknown) {
+  write("nan.tile", "program p\nassume finite_values\nbuffer y tile=0 f16[4]\nfill y[0:8]\ndiv y <- y, y\noutput y\n");
+  EXPECT_EQ(expect_json(3, "run nan.tile --engine interp")["verdict"], "unknown");
 }
 
 TEST_F(Cli, HoldsADeepFp8ModelToItsCosine) {

@@ -10,51 +10,41 @@
 #include "cli/shared/progress.h"
 #include "compiler/io/files.h"
 #include "props/campaign/isolate.h"
+#include "props/outside/process.h"
+#include "props/outside/scratch_folder.h"
 
 namespace tileproof::cli {
 namespace {
 
-/// Runs the user's command on candidates, in a folder of its own.
-class CommandJudge {
- public:
-  explicit CommandJudge(std::string command) : command_(std::move(command)) {
-    std::string pattern = (std::filesystem::temp_directory_path() / "tileproof-XXXXXX").string();
-    if (mkdtemp(pattern.data()) == nullptr) throw InputError("cannot make a folder like " + pattern);
-    folder_ = pattern;
-  }
-  CommandJudge(const CommandJudge&) = delete;
-  CommandJudge& operator=(const CommandJudge&) = delete;
-  ~CommandJudge() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
-
-  int status_on(const Case& candidate) const {
-    const auto path =
-        folder_ / (std::holds_alternative<Graph>(candidate.program) ? "candidate.graph" : "candidate.tile");
-    write_file(path, to_text(CaseFile{candidate}));
-    const int status = std::system(
-        fmt::format("exec </dev/null >/dev/null 2>&1; {} {}", command_, shell_quoted(path.string())).c_str());
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  }
-
- private:
-  std::string command_;
-  std::filesystem::path folder_;
-};
+/// As a shell gives it. Nothing if the command is still running after `limit`.
+std::optional<int> status_on(const Case& candidate, const std::string& command, const std::filesystem::path& folder,
+                             std::chrono::milliseconds limit) {
+  const auto path = folder / (std::holds_alternative<Graph>(candidate.program) ? "candidate.graph" : "candidate.tile");
+  write_file(path, to_text(CaseFile{candidate}));
+  const std::string line = fmt::format("exec </dev/null >/dev/null 2>&1; {} {}", command, shell_quoted(path.string()));
+  const std::optional<int> status = Process([&] { return exec_shell(line); }).filter("", {.time = limit}).status;
+  if (!status) return std::nullopt;
+  return WIFEXITED(*status) ? WEXITSTATUS(*status) : 128 + WTERMSIG(*status);
+}
 
 /// Whatever the command's status means, it must stay the same, so that shrinking cannot slip to another failure.
 CaseFile shrink_by_command(const Case& content, const Arguments& arguments, const ShrinkBudget& budget) {
-  constexpr int kCannotExecute = 126;
-  constexpr int kNotFound = 127;
-  const CommandJudge command(arguments.test);
-  const int status = command.status_on(content);
+  if (content.target && std::holds_alternative<Graph>(*content.target) &&
+      !std::holds_alternative<Graph>(content.program))
+    throw InputError("a graph cannot refine a tile program; give the graph first");
+  // The case as given may take as long as it needs.
+  constexpr std::chrono::years kNoLimit{1};
+  const ScratchFolder folder;
+  const std::optional<int> status = status_on(content, arguments.test, folder.path(), kNoLimit);
   if (status == kCannotExecute || status == kNotFound)
     throw InputError(fmt::format("the --test command cannot start: {}", arguments.test));
   if (status == 0) throw InputError("the --test command exits with 0 on the case, so there is no failure to keep");
-  return {shrink_with(
-      content, "", [&](const Case& candidate, std::string&) { return command.status_on(candidate) == status; },
-      budget)};
+  const Clock::time_point deadline = Clock::now() + budget.time;
+  const Judge fails_alike = [&](const Case& candidate, std::string&) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    return status_on(candidate, arguments.test, folder.path(), left) == status;
+  };
+  return {shrink_with(content, "", fails_alike, budget)};
 }
 
 CaseFile shrink_by_checks(Case content, const Arguments& arguments, Verifier verifier, const ShrinkBudget& budget) {
@@ -67,8 +57,10 @@ CaseFile shrink_by_checks(Case content, const Arguments& arguments, Verifier ver
     outcome = check_isolated(content, verifier);
   }
   require_safe_source(outcome, content, arguments);
-  if (verdict_of(outcome) != Verdict::Fail)
-    throw InputError(fmt::format("{} does not fail, so there is nothing to shrink", arguments.file));
+  if (verdict_of(outcome) != Verdict::Fail) {
+    throw InputError(fmt::format("{} does not fail, so there is nothing to shrink{}", arguments.file,
+                                 outcome.reason.empty() ? "" : "; nor does it pass: " + outcome.reason));
+  }
   const auto [smallest, finding] = shrink(content, outcome.finding, verifier, budget);
   return failing_case_file(smallest, finding);
 }

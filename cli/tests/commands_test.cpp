@@ -173,8 +173,23 @@ TEST_F(Cli, ShrinkMakesOneCaseOfAPair) {
 TEST_F(Cli, ShrinkKeepsWhatATestCommandFailsOn) {
   EXPECT_THAT(expect_exit(0, "shrink k_tail.tile --test '! grep -q ^gemm'").out,
               AllOf(HasSubstr("gemm"), Not(HasSubstr("fill")), Not(HasSubstr("send"))));
+  EXPECT_THAT(expect_exit(2, "shrink k_tail.tile small.graph --test false").err, HasSubstr("give the graph first"));
   EXPECT_THAT(expect_exit(2, "shrink k_tail.tile --test true").err, HasSubstr("no failure"));
   EXPECT_THAT(expect_exit(2, "shrink k_tail.tile --test ./absent").err, HasSubstr("cannot start"));
+}
+
+TEST_F(Cli, ShrinkKeepsItsTimeThoughATestCommandHangs) {
+  write("test.sh", "mkdir first || { sleep 20; mkdir waited; }\nexit 1\n");
+  json shrunk = expect_json(0, "shrink k_tail.tile --time 200ms --test 'sh test.sh'");
+  EXPECT_EQ(shrunk["steps"], shrunk["steps_before"]);
+  EXPECT_FALSE(fs::exists(path("waited")));
+}
+
+TEST_F(Cli, ShrinkStopsWhenInterruptedDuringATestCommand) {
+  // The shell that runs the script is a child of tileproof.
+  write("test.sh", "echo >>calls\nkill -s INT $PPID\nexit 1\n");
+  expect_exit(0, "shrink k_tail.tile --test '. ./test.sh'");
+  EXPECT_EQ(read("calls"), "\n");
 }
 
 TEST_F(Cli, TheCorpusHoldsEachCaseOnceAndReplaysIt) {

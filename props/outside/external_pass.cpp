@@ -103,8 +103,7 @@ std::unique_ptr<Process> ExternalPass::start() const {
   return std::make_unique<Process>([&] {
     if (options_.function) return serve_function(options_.function);
     if (!options_.plugin.empty()) return serve_plugin(options_.plugin);
-    execl("/bin/sh", "sh", "-c", options_.command.c_str(), nullptr);
-    return kNotFound;
+    return exec_shell(options_.command);
   });
 }
 

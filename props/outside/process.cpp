@@ -67,6 +67,11 @@ std::optional<Reply::End> unframe(std::string& bytes) {
 
 }  // namespace
 
+int exec_shell(const std::string& command) {
+  execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
+  return kNotFound;
+}
+
 std::string framed(std::string_view message) { return fmt::format("{}\n{}", message.size(), message); }
 
 void Process::Descriptor::reset(int number) {

@@ -16,6 +16,9 @@ namespace tileproof {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
+/// The body of a Process that is a shell command.
+int exec_shell(const std::string& command);
+
 /// A message to or from a server: its length in bytes, in decimal, on a line; then those bytes.
 std::string framed(std::string_view message);
 

@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "cli/commands.h"
 #include "cli/shared/installed.h"
 #include "cli/shared/options.h"
@@ -330,6 +332,8 @@ class CommandLine {
 };
 
 Exit run_guarded(int argc, char** argv) {
+  // A limit on the size of files then fails a write, as a full disk does, and does not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   CommandLine command_line;
   try {
     const Exit exit = command_line.run(argc, argv);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <csignal>
 #include <random>
 
 #include "cli/report.h"
@@ -103,8 +102,6 @@ Exit verify(const Arguments& arguments) {
   }
   options.keeping = arguments.resume ? Keeping::Resume : (arguments.out_given ? Keeping::Always : Keeping::IfFindings);
   options.identity = identity_of(options.plan, verifier, arguments);
-  // A limit on the size of files then fails a write, as a full disk does, and does not end the process.
-  std::signal(SIGXFSZ, SIG_IGN);
   // Before anything can go wrong, so that even a campaign that is killed can be repeated.
   if (!arguments.seed) fmt::print(stderr, "seed {}\n", options.plan.seed);
   CampaignReport report = with_progress([&](const auto& on_progress) {

@@ -1,8 +1,6 @@
 // The limits of docs/limits.md, and files that are whole or absent.
 #include <sys/resource.h>
 
-#include <csignal>
-
 #include "cli/tests/fixture.h"
 
 namespace tileproof {
@@ -110,23 +108,19 @@ TEST_F(Limits, ThousandsOfBuffersOnATileShareMemoryOnlyWhereTheyMay) {
   expect_exit(0, "check many.tile --passes place");
 }
 
-/// While it lives, a write past the first bytes of a file fails, here and in every child, as on a full disk.
+/// While it lives, a write past the first bytes of a file fails in every child that ignores SIGXFSZ, as on a full disk.
 class FullDisk {
  public:
-  explicit FullDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+  explicit FullDisk(rlim_t bytes) {
     getrlimit(RLIMIT_FSIZE, &before_);
     const rlimit small{bytes, before_.rlim_max};
     setrlimit(RLIMIT_FSIZE, &small);
   }
   FullDisk(const FullDisk&) = delete;
   FullDisk& operator=(const FullDisk&) = delete;
-  ~FullDisk() {
-    setrlimit(RLIMIT_FSIZE, &before_);
-    std::signal(SIGXFSZ, handler_);
-  }
+  ~FullDisk() { setrlimit(RLIMIT_FSIZE, &before_); }
 
  private:
-  void (*handler_)(int);
   rlimit before_{};
 };
 

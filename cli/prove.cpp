@@ -47,7 +47,7 @@ void add_counterexample(Answer& answer, const std::string& rule, const RuleProof
   write_file(before, to_text(proof.counterexample->program));
   write_file(after, to_text(*proof.counterexample->target));
   answer.text += finding_text(proof.outcome.finding, "", {}, text_style());
-  answer.text += fmt::format("\n  replay  tileproof check {} {}\n", shell_quoted(before), shell_quoted(after));
+  answer.text += fmt::format("\n  replay  tileproof check {} {}\n", shell_path(before), shell_path(after));
   Json::Object finding = finding_json(proof.outcome.finding);
   finding.insert(finding.end(), {{"before", before}, {"after", after}});
   answer.findings.emplace_back(std::move(finding));

@@ -94,6 +94,14 @@ Arguments with_earlier_options(Arguments arguments) {
   return arguments;
 }
 
+/// With the options that a folder does not record.
+std::string resuming_command(const std::filesystem::path& folder, const Arguments& arguments) {
+  std::string command = "tileproof verify --resume --out " + shell_path(folder);
+  if (!arguments.machine.empty()) command += " --machine " + shell_path(arguments.machine);
+  if (!arguments.corpus.empty()) command += " --corpus " + shell_path(arguments.corpus);
+  return command + text_style(arguments).pass_options;
+}
+
 Exit verify(const Arguments& arguments) {
   CampaignOptions options{plan_of(arguments), job_count(arguments), arguments.out, known_faults(arguments)};
   const Verifier verifier = verifier_of(arguments, std::chrono::seconds(10));
@@ -110,10 +118,7 @@ Exit verify(const Arguments& arguments) {
   });
   note_unseen(report, options.known);
   if (!report.finished && !report.folder.empty())
-    report.notes.push_back(fmt::format("To go on: tileproof verify --resume --out {}{}{}",
-                                       shell_quoted(report.folder.string()),
-                                       arguments.machine.empty() ? "" : " --machine " + shell_quoted(arguments.machine),
-                                       text_style(arguments).pass_options));
+    report.notes.push_back("To go on: " + resuming_command(report.folder, arguments));
   return publish(report, report.folder, arguments);
 }
 

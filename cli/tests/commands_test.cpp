@@ -157,6 +157,16 @@ TEST_F(Cli, VerifyPrintsAFreshSeedAndGivesNoVerdictOnNoCases) {
   EXPECT_EQ(expect_json(3, "verify --time 0s")["verdict"], "unknown");
 }
 
+TEST_F(Cli, TheLineThatResumesACampaignKeepsItsKnownFaults) {
+  fs::create_directory(path("kept"));
+  // Once the campaign has begun, the pass interrupts it.
+  write("pass.sh", "test -e night/campaign.json && mkdir stopped && kill -s TERM $(cat pid)\ncat\n");
+  const std::string said = bash(R"(echo $$ >pid
+exec "$T" verify --seed 1 --time 1m -j 1 --corpus kept --out night --pass-cmd 'sh pass.sh')",
+                                3);
+  EXPECT_THAT(said, HasSubstr("tileproof verify --resume --out night --corpus kept --pass-cmd 'sh pass.sh'"));
+}
+
 TEST_F(Cli, ShrinkKeepsTheFaultInFewerSteps) {
   const json kind = expect_json(1, "check reused_padding.tile")["findings"][0]["kind"];
   json shrunk = expect_json(0, "shrink reused_padding.tile -o small.tile");

@@ -52,6 +52,16 @@ class Cli : public testing::Test {
     return object;
   }
 
+  /// The output of a bash script, in which $T is the binary.
+  std::string bash(const std::string& script, int exit = 0) const {
+    write("script", script);
+    const std::string command =
+        fmt::format("cd '{}' && T='{}' bash script >said </dev/null", path("").string(), TILEPROOF_BINARY);
+    const int status = std::system(command.c_str());
+    EXPECT_EQ(WEXITSTATUS(status), exit) << script;
+    return read("said");
+  }
+
  private:
   ScratchFolder folder_;
 };

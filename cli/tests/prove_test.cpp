@@ -35,6 +35,12 @@ TEST_F(Cli, AFalseRuleGivesTwoProgramsThatCheckRejects) {
   expect_exit(1, fmt::format("check {} {}", finding["before"].get<std::string>(), finding["after"].get<std::string>()));
 }
 
+TEST_F(Cli, AReplayLineNamesNoFileAsAnOption) {
+  EXPECT_THAT(expect_exit(1, "prove forward_copy_in_place.rule --out=-x").out, HasSubstr("tileproof check ./-x/"));
+  expect_exit(1, "verify --seed 1 --cases 1 --pass-cmd true --out=-y");
+  EXPECT_THAT(read("-y/report.html"), HasSubstr("tileproof check ./-y/"));
+}
+
 TEST_F(Cli, ALargeModelShowsItsProgressBesideItsJson) {
   write("deep.graph",
         "graph deep\ninput x f16[1,512]\nparam w f16[64,512,512]\n"

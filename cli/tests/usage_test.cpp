@@ -14,15 +14,6 @@ using testing::Not;
 
 class Usage : public Cli {
  protected:
-  /// The output of a bash script, in which $T is the binary.
-  std::string bash(const std::string& script) const {
-    write("script", script);
-    const std::string command =
-        fmt::format("cd '{}' && T='{}' bash script >said </dev/null", path("").string(), TILEPROOF_BINARY);
-    EXPECT_EQ(std::system(command.c_str()), 0) << script;
-    return read("said");
-  }
-
   /// What Tab offers after these words, for a word that begins so.
   std::vector<std::string> offered(const std::string& words, const std::string& begun = "") const {
     std::istringstream said(bash(fmt::format(R"(. '{}/cli/completion.bash'

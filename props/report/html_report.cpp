@@ -94,7 +94,7 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
     out += fmt::format(R"(<p class="dim">Its standard error:</p><pre>{}</pre>)", markup_text(finding.log));
   if (!group.path.empty()) {
     out += fmt::format("<pre>tileproof check {0}\ntileproof corpus add {0}</pre>",
-                       markup_text(shell_quoted(group.path.string()) + style.pass_options));
+                       markup_text(shell_path(group.path) + style.pass_options));
   }
   return out + "</article>\n";
 }

@@ -66,6 +66,10 @@ std::string shell_quoted(const std::string& text) {
   return quoted + '\'';
 }
 
+std::string shell_path(const std::filesystem::path& path) {
+  return shell_quoted(path.string().starts_with('-') ? "./" + path.string() : path.string());
+}
+
 std::string_view verdict_word(Verdict verdict) {
   return verdict == Verdict::Pass ? "pass" : (verdict == Verdict::Fail ? "fail" : "unknown");
 }
@@ -82,7 +86,7 @@ std::string finding_text(const Finding& finding, std::string_view provenance, co
   out += provenance.empty() ? fmt::format("  {}\n\n", title) : fmt::format("  {:<52}  {}\n\n", title, provenance);
   out += indented(finding.listing, style) + '\n' + indented(finding.story, {});
   if (path.empty()) return out;
-  const std::string file = shell_quoted(path.string().starts_with('-') ? "./" + path.string() : path.string());
+  const std::string file = shell_path(path);
   return out + fmt::format("\n  replay  tileproof check {0}{1}\n  keep    tileproof corpus add {0}{1}\n", file,
                            style.pass_options);
 }

@@ -29,6 +29,9 @@ std::string verdict_text(Verdict verdict, const TextStyle& style);
 /// The text as one word of a shell command.
 std::string shell_quoted(const std::string& text);
 
+/// The same, and never taken for an option.
+std::string shell_path(const std::filesystem::path& path);
+
 /// With thousands separated by commas.
 std::string grouped(std::uint64_t count);
 

@@ -87,7 +87,10 @@ class Table {
     std::ranges::copy(measurement.accusations, std::back_inserter(failures_));
   }
 
-  Verdict verdict() const { return failures_.empty() ? Verdict::Pass : Verdict::Fail; }
+  Verdict verdict() const {
+    if (!failures_.empty()) return Verdict::Fail;
+    return rows_.empty() && equivalent_validated_ == 0 ? Verdict::Unknown : Verdict::Pass;
+  }
 
   Json::Object json() const {
     return {{"verdict", verdict_word(verdict())},
@@ -112,6 +115,8 @@ class Table {
         worst(total_.cases), median(total_.seconds), worst(total_.seconds), median(total_.steps), worst(total_.steps),
         measurement_.sound_cases);
     for (const std::string& failure : failures_) text += fmt::format("FAIL  {}\n", failure);
+    if (verdict() == Verdict::Unknown)
+      return text + "UNKNOWN  no case put these equivalences to the test; try more --cases\n";
     return failures_.empty() ? text + "PASS  no mutant survived, and no sound pass was accused\n" : text;
   }
 
@@ -136,6 +141,7 @@ class Table {
 
   void add_equivalent(const Mutant& mutant, const Score& score) {
     if (!score.cases.empty()) failures_.push_back(mutant.name + " is said to be equivalent, but was caught");
+    equivalent_validated_ += score.validated;
     equivalent_lines_ += fmt::format("{}: false in {} cases, {} of them validated; the result differed in {}\n  {}\n",
                                      mutant.name, score.overruled, score.validated, score.differed, mutant.equivalence);
     equivalent_rows_.emplace_back(Json::Object{{"name", mutant.name},
@@ -150,6 +156,7 @@ class Table {
   int always_ = 0;
   int baseline_always_ = 0;
   int baseline_never_ = 0;
+  std::uint64_t equivalent_validated_ = 0;
   std::string lines_;
   std::string equivalent_lines_;
   Json::Array rows_;

@@ -184,6 +184,10 @@ Answer prove_one_pass(const Arguments& arguments, const Verifier& verifier) {
   if (arguments.pass.empty() && outside.size() != 1)
     throw InputError("prove takes a file, --lemmas, or one pass by --pass NAME");
   const Pass& pass = find_pass(arguments.pass.empty() ? outside[0] : arguments.pass, verifier.passes);
+  for (const std::string& other : outside) {
+    if (other != pass.name && other != arguments.after)
+      warn(fmt::format("only '{}' is proved; '{}' is not run", pass.name, other));
+  }
   std::vector<Rule> rules = rules_of_pass(pass.name);
   for (const std::string& file : arguments.rules) {
     if (Rule rule = read_rule(file); rule.name == pass.name) rules.push_back(std::move(rule));

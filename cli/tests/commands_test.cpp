@@ -167,6 +167,10 @@ exec "$T" verify --seed 1 --time 1m -j 1 --corpus kept --out night --pass-cmd 's
   EXPECT_THAT(said, HasSubstr("tileproof verify --resume --out night --corpus kept --pass-cmd 'sh pass.sh'"));
 }
 
+TEST_F(Cli, AnEquivalenceThatNoCaseTestsIsUnknown) {
+  EXPECT_EQ(expect_json(3, "mutants --only fuse-output/no-loop-between --seeds 1 --cases 1")["verdict"], "unknown");
+}
+
 TEST_F(Cli, ShrinkKeepsTheFaultInFewerSteps) {
   const json kind = expect_json(1, "check reused_padding.tile")["findings"][0]["kind"];
   json shrunk = expect_json(0, "shrink reused_padding.tile -o small.tile");

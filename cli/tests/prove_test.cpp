@@ -88,9 +88,10 @@ TEST_F(Cli, ValidatesTheMlpOnAllTilesInBothPrecisions) {
 }
 
 TEST_F(Cli, ProvingAPassSaysWhatIsProvedValidatedAndAssumed) {
-  EXPECT_THAT(expect_exit(0, "prove --pass merge-fills --cases 200").out,
-              AllOf(HasSubstr("Proved for all sizes:\n  the rewrites fills_below"), HasSubstr("every safe sequence"),
-                    HasSubstr("Assumed:")));
+  const Ran ran = expect_exit(0, "prove --pass merge-fills --cases 200 --rule extend_fill.rule");
+  EXPECT_THAT(ran.err, HasSubstr("'extend_fill' is not run"));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("Proved for all sizes:\n  the rewrites fills_below"),
+                             HasSubstr("every safe sequence"), HasSubstr("Assumed:")));
 }
 
 TEST_F(Cli, ARuleRunsAsAPassAndAFalseOneIsCaught) {

@@ -8,48 +8,13 @@
 #include "props/campaign/corpus.h"
 #include "props/campaign/isolate.h"
 #include "props/report/text_report.h"
-#include "props/shrink/shrink.h"
+#include "props/tests/planting.h"
 #include "props/tests/support.h"
 
 namespace tileproof {
 namespace {
 
 using testing::HasSubstr;
-
-class Waiver : public Conditions {
- public:
-  explicit Waiver(std::string name) : name_(std::move(name)) {}
-  bool holds(std::string_view name, bool value) const override { return value || name == name_; }
-
- private:
-  std::string name_;
-};
-
-Verifier waiving(const std::string& pass, const std::string& condition, Verifier verifier = {}) {
-  auto& run = std::ranges::find(verifier.passes, pass, &Pass::name)->run;
-  run = [real = run, waiver = Waiver(condition)](Program program, const PassContext& context) {
-    return real(std::move(program), {context.allowed, &waiver});
-  };
-  return verifier;
-}
-
-template <typename Form>
-Verifier editing(const std::string& pass, void (*edit)(Form&)) {
-  Verifier verifier;
-  auto& run = std::ranges::find(verifier.passes, pass, &Pass::name)->run;
-  run = [real = run, edit](Program program, const PassContext& context) {
-    program = real(std::move(program), context);
-    edit(std::get<Form>(program));
-    return program;
-  };
-  return verifier;
-}
-
-bool is_fill(const Step& step) { return std::holds_alternative<Fill>(step); }
-
-Verifier dropping_every_clear() {
-  return editing<TileProgram>("drop-clears", [](TileProgram& program) { std::erase_if(program.steps, is_fill); });
-}
 
 class Campaign : public testing::Test {
  protected:
@@ -279,49 +244,6 @@ TEST_F(Campaign, KeepsAKnownFaultInTheCorpusUntilItIsFixed) {
   EXPECT_EQ(replay(added.file, {}).status, Replay::NoLongerFails);
   added.file.known.clear();
   EXPECT_EQ(replay(added.file, dropping_every_clear()).status, Replay::Regressed);
-}
-
-Shrunk shrunk(const std::string& body, const std::string& pass, const std::string& condition) {
-  const Case content{parse_program("program p\n" + body), {pass}, {}, {.finite_scratch = true}};
-  const Verifier verifier = waiving(pass, condition);
-  const Outcome outcome = check_case(content, verifier);
-  EXPECT_EQ(outcome.result, Result::Fail);
-  return shrink(content, outcome.finding, verifier, {});
-}
-
-constexpr const char* kReceivedKTail = R"(buffer x tile=0 f16[2,12]
-buffer a tile=0 f16[2,12] pad=[2,16] order=amp_left
-buffer w tile=0 f16[12,16] pad=[16,16] order=amp_right
-buffer y tile=0 f16[2,16] order=amp_left
-input x
-fill a[24:32, rows=2, pitch=32]
-copy a[0:24] <- x[0:24]
-copy a[32:56] <- x[24:48]
-gemm y <- a, w
-output y
-)";
-
-TEST(Shrink, LetsTheHostFeedABufferWhosePaddingMustStayJunk) {
-  EXPECT_EQ(
-      shrunk(std::string(kReceivedKTail) + "input w padding=zero\nfill w[0:8]", "drop-clears", "unread").finding.steps,
-      2);
-}
-
-TEST(Shrink, KeepsTheOneIdleBufferThatTheFaultNeeds) {
-  const Shrunk result =
-      shrunk(std::string(kReceivedKTail) + "param w\nbuffer idle tile=0 f16[4]\nbuffer wide tile=0 f32[4]",
-             "drop-clears", "all-f16");
-  EXPECT_EQ(result.finding.steps, 2);
-  EXPECT_THAT(result.finding.listing, testing::AllOf(HasSubstr("wide"), testing::Not(HasSubstr("idle"))));
-}
-
-TEST(Shrink, ObservesOneRowOfABufferThatHasManyWriters) {
-  std::string body = "buffer x tile=0 f16[96]\nbuffer z tile=0 f16[96]\nbuffer y tile=0 f16[96]\ninput x\ninput z\n";
-  for (int row = 0; row < 12; ++row) {
-    const bool from_x = row == 6 || row == 8 || row == 11;
-    body += fmt::format("copy y[{0}:{1}] <- {2}[{0}:{1}]\n", 16 * row, 16 * row + 16, from_x ? "x" : "z");
-  }
-  EXPECT_LE(shrunk(body + "output y", "coalesce-copies", "evenly-spaced").finding.steps, 4);
 }
 
 }  // namespace

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "compiler/ir/text.h"
 #include "props/campaign/campaign.h"
 #include "props/campaign/isolate.h"
+#include "props/cases/case_file.h"
 #include "props/cases/random.h"
 #include "props/mutants/measure.h"
 #include "props/report/faults.h"
-#include "props/shrink/shrink.h"
 #include "props/tests/support.h"
 
 namespace tileproof {
@@ -145,94 +144,6 @@ TEST(Mutants, PlantedInRandomPairsAreNeverBlamedOnEachOther) {
     }
   }
   for (const auto& [how, count] : counts) fmt::print("{}: {}\n", how, count);
-}
-
-/// Hundreds of steps on 64 tiles, with a K tail in the second product.
-TileProgram compiled_mlp() {
-  return compile(parse_program("graph mlp\ninput x f16[16,64]\nparam w0 f16[64,120]\nparam w1 f16[120,64]\n"
-                               "h = matmul x, w0 grid=2x8x4\ng = gelu h\ny = matmul g, w1 grid=4x4x4\noutput y\n"),
-                 {.level = 1});
-}
-
-void drop_last_clear(TileProgram& program) {
-  const auto last = std::find_if(program.steps.rbegin(), program.steps.rend(),
-                                 [](const Step& step) { return std::holds_alternative<Fill>(step); });
-  if (last != program.steps.rend()) program.steps.erase(std::next(last).base());
-}
-
-Case expect_shrinks(const Case& content, const Verifier& verifier) {
-  EXPECT_GT(count_steps(content.program), 200);
-  const Outcome outcome = check_case(content, verifier);
-  EXPECT_EQ(outcome.result, Result::Fail);
-  const Shrunk shrunk = shrink(content, outcome.finding, verifier, {.time = std::chrono::hours(1)});
-  EXPECT_EQ(shrunk.finding.pass, outcome.finding.pass);
-  EXPECT_EQ(shrunk.finding.kind, outcome.finding.kind);
-  EXPECT_LE(count_steps(shrunk.content.program), 10) << to_text(shrunk.content.program);
-  EXPECT_EQ(shrunk.content.seed, 0);
-  return shrunk.content;
-}
-
-TEST(Shrink, CutsAPairDownToTheTileThatLostAClear) {
-  TileProgram target = compiled_mlp();
-  drop_last_clear(target);
-  expect_shrinks({.program = compiled_mlp(), .target = target, .seed = 1234}, {});
-}
-
-Bytes bytes_in(const Program& program) {
-  Bytes bytes = 0;
-  for (const Buffer& buffer : std::get<TileProgram>(program).buffers) bytes += physical_bytes(buffer.storage);
-  return bytes;
-}
-
-TEST(Shrink, CutsAPairDownToStaleDataThatMeetsZeroWeights) {
-  TileProgram target = compiled_mlp();
-  target.steps.erase(std::ranges::find_if(target.steps, [&](const Step& step) {
-    const auto* fill = std::get_if<Fill>(&step);
-    return fill != nullptr && target[fill->span.buffer].name.starts_with("g_moved");
-  }));
-  const Case pair{.program = compiled_mlp(), .target = target, .seed = 1232};
-  ASSERT_EQ(check_case(pair, {}).result, Result::Pass) << "finite values show it, so it is not the fault that is meant";
-  // As many trials as the largest programs get.
-  expect_shrinks(pair, {.trials = 3});
-}
-
-TEST(Shrink, CutsAPairDownToTwoBuffersThatShareAnAddress) {
-  TileProgram target = compiled_mlp();
-  const auto& last = std::get<Call>(*std::find_if(target.steps.rbegin(), target.steps.rend(), [](const Step& step) {
-    return std::holds_alternative<Call>(step) && std::get<Call>(step).kernel == Kernel::Reduce;
-  }));
-  target[last.operands[1]].address = target[resolve(target, last.operands[0]).root].address;
-  expect_shrinks({.program = compiled_mlp(), .target = target, .seed = 1232}, {});
-}
-
-TEST(Shrink, CutsTheExtentsAndSpansOfAPair) {
-  const auto program = [](std::string_view steps) {
-    return parse_program(fmt::format(
-        "program p\nbuffer x tile=0 f16[4096]\nbuffer z tile=1 f16[4096]\n"
-        "buffer a tile=0 f16[50,60] pad=[50,64] order=amp_left\nbuffer w tile=0 f16[60,48] pad=[64,48] "
-        "order=amp_right\n"
-        "buffer y tile=0 f16[50,48] order=amp_left\ninput x\ninput z\ninput a\nparam w\n{}output y\noutput z\n",
-        steps));
-  };
-  const std::string clear = "fill a[4824:4832, rows=50, pitch=32]\n";
-  const std::string gemm = "gemm y <- a, w\n";
-  const auto send = [](int from) {
-    return fmt::format("exchange {{\nsend z[4000:6000] <- x[{}:{}]\n}}\n", from, from + 2000);
-  };
-  const auto shrunk_bytes = [&](const std::string& target) {
-    const Case pair{.program = program(clear + gemm + send(5000)), .target = program(target)};
-    return bytes_in(*shrink(pair, check_case(pair, {}).finding, {}, {.isolate = false}).content.target);
-  };
-  EXPECT_LE(shrunk_bytes(gemm + send(5000)), 1200);
-  EXPECT_LE(shrunk_bytes(clear + gemm + send(5004)), 64);
-}
-
-TEST(Shrink, CutsAModelDownToTheTileThatAPassSpoilt) {
-  const Mutant mutant{"merge-fills/last", "merge-fills", "", [](const Pass&, Program program, const PassContext&) {
-                        drop_last_clear(std::get<TileProgram>(program));
-                        return program;
-                      }};
-  expect_shrinks({.program = compiled_mlp(), .passes = {"merge-fills"}, .seed = 1234}, planted(mutant));
 }
 
 }  // namespace

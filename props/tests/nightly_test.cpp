@@ -12,6 +12,7 @@
 #include "props/report/byte_picture.h"
 #include "props/report/data_report.h"
 #include "props/report/html_report.h"
+#include "props/tests/planting.h"
 #include "props/tests/support.h"
 
 namespace tileproof {
@@ -20,23 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 using testing::Not;
-
-Verifier after_drop_clears(const std::function<void(TileProgram&)>& edit) {
-  Verifier verifier;
-  auto& run = std::ranges::find(verifier.passes, "drop-clears", &Pass::name)->run;
-  run = [real = run, edit](Program program, const PassContext& context) {
-    program = real(std::move(program), context);
-    edit(std::get<TileProgram>(program));
-    return program;
-  };
-  return verifier;
-}
-
-bool is_fill(const Step& step) { return std::holds_alternative<Fill>(step); }
-
-Verifier faulty() {
-  return after_drop_clears([](TileProgram& program) { std::erase_if(program.steps, is_fill); });
-}
 
 std::string counts_of(const CampaignReport& report) { return encode(Batch{.tally = report.tally}); }
 
@@ -74,14 +58,14 @@ TEST_F(Nightly, ResumesAfterKillWithEachCaseCountedOnce) {
   killed.on_progress = [&](const std::string&) {
     return read_campaign(killed.out)->findings.empty() || raise(SIGKILL) != 0;
   };
-  Child([&](const Parent&) { run_campaign(killed, faulty()); }).await();
+  Child([&](const Parent&) { run_campaign(killed, dropping_every_clear()); }).await();
   const CampaignReport left = read_campaign(killed.out).value();
   EXPECT_FALSE(left.finished);
   ASSERT_FALSE(left.findings.empty());
   EXPECT_EQ(read_file(left.findings[0].path.string() + ".after"), left.findings[0].finding.after);
 
-  CampaignReport resumed = run_campaign(options("killed", 200, Keeping::Resume), faulty());
-  const CampaignReport whole = run_campaign(options("whole", 200), faulty());
+  CampaignReport resumed = run_campaign(options("killed", 200, Keeping::Resume), dropping_every_clear());
+  const CampaignReport whole = run_campaign(options("whole", 200), dropping_every_clear());
   EXPECT_EQ(counts_of(resumed), counts_of(whole));
   ASSERT_EQ(resumed.findings.size(), whole.findings.size());
   for (std::size_t index = 0; index < whole.findings.size(); ++index) {
@@ -103,9 +87,10 @@ TEST_F(Nightly, RunsExactlyTheCasesThatAreNotDone) {
 
 TEST_F(Nightly, LosesNoCaseWithAWorkerThatDies) {
   const auto cases_with = [&](const std::string& name, void (*fail)()) {
-    return run_campaign(options(name, 60), after_drop_clears([fail](TileProgram& program) {
-                          if (program.steps.size() % 4 == 0) fail();
-                        }))
+    return run_campaign(options(name, 60), editing<TileProgram>("drop-clears",
+                                                                [fail](TileProgram& program) {
+                                                                  if (program.steps.size() % 4 == 0) fail();
+                                                                }))
         .tally;
   };
   const Tally dying = cases_with("dies", std::abort);
@@ -123,7 +108,7 @@ TEST_F(Nightly, RefusesToResumeAnotherCampaign) {
 }
 
 TEST_F(Nightly, PutsAnEarlierCampaignAsideWhole) {
-  const CampaignReport first = run_campaign(options("a"), faulty());
+  const CampaignReport first = run_campaign(options("a"), dropping_every_clear());
   const std::string text = read_file(first.findings.at(0).path);
   EXPECT_EQ(run_campaign(options("a"), {}).verdict, Verdict::Pass);
   EXPECT_FALSE(fs::exists(first.findings[0].path));
@@ -131,7 +116,7 @@ TEST_F(Nightly, PutsAnEarlierCampaignAsideWhole) {
 }
 
 TEST_F(Nightly, PutsAsideCasesThatNoRecordNamesButNoneOfTheUsers) {
-  const CampaignReport first = run_campaign(options("a"), faulty());
+  const CampaignReport first = run_campaign(options("a"), dropping_every_clear());
   const fs::path& saved = first.findings.at(0).path;
   fs::remove(first.folder / kRecordFile);
   fs::copy(saved, first.folder / "mine.tile");
@@ -143,7 +128,7 @@ TEST_F(Nightly, PutsAsideCasesThatNoRecordNamesButNoneOfTheUsers) {
 
 TEST_F(Nightly, LeavesNoFolderUnlessAskedOrAtFault) {
   EXPECT_FALSE(fs::exists(run_campaign(options("a", 5, Keeping::IfFindings), {}).folder));
-  EXPECT_TRUE(read_campaign(run_campaign(options("a", 30, Keeping::IfFindings), faulty()).folder));
+  EXPECT_TRUE(read_campaign(run_campaign(options("a", 30, Keeping::IfFindings), dropping_every_clear()).folder));
 }
 
 TEST_F(Nightly, KeepsItsRecordTrueWhenTheDiskIsFull) {
@@ -154,7 +139,7 @@ TEST_F(Nightly, KeepsItsRecordTrueWhenTheDiskIsFull) {
     return !line.starts_with("shrinking") || setrlimit(RLIMIT_FSIZE, &nothing) == 0;
   };
   const Shared<Verdict> verdict = make_shared_memory<Verdict>();
-  Child([&](const Parent&) { *verdict = run_campaign(full, faulty()).verdict; }).await();
+  Child([&](const Parent&) { *verdict = run_campaign(full, dropping_every_clear()).verdict; }).await();
   EXPECT_EQ(*verdict, Verdict::Fail);
   const CampaignReport left = read_campaign(full.out).value();
   EXPECT_FALSE(left.finished);
@@ -163,10 +148,11 @@ TEST_F(Nightly, KeepsItsRecordTrueWhenTheDiskIsFull) {
 }
 
 TEST_F(Nightly, MergesShardsInAnyOrderIntoTheWhole) {
-  const std::vector shards{shard(0, faulty()), shard(1, faulty()), shard(2, faulty())};
+  const std::vector shards{shard(0, dropping_every_clear()), shard(1, dropping_every_clear()),
+                           shard(2, dropping_every_clear())};
   const CampaignReport whole = merged(shards);
   EXPECT_EQ(whole.verdict, Verdict::Fail);
-  EXPECT_EQ(counts_of(whole), counts_of(run_campaign(options("whole"), faulty())));
+  EXPECT_EQ(counts_of(whole), counts_of(run_campaign(options("whole"), dropping_every_clear())));
   EXPECT_EQ(campaign_json(merged({shards[2], shards[0], shards[1]})), campaign_json(whole));
   std::set<std::string> signatures;
   for (const FindingGroup& group : whole.findings) EXPECT_TRUE(signatures.insert(signature(group.finding)).second);

@@ -138,10 +138,10 @@ void add_plain_accuracy(Report& report, const Accuracy& accuracy) {
 void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device) {
   report.json.emplace_back("saturated", on_host + on_device);
   if (on_host + on_device == 0) return;
-  fmt::print(stderr,
-             "warning: {} values saturated in FP8, {} of inputs and parameters and {} in kernels; a larger scale would "
-             "hold them\n",
-             grouped(on_host + on_device), grouped(on_host), grouped(on_device));
+  warn(
+      fmt::format("{} values saturated in FP8, {} of inputs and parameters and {} in kernels; a larger scale would "
+                  "hold them",
+                  grouped(on_host + on_device), grouped(on_host), grouped(on_device)));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/shared/options.h"
+#include "cli/shared/output.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
 #include "compiler/ir/scanner.h"
@@ -89,12 +90,12 @@ HostTensor converted(const std::vector<double>& values, const Feed& feed, std::i
     }
   }
   if (coarse > 0) {
-    fmt::print(stderr, "warning: {} values of {} do not fit {}, and were rounded by 1 or more\n", coarse, feed.name,
-               to_text(element));
+    warn(fmt::format("{} values of {} do not fit {}, and were rounded by 1 or more", coarse, feed.name,
+                     to_text(element)));
   }
   if (overflowed > 0) {
-    fmt::print(stderr, "warning: {} values of {} are too large for {}, and became infinite\n", overflowed, feed.name,
-               to_text(element));
+    warn(fmt::format("{} values of {} are too large for {}, and became infinite", overflowed, feed.name,
+                     to_text(element)));
   }
   return tensor;
 }
@@ -142,8 +143,7 @@ void save_outputs(const Tensors& outputs, const Files& files, const Model& model
   for (const auto& [name, output] : model.imported ? model.imported->outputs : Terminals{}) {
     own_shapes[output.name] = output.shape;
     if (interp::all_finite_f16(outputs.at(output.name).bytes)) continue;
-    fmt::print(stderr, "warning: {} holds Inf or NaN; the model is computed in F16, which ends at 65504\n",
-               output.name);
+    warn(fmt::format("{} holds Inf or NaN; the model is computed in F16, which ends at 65504", output.name));
   }
   for (const auto& [name, file] : files) {
     HostTensor tensor = outputs.at(name);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/shared/output.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
 #include "compiler/io/onnx/import.h"
@@ -56,7 +57,7 @@ void save_weights(TileProgram& program, const Model& model, const fs::path& file
     if (has_folder) write_once(folder, port.source.data, *contents);
   }
   if (!has_folder && !model.imported->weights.empty())
-    fmt::print(stderr, "warning: the weights are not saved; -o FILE writes them beside the program\n");
+    warn("the weights are not saved; -o FILE writes them beside the program");
 }
 
 void require_same_weights(const Model& first, const Model& second) {

@@ -2,13 +2,13 @@ find_package(rapidcheck REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tileproof_library(props SOURCES
-  campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/isolate.cpp campaign/workers.cpp
-  campaign/folder.cpp campaign/record.cpp campaign/verdict.cpp
+  campaign/campaign.cpp campaign/child.cpp campaign/corpus.cpp campaign/folder.cpp campaign/isolate.cpp
+  campaign/record.cpp campaign/verdict.cpp campaign/workers.cpp
   cases/case_file.cpp cases/trial_draws.cpp cases/values.cpp
-  generators/attention_graphs.cpp generators/draw.cpp generators/families.cpp generators/graph_builder.cpp generators/graphs.cpp
-  generators/kernel_motifs.cpp generators/move_motifs.cpp generators/observe.cpp generators/tile_programs.cpp
-  generators/foreign_motifs.cpp generators/large_counts.cpp generators/reuse_motifs.cpp
-  generators/small_scope.cpp generators/zero_ranges.cpp
+  generators/attention_graphs.cpp generators/draw.cpp generators/families.cpp generators/foreign_motifs.cpp
+  generators/graph_builder.cpp generators/graphs.cpp generators/kernel_motifs.cpp generators/large_counts.cpp
+  generators/move_motifs.cpp generators/observe.cpp generators/reuse_motifs.cpp generators/small_scope.cpp
+  generators/tensor_types.cpp generators/tile_programs.cpp generators/zero_ranges.cpp
   mutants/baseline.cpp mutants/faulty_kernels.cpp mutants/faulty_passes.cpp mutants/measure.cpp mutants/mutants.cpp
   oracles/accuracy.cpp oracles/check.cpp oracles/explain.cpp oracles/levels.cpp oracles/listing.cpp oracles/outcome.cpp oracles/structure.cpp
   oracles/trials.cpp oracles/validation.cpp
@@ -16,9 +16,8 @@ tileproof_library(props SOURCES
   proofs/pass_proof.cpp proofs/rule_proofs.cpp
   report/byte_picture.cpp report/data_report.cpp report/faults.cpp report/html_report.cpp report/json.cpp
   report/markup.cpp report/night_checks.cpp report/text_report.cpp
-  shrink/bridge_edits.cpp
-  shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp shrink/graph_edits.cpp
-  shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
+  shrink/bridge_edits.cpp shrink/cuts.cpp shrink/detail_edits.cpp shrink/extent_edits.cpp shrink/follow_edit.cpp
+  shrink/graph_edits.cpp shrink/shrink.cpp shrink/slices.cpp shrink/step_edits.cpp
   PUBLIC tileproof_compiler tileproof_interp tileproof_sim tileproof_validate
   PRIVATE tileproof_rules rapidcheck $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -2,6 +2,7 @@
 #include "props/generators/draw.h"
 #include "props/generators/graph_builder.h"
 #include "props/generators/graphs.h"
+#include "props/generators/tensor_types.h"
 
 namespace tileproof {
 

@@ -5,18 +5,6 @@
 
 namespace tileproof {
 
-/// An extent of at most `most`, often at the edge of a panel.
-std::int64_t draw_extent(std::int64_t most);
-
-/// Any order, uneven parts that need not respect panels, extra padding, replicas, and tiles in no order.
-Layout draw_layout(const TensorType& type, const Machine& machine);
-
-/// FP8, mostly of a scale that suits the drawn values.
-ElementType draw_f8();
-
-/// Of at most `most` elements, sometimes with equal extents.
-Shape draw_shape(std::size_t rank, std::int64_t most);
-
 /// Each method appends what its name says, with any further sources that it needs, and returns the result.
 class GraphBuilder {
  public:

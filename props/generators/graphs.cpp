@@ -4,6 +4,7 @@
 
 #include "props/generators/draw.h"
 #include "props/generators/graph_builder.h"
+#include "props/generators/tensor_types.h"
 
 namespace tileproof {
 

@@ -5,7 +5,7 @@
 #include "compiler/kernels/strides.h"
 #include "compiler/kernels/transfer.h"
 #include "props/generators/draw.h"
-#include "props/generators/graph_builder.h"
+#include "props/generators/tensor_types.h"
 #include "props/generators/tile_builder.h"
 
 namespace tileproof {

@@ -1,7 +1,7 @@
 // Motifs in which it matters what bytes held before.
 #include "compiler/kernels/strides.h"
 #include "props/generators/draw.h"
-#include "props/generators/graph_builder.h"
+#include "props/generators/tensor_types.h"
 #include "props/generators/tile_builder.h"
 
 namespace tileproof {

@@ -1,4 +1,7 @@
 // Random choices for the generators. Each is a pick from a RapidCheck generator, whose headers stay in one file.
+//
+// The order of the draws makes the case. Compilers differ in the order in which they evaluate the arguments of a call
+// or the operands of arithmetic, so at most one of those may draw. A braced list is safe.
 #pragma once
 
 #include <cstdint>

@@ -53,7 +53,8 @@ ValueId GraphBuilder::append(Op op, bool may_pin) {
 ValueId GraphBuilder::recent() const { return draw::percent(75) ? visible_.back() : draw::one_of(visible_); }
 
 ValueId GraphBuilder::source(const TensorType& type) {
-  return append({.kind = draw::percent(50) ? OpKind::Input : OpKind::Param, .type = type}, draw::percent(70));
+  const bool may_pin = draw::percent(70);
+  return append({.kind = draw::percent(50) ? OpKind::Input : OpKind::Param, .type = type}, may_pin);
 }
 
 ValueId GraphBuilder::operand_of_type(const TensorType& wanted) {
@@ -63,7 +64,8 @@ ValueId GraphBuilder::operand_of_type(const TensorType& wanted) {
   if (open_trips_.size() != 1 || wanted.shape.size() >= 4 || draw::percent(40)) return source(wanted);
   TensorType all = wanted;
   all.shape.insert(all.shape.begin(), open_trips_[0]);
-  return append({.kind = OpKind::Each, .operands = {source(all)}}, draw::percent(30));
+  const bool may_pin = draw::percent(30);
+  return append({.kind = OpKind::Each, .operands = {source(all)}}, may_pin);
 }
 
 ValueId GraphBuilder::slice(ValueId from) {
@@ -200,8 +202,8 @@ ValueId GraphBuilder::row_operation(ValueId from, bool to_f8) {
     const bool by_row = pick < (shape.front() == shape.back() ? 55 : 8) && shape.size() == 2;
     std::vector operands{from, by_row ? source({kF16, {shape[0], 1}}) : (pick < 18 ? source({kF16, shape}) : row())};
     draw::shuffle(operands);
-    op.operands = {
-        append({.kind = draw::percent(90) ? OpKind::Add : OpKind::Mul, .operands = operands}, draw::percent(15))};
+    const bool may_pin = draw::percent(15);
+    op.operands = {append({.kind = draw::percent(90) ? OpKind::Add : OpKind::Mul, .operands = operands}, may_pin)};
   }
   if (has_row_parameters(op.kind)) op.operands.push_back(row());
   if (op.kind == OpKind::LayerNorm) {

@@ -7,6 +7,15 @@
 #include "props/generators/tensor_types.h"
 
 namespace tileproof {
+namespace {
+
+/// From `fewest` to `most` panels of `lanes`, less one of the `tails`.
+std::int64_t draw_short_of_panels(int lanes, int fewest, int most, std::initializer_list<int> tails) {
+  const std::int64_t whole = lanes * draw::between(fewest, most);
+  return whole - draw::one_of(tails);
+}
+
+}  // namespace
 
 Graph draw_copy_chain(const Machine& machine) {
   GraphBuilder builder("copy_chain", machine);
@@ -21,10 +30,11 @@ Graph draw_reduction(const Machine& machine) {
   ValueId last{};
   if (draw::percent(50)) {
     Shape shape = draw_shape(draw::between(0, 2), 64);
-    shape.insert(shape.begin() + (draw::percent(70) ? 0 : draw::between(0, std::ssize(shape))), draw::between(1, 8));
+    const std::int64_t extent = draw::between(1, 8);
+    shape.insert(shape.begin() + (draw::percent(70) ? 0 : draw::between(0, std::ssize(shape))), extent);
     last = builder.sum(builder.source({kF16, shape}));
   } else {
-    const std::int64_t k = 16 * draw::between(2, 5) - draw::one_of({0, 0, 1, 4, 15});
+    const std::int64_t k = draw_short_of_panels(16, 2, 5, {0, 0, 1, 4, 15});
     last = builder.matmul(builder.source({kF16, {draw::between(1, 6), k}}));
   }
   if (draw::percent(15)) last = builder.cast(last, draw_f8());
@@ -40,9 +50,9 @@ Graph draw_epilogue(const Machine& machine) {
   // Fusion pays where it spreads rows out or saves an exchange, so layouts by rows get their share.
   const auto any_layout = [&](ElementType element) {
     if (draw::percent(35)) return draw_layout({element, shape}, machine);
-    Layout layout =
-        even_layout({element, shape}, {draw::percent(70) ? OrderKind::Linear : OrderKind::AmpLeft},
-                    {draw::one_of<std::int64_t>({1, 1, 2, rows}), draw::percent(20) ? 2 : 1}, machine.tiles);
+    const Shape ways{draw::one_of<std::int64_t>({1, 1, 2, rows}), draw::percent(20) ? 2 : 1};
+    Layout layout = even_layout({element, shape}, {draw::percent(70) ? OrderKind::Linear : OrderKind::AmpLeft}, ways,
+                                machine.tiles);
     if (draw::percent(50))
       std::ranges::transform(layout.tiles, layout.tiles.begin(), [&](Tile tile) { return (tile + 1) % machine.tiles; });
     return layout;
@@ -65,9 +75,9 @@ Graph draw_epilogue(const Machine& machine) {
 
 Graph draw_fp8_graph(const Machine& machine) {
   GraphBuilder builder("fp8", machine);
-  const Shape shape =
-      draw::percent(50) ? Shape{draw::between(1, 4), 32 * draw::between(1, 3) - draw::one_of({0, 0, 1, 4, 16, 17, 28})}
-                        : draw_shape(draw::one_of({1, 2, 2, 3}), 200);
+  const Shape shape = draw::percent(50)
+                          ? Shape{draw::between(1, 4), draw_short_of_panels(32, 1, 3, {0, 0, 1, 4, 16, 17, 28})}
+                          : draw_shape(draw::one_of({1, 2, 2, 3}), 200);
   ValueId last = builder.source({draw::one_of({kF16, kF16, kF32, draw_f8()}), shape});
   if (builder.type(last).element.format != Format::F8) last = builder.cast(last, draw_f8());
   for (std::int64_t steps = draw::between(0, 2); steps > 0; --steps) {

@@ -45,7 +45,8 @@ BufferId received(TileBuilder& builder, Motif& motif, Tile tile, const Storage& 
   std::vector<Copy> copies = strided_copies(storage, from_storage, straight_mapping(origin, storage.logical, origin));
   const bool in_words =
       std::ranges::all_of(copies, [](const Copy& copy) { return is_aligned(copy.to, 4) && is_aligned(copy.from, 4); });
-  const BufferId from = builder.source(any_role(), in_words ? builder.any_tile() : tile, from_storage, false);
+  const Tile home = in_words ? builder.any_tile() : tile;
+  const BufferId from = builder.source(any_role(), home, from_storage, false);
   clear_padding(builder.program, motif, to);
   for (Copy& copy : copies) {
     copy.to.buffer = to;
@@ -82,8 +83,9 @@ BufferId draw_weights(TileBuilder& builder, Motif& motif, Tile tile, const Stora
   full.logical = storage.physical;
   if (pick < 46) return builder.view(builder.source(Role::Param, tile, full, false), 0, storage);
 
-  const BufferId from = builder.source(draw::percent(90) ? Role::Param : Role::Input, builder.any_tile(),
-                                       draw::percent(100 - builder.odds(15)) ? storage : full, false);
+  const Storage& stored = draw::percent(100 - builder.odds(15)) ? storage : full;
+  const Tile home = builder.any_tile();
+  const BufferId from = builder.source(draw::percent(90) ? Role::Param : Role::Input, home, stored, false);
   if (builder.program.inputs.back().role == Role::Input) builder.program.inputs.back().zero_padding = true;
   const bool in_part = draw::percent(15);
   const BufferId to = in_part ? builder.view(builder.source(Role::Input, tile, full, false), 0, storage)
@@ -154,7 +156,8 @@ Motif draw_row_kernel(TileBuilder& builder) {
     call.operands.push_back(
         operand(builder, motif, tile, {kF16, {shape[1]}, {round_up(shape[1], draw::one_of({1, 8}))}}));
   }
-  const Storage to = to_f8 ? padded(draw_f8(), kernel == Kernel::Cast || draw::percent(50)) : padded(kF16, from_panels);
+  const bool to_panels = to_f8 ? kernel == Kernel::Cast || draw::percent(50) : from_panels;
+  const Storage to = padded(to_f8 ? draw_f8() : kF16, to_panels);
   call.result = !to_f8 && draw::percent(30) ? call.operands[0] : builder.buffer(tile, to, draw::percent(40));
   motif.emplace_back(std::move(call));
   return motif;

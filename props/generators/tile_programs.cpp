@@ -159,7 +159,8 @@ TileProgram draw_tile_program(const Machine& machine) {
   const bool placed = draw::percent(12);
   const bool loops = draw::percent(30);
   for (std::int64_t count = draw::between(1, 4), index = 0; index < count; ++index) {
-    const Storage storage = dense_storage(draw::percent(93) ? kF16 : kF32, {draw::between(16, 72)});
+    const Shape shape{draw::between(16, 72)};
+    const Storage storage = dense_storage(draw::percent(93) ? kF16 : kF32, shape);
     if (index == 0 || draw::percent(50)) {
       builder.source(Role::Input, builder.any_tile(), storage, true);
     } else {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "props/campaign/corpus.h"
+#include "props/cases/random.h"
 #include "props/generators/families.h"
 #include "props/oracles/listing.h"
 
@@ -59,6 +60,14 @@ TEST(Generators, DependOnTheSeedAndTheIndexAlone) {
   EXPECT_FALSE(generate_case(7, 4).content == first);
   EXPECT_FALSE(generate_case(8, 3).content == first);
   EXPECT_TRUE(generate_case(7, 3).content == first);
+}
+
+/// The number changes only with a generator or the printer, and then every recorded seed means other cases.
+TEST(Generators, GiveTheSameProgramsUnderEveryCompiler) {
+  std::uint64_t hash = 0;
+  for (std::uint64_t index = 0; index < 2000; ++index)
+    hash = hash_text(to_text(generate_case(1, index).content.program), hash);
+  EXPECT_EQ(hash, 0xEB0C66906E045E59);
 }
 
 TEST(CaseFile, RoundTripsEveryFieldAndIsAlsoAProgram) {

@@ -40,7 +40,9 @@ std::string obligations_text(const Counts& obligations) {
 }
 
 /// Adds a refutation to the answer, with its two programs as files.
-void add_counterexample(Answer& answer, const std::string& rule, const RuleProof& proof, const Arguments& arguments) {
+void add_counterexample(Answer& answer, std::string rule, const RuleProof& proof, const Arguments& arguments) {
+  // A rule may have any name, and its files must lie in the folder.
+  std::ranges::replace(rule, '/', '-');
   make_folder(arguments.out);
   const std::string before = (std::filesystem::path(arguments.out) / (rule + ".before.tile")).string();
   const std::string after = (std::filesystem::path(arguments.out) / (rule + ".after.tile")).string();

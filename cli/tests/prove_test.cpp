@@ -35,6 +35,12 @@ TEST_F(Cli, AFalseRuleGivesTwoProgramsThatCheckRejects) {
   expect_exit(1, fmt::format("check {} {}", finding["before"].get<std::string>(), finding["after"].get<std::string>()));
 }
 
+TEST_F(Cli, ARulesNameLeadsNoFileOutOfItsFolder) {
+  write("named.rule", replaced(read("forward_copy_in_place.rule"), "rule forward_copy_in_place", "rule ../mine"));
+  EXPECT_EQ(expect_json(1, "prove named.rule")["findings"][0]["before"], "findings/..-mine.before.tile");
+  EXPECT_FALSE(fs::exists(path("mine.before.tile")));
+}
+
 TEST_F(Cli, AReplayLineNamesNoFileAsAnOption) {
   EXPECT_THAT(expect_exit(1, "prove forward_copy_in_place.rule --out=-x").out, HasSubstr("tileproof check ./-x/"));
   expect_exit(1, "verify --seed 1 --cases 1 --pass-cmd true --out=-y");

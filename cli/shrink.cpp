@@ -9,9 +9,9 @@
 #include "cli/shared/pipelines.h"
 #include "cli/shared/progress.h"
 #include "compiler/io/files.h"
+#include "compiler/io/scratch_folder.h"
 #include "props/campaign/isolate.h"
 #include "props/outside/process.h"
-#include "props/outside/scratch_folder.h"
 
 namespace tileproof::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "props/outside/scratch_folder.h"
+#include "compiler/io/scratch_folder.h"
 
 namespace tileproof {
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "compiler/io/onnx/tests/support.h"
-#include "props/tests/support.h"
+#include "compiler/io/scratch_folder.h"
 
 namespace tileproof::onnx {
 namespace {

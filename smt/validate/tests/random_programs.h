@@ -1,4 +1,5 @@
 // Small tile programs drawn with no care for sense: any types, orders, views, addresses and loops.
+// No call draws in two of its arguments, since compilers evaluate those in different orders.
 #pragma once
 
 #include <algorithm>
@@ -213,7 +214,8 @@ class RandomPrograms {
       }
       case Kernel::ReducePack: {
         const Storage seed = storage(kF16, shape, OrderKind::AmpLeft);
-        return {storage(one_in(2) ? kF16 : kF8, shape, any_order()), seed,
+        const OrderKind order = any_order();
+        return {storage(one_in(2) ? kF16 : kF8, shape, order), seed,
                 dense_storage(kF16, {1 + below(2), element_count(seed.physical)})};
       }
       case Kernel::Cast: return cast(shape);
@@ -248,7 +250,8 @@ class RandomPrograms {
   void add_move() {
     const auto any = [&] { return buffer_id(below(std::ssize(program_.buffers))); };
     const auto some = [&](BufferId id, Bytes word) {
-      return span(id, word, word * (one_in(30) ? 0 : 1 + below(4)), one_in(2) ? 1 : below(4));
+      const std::int64_t rows = one_in(2) ? 1 : below(4);
+      return span(id, word, word * (one_in(30) ? 0 : 1 + below(4)), rows);
     };
     const auto like = [&](BufferId id, const Span& other, Bytes word) {
       return span(id, word, other.width, other.rows);

@@ -20,6 +20,7 @@ _tileproof() {
     --pass | --passes | --without | --after | --print-after)
       words=$("$binary" passes --json 2>/dev/null | sed -nE 's/.*"name": "([^"]+)".*/\1/p')
       ;;
+    --family) words=$(sed -nE 's/^ +--family [^:]*: //p' <<<"$help" | tr -d ,) ;;
     -*) words=$(awk -v option="$previous" '$1 == option && $2 ~ /\|/ { print $2 }' <<<"$help" | tr '|' ' ') ;;
   esac
   if [[ $current == -* ]]; then
@@ -27,7 +28,8 @@ _tileproof() {
   elif [[ -z $words ]]; then
     words=$(_tileproof_names Subcommands <<<"$help")
   fi
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+  # Of a list, the part after the last comma.
+  mapfile -t COMPREPLY < <(compgen -P "${current%"${current##*,}"}" -W "$words" -- "${current##*,}")
 }
 
 # With nothing to offer, bash offers files.

@@ -9,6 +9,7 @@
 #include "cli/shared/output.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/scanner.h"
+#include "props/generators/families.h"
 #include "props/outside/external_pass.h"
 
 namespace tileproof::cli {
@@ -34,6 +35,16 @@ std::string option_suggestion(const CLI::App& command, const std::vector<std::st
   return word == unread.end() ? "" : suggestion(word->substr(0, word->find('=')), known);
 }
 
+/// An option that takes one of a few words.
+void choice_option(CLI::App* to, const std::string& name, std::string& value,
+                   const std::vector<std::string_view>& words, const std::string& help) {
+  const auto refusal = [words](const std::string& word) {
+    if (std::ranges::count(words, word) > 0) return std::string();
+    return fmt::format("there is no '{}'{}", word, suggestion_or_list(word, words, "choices"));
+  };
+  to->add_option(name, value, help)->check(refusal)->type_name(fmt::to_string(fmt::join(words, "|")));
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -51,7 +62,14 @@ class CommandLine {
 
   Exit run(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      // CLI11 takes the words last first.
+      std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+      if (!words.empty() && words.front() == "help") {
+        words.erase(words.begin());
+        words.emplace_back("--help");
+      }
+      std::ranges::reverse(words);
+      app_.parse(words);
     } catch (const CLI::Success& done) {
       app_.exit(done);
       return Exit::Holds;
@@ -135,9 +153,8 @@ class CommandLine {
     to->add_option("--pass-cmd", arguments_.pass_command,
                    "Run this shell command as the pass 'external': a tile program in, another out")
         ->type_name("CMD");
-    to->add_option("--pass-format", arguments_.pass_format, "What --pass-cmd is given (default: text)")
-        ->check(CLI::IsMember({"text", "json"}).description(""))
-        ->type_name("text|json");
+    choice_option(to, "--pass-format", arguments_.pass_format, {"text", "json"},
+                  "What --pass-cmd is given (default: text)");
     to->add_flag("--pass-server", arguments_.pass_server, "Keep one --pass-cmd process for many programs");
     to->add_option("--plugin", arguments_.plugin, "Run this shared library as the pass 'external'")->type_name("LIB");
     to->add_flag("--may-round", arguments_.may_round, "The pass 'external' may change rounding");
@@ -163,9 +180,8 @@ class CommandLine {
     to->add_option("--fp8-scale", arguments_.fp8_scale, "Run every matmul in FP8, with values scaled by 2^N")
         ->check(CLI::Range(-16, 15).description(""))
         ->type_name("N");
-    to->add_option("--fuse-at", arguments_.fuse_at, "The one place that fuse-output may try (default: either)")
-        ->check(CLI::IsMember({"consumer", "producer"}).description(""))
-        ->type_name("consumer|producer");
+    choice_option(to, "--fuse-at", arguments_.fuse_at, {"consumer", "producer"},
+                  "The one place that fuse-output may try (default: either)");
     to->add_option("--input", arguments_.inputs,
                    to->get_name() == "run"
                        ? "Feed an input or parameter; the others are drawn"
@@ -191,7 +207,9 @@ class CommandLine {
     verify->add_option("--time", arguments_.time, "Stop after this long (default: 30s, unless --cases is given)")
         ->type_name("TIME");
     jobs_option(verify, "Worker processes (default: one for each core)");
-    verify->add_option("--family", arguments_.families, "Generate only these families")
+    verify
+        ->add_option("--family", arguments_.families,
+                     fmt::format("Generate only these families: {}", fmt::join(family_names(), ", ")))
         ->delimiter(',')
         ->type_name("NAME");
     verify->add_option("--shard", arguments_.shard, "Run only the cases whose index is I modulo N")->type_name("I/N");
@@ -299,10 +317,8 @@ class CommandLine {
     run->add_option("--output", arguments_.outputs, "Save an output")
         ->allow_extra_args(false)
         ->type_name("NAME=FILE.npy");
-    run->add_option("--engine", arguments_.engine,
-                    "The simulator (default), or the slow interpreter, which also reports junk")
-        ->check(CLI::IsMember({"sim", "interp"}).description(""))
-        ->type_name("sim|interp");
+    choice_option(run, "--engine", arguments_.engine, {"sim", "interp"},
+                  "The simulator (default), or the slow interpreter, which also reports junk");
     jobs_option(run, "Threads of the simulator (default: one for each core)");
     seed_option(run, "Of the drawn values (default: 0)");
     run->add_flag("--check", arguments_.check,

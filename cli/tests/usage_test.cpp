@@ -69,6 +69,14 @@ TEST_F(Usage, AMistypedCommandOrOptionGetsASuggestion) {
   EXPECT_THAT(expect_exit(2, "corpus lst").err, HasSubstr("did you mean 'list'?\nSee 'tileproof corpus --help'"));
   EXPECT_THAT(expect_exit(2, "verify --sead 1").err, HasSubstr("did you mean '--seed'"));
   EXPECT_THAT(expect_exit(2, "corpus run --corpsu=x").err, HasSubstr("did you mean '--corpus'"));
+  EXPECT_THAT(expect_exit(2, "check k_tail.tile --pass-format jsn").err, HasSubstr("did you mean 'json'"));
+  EXPECT_THAT(expect_exit(2, "run k_tail.tile --engine fast").err, HasSubstr("the choices are sim, interp"));
+  EXPECT_THAT(expect_exit(2, "check extend_fill.rule").err, HasSubstr("'prove' takes a rule"));
+}
+
+TEST_F(Usage, HelpIsAlsoACommand) {
+  EXPECT_EQ(expect_exit(0, "help").out, expect_exit(0, "--help").out);
+  EXPECT_EQ(expect_exit(0, "help corpus add").out, expect_exit(0, "corpus add --help").out);
 }
 
 TEST_F(Usage, CompletionOffersCommandsOptionsAndChoices) {
@@ -78,6 +86,8 @@ TEST_F(Usage, CompletionOffersCommandsOptionsAndChoices) {
   EXPECT_THAT(offered("verify --seed 1", "--j"), ElementsAre("--json", "--jobs"));
   EXPECT_THAT(offered("run small.graph --engine"), ElementsAre("sim", "interp"));
   EXPECT_THAT(offered("prove --pass"), Contains("merge-fills"));
+  EXPECT_THAT(offered("check --without", "place,merge"), ElementsAre("place,merge-fills"));
+  EXPECT_THAT(offered("verify --family", "z"), ElementsAre("zero-ranges"));
   EXPECT_THAT(offered("check", "sm"), IsEmpty());
 }
 

@@ -108,9 +108,7 @@ const Pass& find_pass(std::string_view name, const Pipeline& passes) {
   if (const auto found = std::ranges::find(passes, name, &Pass::name); found != passes.end()) return *found;
   std::vector<std::string_view> names;
   for (const Pass& pass : passes) names.push_back(pass.name);
-  const std::string hint = suggestion(name, names);
-  throw InputError(fmt::format("there is no pass '{}'{}", name,
-                               hint.empty() ? fmt::format("; the passes are {}", fmt::join(names, ", ")) : hint));
+  throw InputError(fmt::format("there is no pass '{}'{}", name, suggestion_or_list(name, names, "passes")));
 }
 
 Pipeline choose_pipeline(const CompileOptions& options, bool for_graph, const Pipeline& known) {

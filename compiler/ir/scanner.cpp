@@ -70,6 +70,12 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
 }
 
+std::string suggestion_or_list(std::string_view word, std::span<const std::string_view> known,
+                               std::string_view plural) {
+  const std::string hint = suggestion(word, known);
+  return hint.empty() ? fmt::format("; the {} are {}", plural, fmt::join(known, ", ")) : hint;
+}
+
 Scanner::Scanner(std::string_view text, std::string_view file) : file_(file), rest_(text) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF")) fail({}, "the file is UTF-16; save it as UTF-8");
@@ -107,9 +113,7 @@ std::size_t Scanner::one_of(std::span<const std::string_view> words, std::string
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (is_same_word(word, words[index])) return index;
   }
-  std::string hint = suggestion(word, words);
-  if (hint.empty()) hint = fmt::format("; the choices are {}", fmt::join(words, ", "));
-  fail(where, fmt::format("'{}' is not {}{}", excerpt(word), what, hint));
+  fail(where, fmt::format("'{}' is not {}{}", excerpt(word), what, suggestion_or_list(word, words, "choices")));
 }
 
 std::string_view Scanner::token(std::string_view what) {

@@ -95,4 +95,7 @@ class Scanner {
 /// "; did you mean 'x'?" if one of `known` is a slip of the keyboard away from `word`, else nothing.
 std::string suggestion(std::string_view word, std::span<const std::string_view> known);
 
+/// That, or else "; the `plural` are a, b, c".
+std::string suggestion_or_list(std::string_view word, std::span<const std::string_view> known, std::string_view plural);
+
 }  // namespace tileproof

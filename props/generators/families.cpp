@@ -6,6 +6,7 @@
 #include <array>
 
 #include "compiler/driver/pipeline.h"
+#include "compiler/ir/scanner.h"
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
 #include "props/generators/graphs.h"
@@ -77,29 +78,33 @@ Machine draw_machine() {
 
 /// Swarm testing: each case leaves out some passes, and some cases change their order or run them after placement.
 std::vector<std::string> draw_passes(bool for_graph) {
-  Pipeline pipeline = choose_pipeline({}, for_graph);
-  std::erase_if(pipeline, [](const Pass& pass) {
+  static const std::array kUsual{choose_pipeline({}, false), choose_pipeline({}, true)};
+  const auto is_left_out = [](const Pass& pass) {
     // `plan-jointly` leaves `plan` nothing to do.
     if (pass.stage == Stage::Plan) return pass.level > 0 && draw::percent(70);
     // `keep-clears` takes away the very fills that later passes and the simulator work on.
     return pass.level > 0 && draw::percent(pass.name == "keep-clears" ? 50 : 15);
-  });
-  const auto first_tile_pass =
-      std::ranges::find_if(pipeline, [](const Pass& pass) { return !takes_graph(pass.stage); });
-  Pipeline tile_passes(first_tile_pass, pipeline.end());
-  pipeline.erase(first_tile_pass, pipeline.end());
-  if (draw::percent(25)) draw::shuffle(tile_passes);
+  };
   std::vector<std::string> names;
-  for (const Pipeline* passes : {&pipeline, &tile_passes}) {
-    for (const Pass& pass : *passes) names.push_back(pass.name);
+  std::vector<std::string_view> tile_passes;
+  for (const Pass& pass : kUsual.at(for_graph ? 1 : 0)) {
+    if (is_left_out(pass)) continue;
+    if (takes_graph(pass.stage)) {
+      names.push_back(pass.name);
+    } else {
+      tile_passes.emplace_back(pass.name);
+    }
   }
+  if (draw::percent(25)) draw::shuffle(tile_passes);
+  names.insert(names.end(), tile_passes.begin(), tile_passes.end());
   return names;
 }
 
 const Family& find_family(std::string_view name) {
   const auto* found = std::ranges::find(kFamilies, name, &Family::name);
   if (found != kFamilies.end()) return *found;
-  throw InputError(fmt::format("there is no family '{}'; the families are {}", name, fmt::join(family_names(), ", ")));
+  throw InputError(
+      fmt::format("there is no family '{}'{}", name, suggestion_or_list(name, family_names(), "families")));
 }
 
 }  // namespace

@@ -113,6 +113,8 @@ std::optional<Finding> Trials::compare_simulator(const TileProgram& program, con
     for (std::size_t index = 0; index < program.buffers.size(); ++index) {
       const std::vector<std::uint8_t>& interpreted = trial.final_bytes[index];
       const auto simulated = engine ? std::span(run.final_bytes[index]) : simulator.bytes(buffer_id(index));
+      if (std::equal(interpreted.begin(), interpreted.end(), simulated.data(), simulated.data() + simulated.size()))
+        continue;
       const auto [ours, theirs] = std::ranges::mismatch(interpreted, simulated);
       if (ours != interpreted.end()) {
         return explain_disagreement(program, trial.data, {buffer_id(index), ours - interpreted.begin()}, *ours,

@@ -110,9 +110,10 @@ Exit corpus_list_command(const Arguments& arguments) {
     results.emplace_back(entry_json(entry));
     const CaseFile& file = entry.file;
     if (arguments.json) continue;
-    print(fmt::format("{:<48} {:<6}{:>3} steps  {}\n", entry.path.string(),
-                      !file.known.empty() ? "known" : (file.expect_pass ? "pass" : "fail"),
-                      count_steps(file.content.program), file.known.empty() ? file.note : file.known));
+    const std::size_t steps = count_steps(file.content.program);
+    print(fmt::format("{:<48} {:<6}{:>3} {:<7}{}\n", entry.path.string(),
+                      !file.known.empty() ? "known" : (file.expect_pass ? "pass" : "fail"), steps,
+                      steps == 1 ? "step" : "steps", file.known.empty() ? file.note : file.known));
   }
   if (arguments.json) print_json({{"cases", results.size()}, {"results", results}});
   return Exit::Holds;

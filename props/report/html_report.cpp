@@ -194,7 +194,7 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   const auto fact = [&](const std::string& value, std::string_view label) {
     out += fmt::format("<div><b>{}</b>{}</div>", value, label);
   };
-  fact(grouped(faults.size() - known), "new findings");
+  fact(grouped(faults.size() - known), faults.size() - known == 1 ? "new finding" : "new findings");
   fact(grouped(known), "known findings");
   fact(grouped(tally.cases), "cases tested");
   fact(grouped(tally.validated), "also validated");

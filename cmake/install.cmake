@@ -8,7 +8,7 @@ list(REMOVE_ITEM libraries tileproof_onnx)
 install(TARGETS ${libraries} EXPORT tileproof ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tileproof)
 
 install(DIRECTORY include/tileproof TYPE INCLUDE)
-# These are a released interface: a change to one raises kPluginVersion.
+# These are a released interface: they may gain functions, and lose none. A change to a type raises kPluginVersion.
 foreach(header ir/errors.h ir/machine.h ir/tensor.h ir/tile_program.h kernels/family.h kernels/steps.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES compiler/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tileproof/compiler/${folder})

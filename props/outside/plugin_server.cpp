@@ -7,6 +7,7 @@
 
 #include <array>
 #include <filesystem>
+#include <tuple>
 
 #include "compiler/io/files.h"
 #include "compiler/ir/text.h"
@@ -15,6 +16,10 @@
 
 namespace tileproof {
 namespace {
+
+/// Inline in the headers, but a plugin that is already built may call them here. Their addresses keep a copy of each.
+[[gnu::used]] constexpr std::tuple kExported{&allocated_bytes, &element_count, &is_placed,
+                                             &physical_bytes,  &resolve,       &whole_span};
 
 constexpr std::string_view kAllowsFiniteScratch = "# allow finite_scratch\n";
 constexpr std::string_view kAllowsFiniteValues = "# allow finite_values\n";

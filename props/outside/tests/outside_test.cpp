@@ -156,5 +156,18 @@ TEST_F(Outside, APluginBuildsAgainstWhatIsInstalled) {
   EXPECT_THAT(check(2, "--plugin old.so"), HasSubstr("built for plugin version 0"));
 }
 
+TEST_F(Outside, ABuiltPluginFindsEveryFunctionThatWasEverDeclaredForIt) {
+  const std::string exported = expect_exit(0, "nm -DC --defined-only tileproof | grep -oE ' tileproof::[a-z_]+[[(]'");
+  std::istringstream names(
+      "accesses add_buffer advance all_of_type allocated_bytes assumption_names call_refusal count_steps dense_storage "
+      "element_count family_of find_defect for_each_access for_each_executed for_each_mention is_placed kernel_syntax "
+      "local_cycles machine_defect order_defect order_granules physical_bytes remove_unused_buffers resolve step_word "
+      "storage_defect tile_of type_defect whole_port whole_span");
+  for (std::string name; names >> name;)
+    EXPECT_TRUE(exported.find("::" + name + '(') < exported.size() ||
+                exported.find("::" + name + '[') < exported.size())
+        << name;
+}
+
 }  // namespace
 }  // namespace tileproof

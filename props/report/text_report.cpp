@@ -46,7 +46,7 @@ std::string tally_text(const Tally& tally) {
     if (count > 0) out += fmt::format("  {} {}\n", count_of(count, "case"), why);
   };
   apart(tally.did_not_fit, "did not fit the machine, so checking stopped at placement");
-  apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, and count as neither pass nor fault");
+  apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, which is neither pass nor fault");
   apart(tally.validated, "were also validated, for every input and all junk");
   apart(tally.unknown, "could be neither validated nor refuted");
   return out.ends_with("\n\n") ? out : out + '\n';

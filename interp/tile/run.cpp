@@ -150,7 +150,7 @@ void Run::compute(const Opaque& call, const Formula& formula, std::int64_t trip)
   }
 }
 
-/// The mixing function of docs/machine.md.
+/// The hash that both engines run for any opaque kernel. Its bytes are finite in every type, at any alignment.
 void Run::mix(const Opaque& call, std::int64_t trip) {
   std::uint64_t state = 0;
   const auto absorb = [&](std::uint64_t number) {

@@ -8,6 +8,9 @@
 //
 // A sum is -0 only if both its operands are, and a GEMM never writes -0. FP8 has one zero and one NaN, so a round trip
 // through a wider type keeps its bits. A cast to FP8 rounds and saturates, so nothing looks through one.
+//
+// dot_products.h and rows.h have those of GEMMs and rows. Kernels share labels too: bias_gelu(x, b) = mix_gelu(x + b),
+// and layernorm(x, s, b) = normalize(x) * s + b. A value that is split into halves and joined again keeps its label.
 #include "smt/validate/labels/terms.h"
 
 #include <array>

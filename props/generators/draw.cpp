@@ -1,39 +1,41 @@
 #include "props/generators/draw.h"
 
 #include <rapidcheck/Gen.h>
-#include <rapidcheck/gen/Exec.h>
-#include <rapidcheck/gen/Numeric.h>
-#include <rapidcheck/gen/Transform.h>
+#include <rapidcheck/Random.h>
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "props/generators/shrinkable.h"
 
 namespace tileproof {
+namespace {
+
+/// `gen::exec` would record every pick, to shrink it. That takes most of a generator's time, and our shrinks are edits.
+thread_local rc::Random* picks = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+void drawing_from(rc::Random random, const std::function<void()>& work) {
+  struct Guard {
+    rc::Random* outer;
+    ~Guard() { picks = outer; }
+  } guard{std::exchange(picks, &random)};
+  work();
+}
+
+}  // namespace
 
 rc::Gen<Generated> generator_of(std::function<Generated()> build) {
   return [build = std::move(build)](const rc::Random& random, int /*size*/) {
     return shrinkable([=] {
-      // The case leaves by reference, since `exec` would copy it.
       Generated built;
-      rc::gen::exec([&] {
-        built = build();
-        return true;
-      })(random, rc::kNominalSize)
-          .value();
+      drawing_from(random, [&] { built = build(); });
       return built;
     });
   };
 }
 
-void draw::from_seed(std::uint64_t seed, const std::function<void()>& work) {
-  rc::gen::exec([&] {
-    work();
-    return true;
-  })(rc::Random(seed), rc::kNominalSize)
-      .value();
-}
+void draw::from_seed(std::uint64_t seed, const std::function<void()>& work) { drawing_from(rc::Random(seed), work); }
 
 std::int64_t draw::count(std::int64_t least, std::int64_t most) {
   const std::int64_t pick = between(0, 99);
@@ -43,9 +45,10 @@ std::int64_t draw::count(std::int64_t least, std::int64_t most) {
   return std::clamp(power + (pick < 94 ? one_of({-1, 0, 1, 1, 1, 2, 3}) : between(0, power)), least, most);
 }
 
-// `inRange` scales with the size, and spans its whole range only at the nominal one.
 std::int64_t draw::between(std::int64_t least, std::int64_t most) {
-  return least == most ? least : *rc::gen::inRange<std::int64_t>(least, most + 1);
+  if (picks == nullptr || most < least) throw InternalError("a draw is outside any generator, or from nothing");
+  if (least == most) return least;
+  return least + static_cast<std::int64_t>(picks->next() % static_cast<std::uint64_t>(most - least + 1));
 }
 
 }  // namespace tileproof

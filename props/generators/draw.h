@@ -1,5 +1,5 @@
-// Random choices for the generators. Each is a pick from a RapidCheck generator, so it may be made only inside
-// `generator_of`.
+// Random choices for the generators. Each takes from the `rc::Random` that RapidCheck gave the generator, so it may be
+// made only inside `generator_of` or `from_seed`.
 //
 // The order of the draws makes the case. Compilers differ in the order in which they evaluate the arguments of a call
 // or the operands of arithmetic, so at most one of those may draw. A braced list is safe.

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include "smt/solver.h"
@@ -15,7 +17,8 @@ constexpr std::size_t kMaxCacheWeight = 1 << 19;
 constexpr std::size_t kMaxPending = 1 << 14;
 
 /// A query costs far more than a question about a few numbers, so such questions go together.
-constexpr std::size_t kBatchSize = 64;
+constexpr std::size_t kBatchWeight = 256;
+constexpr std::size_t kMostBatchedWeight = 10;
 
 /// SMT-LIB has no `or` of one formula.
 z3::expr any_of(const z3::expr_vector& formulas) { return formulas.size() == 1 ? formulas[0] : z3::mk_or(formulas); }
@@ -23,7 +26,7 @@ z3::expr any_of(const z3::expr_vector& formulas) { return formulas.size() == 1 ?
 /// Builds the formula that a counterexample to a question satisfies.
 class Encoder {
  public:
-  explicit Encoder(z3::context& context) : context_(context) {}
+  explicit Encoder(z3::context& context) : context_(context), integers_(context.int_sort()) {}
 
   z3::expr operator()(const SpanFits& span) {
     const z3::expr offset = number(span.offset);
@@ -109,7 +112,7 @@ class Encoder {
   }
 
  private:
-  z3::expr number(std::int64_t value) { return context_.int_val(value); }
+  z3::expr number(std::int64_t value) { return {context_, Z3_mk_int64(context_, value, integers_)}; }
   z3::expr divides(Bytes word, const z3::expr& value) { return z3::mod(value, number(word)) == 0; }
   z3::expr byte() { return context_.int_const("byte"); }
   z3::expr within(const z3::expr& value, std::int64_t begin, std::int64_t end) {
@@ -146,6 +149,7 @@ class Encoder {
   }
 
   z3::context& context_;
+  z3::sort integers_;
   std::map<Bytes, z3::expr> columns_;
 };
 
@@ -196,6 +200,7 @@ void SolverCheck::expect(const char* name, Question question, bool holds) {
 }
 
 void SolverCheck::settle() {
+  using Entry = decltype(pending_)::value_type;
   if (pending_.empty()) return;
   const std::map<Question, Expectation> questions = std::exchange(pending_, {});
   if (answers_weight_ > kMaxCacheWeight) {
@@ -206,24 +211,40 @@ void SolverCheck::settle() {
   if (!solver_) solver_ = std::make_unique<Solver>();
   Proof proof(*solver_, {budget_.time_left(), options_.smt2_dir});
 
-  for (auto first = questions.begin(); first != questions.end();) {
-    const char* name = first->second.name;
-    const bool holds = first->second.holds;
-    const auto joins_batch = [&](const auto& entry) {
-      return entry.second.holds && !is_about_bytes(entry.first) && std::string_view(entry.second.name) == name;
-    };
+  std::vector<const Entry*> batch;
+  const auto ask = [&](std::span<const Entry* const> entries) {
     z3::expr_vector counterexamples(proof.context());
-    auto last = first;
-    do {
-      counterexamples.push_back(counterexample(proof.context(), last->first));
-      ++last;
-    } while (last != questions.end() && counterexamples.size() < kBatchSize && joins_batch(*first) &&
-             joins_batch(*last));
-    require_agreement(name, holds, has_no_counterexample(proof, name, any_of(counterexamples)));
-    for (; first != last; ++first) {
-      answers_weight_ += weight(first->first);
-      answers_.emplace(first->first, holds);
+    for (const Entry* entry : entries) counterexamples.push_back(counterexample(proof.context(), entry->first));
+    return has_no_counterexample(proof, entries[0]->second.name, any_of(counterexamples));
+  };
+  const auto ask_alone = [&](const Entry* entry) {
+    require_agreement(entry->second.name, entry->second.holds, ask({&entry, 1}));
+  };
+  const auto ask_batch = [&] {
+    if (batch.empty() || ask(batch)) return batch.clear();
+    std::ranges::for_each(batch, ask_alone);
+    throw InternalError("Z3 refutes a set of obligations, and none of them alone");
+  };
+  std::size_t batch_weight = 0;
+  for (const Entry& entry : questions) {
+    if (!entry.second.holds || weight(entry.first) > kMostBatchedWeight) {
+      ask_alone(&entry);
+      continue;
     }
+    // A query that is written to a file is named for its kind of obligation.
+    const bool is_other_kind =
+        !batch.empty() && !options_.smt2_dir.empty() && std::string_view(batch[0]->second.name) != entry.second.name;
+    if (batch_weight >= kBatchWeight || is_other_kind) {
+      ask_batch();
+      batch_weight = 0;
+    }
+    batch.push_back(&entry);
+    batch_weight += is_about_bytes(entry.first) ? 4 * weight(entry.first) : weight(entry.first);
+  }
+  ask_batch();
+  for (const auto& [question, expectation] : questions) {
+    answers_weight_ += weight(question);
+    answers_.emplace(question, expectation.holds);
   }
 }
 

@@ -92,6 +92,7 @@ class PlannedCase {
                         longest(),
                         kRarerInWalks * plan_.validate_every,
                         [this](std::uint64_t attempt) { return draw(attempt); },
+                        plan_.machine.has_value(),
                         !plan_.aimed_at.empty() && !subject_->conditions.empty() && random_at(stream_, 6) % 2 == 0};
     const auto on_rewrite = [&](const Case& content, const Rewrite& rewrite) {
       note_rewrite(evidence, rewrite, index_);
@@ -126,7 +127,7 @@ class PlannedCase {
 
   int longest() const {
     const bool is_aimed = !plan_.aimed_at.empty() || !plan_.joining.passes.empty();
-    return (is_aimed ? 640 : 48) / (plan_.has_slow_pass ? 8 : 1);
+    return (is_aimed ? 1280 : 48) / (plan_.has_slow_pass ? 8 : 1);
   }
 
   /// The first cases are the given programs as they are. Of the later ones, half begin at one.
@@ -161,6 +162,12 @@ class PlannedCase {
     // These graphs are large, and the later passes get little from them that the other families lack.
     if (wants_export && subject_ == nullptr && random_at(stream_, 5) % 6 != 0)
       std::erase_if(generated.content.passes, [](const std::string& name) { return !restructures(find_pass(name)); });
+    // The built-in passes take away much of what a new pass is written for.
+    if (!plan_.joining.passes.empty() && !instance && (attempt > 0 || random_at(stream_, 7) % 2 == 0))
+      std::erase_if(generated.content.passes, [](const std::string& name) {
+        const Pass& pass = find_pass(name);
+        return pass.stage == Stage::Tile && pass.level > 0 && !pass.settles_memory;
+      });
     // An outside pass need not know formula kernels, unless the machine that it is tested on declares some.
     if (!plan_.joining.passes.empty() && machine_of(generated.content.program).kernels.empty())
       std::erase(generated.content.passes, widen_sums_pass().name);

@@ -47,6 +47,12 @@ Hash hash_of(const Shape& shape) {
   return hash;
 }
 
+/// In which fields two operands of a step differ.
+Hash likeness(const Storage& a, const Storage& b) {
+  return mixed(10, a.element == b.element, a.logical == b.logical, a.physical == b.physical, a.order.kind, b.order.kind,
+               a.order.block_rows == b.order.block_rows, a.order.block_columns == b.order.block_columns);
+}
+
 class TileItems {
  public:
   TileItems(const TileProgram& program, bool in_detail) : program_(program), in_detail_(in_detail) {
@@ -93,7 +99,7 @@ class TileItems {
     for (const Hash trait :
          {mixed(2, bucket(span.rows), span.pitch == span.width), mixed(3, bucket(span.width / 8)),
           mixed(4, alignment, span.offset == 0),
-          mixed(5, storage.element.format, storage.element.scale == 0, storage.order.kind, storage.order.block_rows,
+          mixed(5, storage.element.format, storage.element.scale / 8, storage.order.kind, storage.order.block_rows,
                 storage.logical == storage.physical),
           mixed(6, buffer.view.has_value(), added.where.step != 0, is_placed(program_), trips_.size()),
           mixed(7, roles_[index_of(resolve(program_, span.buffer).root)]), mixed(8, bucket(buffer.tile / 4))})
@@ -116,7 +122,13 @@ class TileItems {
     const auto* exchange = std::get_if<Exchange>(&step);
     if (exchange == nullptr) {
       if (in_detail_ && !std::holds_alternative<Repeat>(step)) item.traits.push_back(attributes);
-      return for_each_access(program_, step, [&](const Span& span, bool is_write) { use(item, span, is_write); });
+      const Storage* first = nullptr;
+      return for_each_access(program_, step, [&](const Span& span, bool is_write) {
+        use(item, span, is_write);
+        const Storage& storage = program_[span.buffer].storage;
+        if (in_detail_ && first != nullptr) item.traits.push_back(likeness(*first, storage));
+        if (first == nullptr) first = &storage;
+      });
     }
     std::set<Tile> tiles;
     const std::size_t bracket = items_.size() - 1;

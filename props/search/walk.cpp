@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "interp/exact/reals.h"
 #include "props/cases/random.h"
 
 namespace tileproof {
@@ -16,12 +17,16 @@ constexpr std::uint64_t kMostDraws = 4;
 /// A larger program is mostly cut down before it is edited.
 constexpr std::size_t kFewSteps = 10;
 constexpr std::size_t kMostKept = 256;
+constexpr std::size_t kMostBlocked = 4;
 
 /// Nearly every early try reaches new code, so only a later one is a lead.
 constexpr int kFewTries = 16;
 
-/// So many more tries, where no drawn program made the pass fire and an edit has.
-constexpr int kStayAtFirst = 48;
+/// So many more tries each time that a walk is about to end, and a new draw does not make the pass fire. The rarer such
+/// programs are, the longer a walk stays with those that it has.
+constexpr int kStay = 32;
+
+constexpr std::uint64_t kDrift = 20;
 
 /// Each answer to a condition, with the one before it, is a feature.
 class Answers : public Conditions {
@@ -52,6 +57,12 @@ Focus in_source(const Focus& focus, const Graph& planned, const Graph& source) {
     if (same != source.ops.end()) found.push_back(same - source.ops.begin());
   }
   return found;
+}
+
+/// About how long it takes to edit and judge, in steps of a program that moves few bytes.
+std::size_t effort_of(const Program& program) {
+  const interp::RealWork work = std::visit([](const auto& form) { return interp::real_work(form); }, program);
+  return count_steps(program) + static_cast<std::size_t>(std::min(1e6, (work.products + 16 * work.numbers) / 8000));
 }
 
 }  // namespace
@@ -136,6 +147,12 @@ std::optional<Walk::Point> Walk::drawn_point() {
 }
 
 void Walk::keep(Point point) {
+  point.effort = effort_of(point.content.program);
+  if (point.is_blocked) {
+    if (blocked_.size() == kMostBlocked) blocked_.erase(blocked_.begin());
+    blocked_.push_back(point);
+    if (!point.is_new) return;
+  }
   std::vector<Point>& points = point.is_changed ? changed_ : unchanged_;
   if (points.size() == kMostKept) points.erase(points.begin() + static_cast<std::ptrdiff_t>(random(kMostKept)));
   points.push_back(std::move(point));
@@ -167,26 +184,46 @@ Generated Walk::start() {
   return last_drawn_;
 }
 
-std::optional<Walk::Point> Walk::next_point() {
-  const bool is_hunting = changed_.empty();
-  if (random(100) < (is_hunting ? 8 : 2) || (is_hunting && unchanged_.empty())) return drawn_point();
-  const std::vector<Point>& points = is_hunting || (!unchanged_.empty() && random(100) < 12) ? unchanged_ : changed_;
+const Walk::Point& Walk::pick_from(const std::vector<Point>& points) {
   // Mostly one of the latest, so that edits pile up.
   const auto pick = [&] {
     return &points[points.size() - 1 - random(std::min<std::size_t>(points.size(), random(2) == 0 ? 3 : kMostKept))];
   };
   // A small program is quicker to try and easier to aim at, and a rare feature has more left to show.
-  const auto cost = [&](const Point* point) {
-    return count_steps(point->content.program) * (seen_[point->rarest] + 4);
-  };
-  const Point& from = *std::ranges::min({pick(), pick(), pick()}, {}, cost);
-  Growth growth{random(), random_at(plan_.seed, randoms_ >> 9), 1, from.stays_placed, !from.is_changed};
-  while (growth.edits < 6 && random(100) < (from.is_changed ? 35 : 60)) ++growth.edits;
+  const auto cost = [&](const Point* point) { return point->effort * (seen_[point->rarest] + 4); };
+  return *std::ranges::min({pick(), pick(), pick()}, {}, cost);
+}
+
+Growth Walk::next_growth(Aim aim, const Point& from) {
+  Growth growth{random(), random_at(plan_.seed, randoms_ >> 9), 1, from.stays_placed, aim};
+  while (growth.edits < 6 && random(100) < (aim == Aim::Hunt ? 60 : (aim == Aim::Vary ? 35 : 20))) ++growth.edits;
+  if (aim != Aim::Hunt || recipes_.empty() || random(100) < 30) return growth;
+  growth = recipes_[random(recipes_.size())];
+  growth.place = random();
+  growth.stays_placed = from.stays_placed;
+  // Some of its edits may have done nothing to make the pass fire.
+  if (growth.edits > 1 && random(4) == 0) --growth.edits;
+  return growth;
+}
+
+std::optional<Walk::Point> Walk::next_point() {
+  const bool is_hunting = changed_.empty();
+  if (random(100) < (is_hunting ? 8 : 2) || (is_hunting && unchanged_.empty())) return drawn_point();
+  const std::uint64_t pick = random(100);
+  Aim aim = is_hunting || (pick < 16 && !unchanged_.empty()) ? Aim::Hunt : Aim::Vary;
+  if (pick >= 86 && !blocked_.empty()) aim = Aim::Disguise;
+  const Point& from = pick_from(aim == Aim::Vary ? changed_ : (aim == Aim::Hunt ? unchanged_ : blocked_));
+  const Growth growth = next_growth(aim, from);
   const std::size_t steps = count_steps(from.content.program);
-  const bool cuts = random(100) < (steps > 3 * kFewSteps ? 90 : (steps > kFewSteps ? 35 : (steps > 3 ? 5 : 0)));
+  const bool cuts = aim != Aim::Disguise &&
+                    random(100) < (steps > 3 * kFewSteps ? 90 : (steps > kFewSteps ? 35 : (steps > 3 ? 5 : 0)));
+  const Focus focus = aim == Aim::Hunt && random(2) == 0 ? Focus{} : from.focus;
+  Focus edited;
   std::optional<Program> program =
-      cuts ? piece_of(from.content.program, from.focus, growth) : grown(from.content.program, from.focus, growth);
+      cuts ? piece_of(from.content.program, focus, growth) : grown(from.content.program, focus, growth, &edited);
   if (!program || *program == from.content.program) return std::nullopt;
+  if (plan_.keeps_machine && machine_of(*program) != machine_of(from.content.program)) return std::nullopt;
+  const bool may_block = aim == Aim::Vary ? count_steps(*program) > steps : aim == Aim::Disguise && random(4) == 0;
   const bool is_smaller = cuts && count_steps(*program) < steps;
   const bool stays_placed = from.stays_placed;
   std::optional<Point> point = visit({.program = std::move(*program),
@@ -195,20 +232,29 @@ std::optional<Walk::Point> Walk::next_point() {
                                       .seed = random() >> 32});
   if (!point) return point;
   point->stays_placed = stays_placed;
+  if (!point->is_changed) {
+    point->focus = std::move(edited);
+    point->is_blocked = may_block;
+  } else if (aim == Aim::Hunt && !cuts) {
+    recipes_.push_back(growth);
+  }
   // Until the pass fires there may be nothing to steer by, and any way is as good as another.
-  point->is_new = point->is_new || (is_smaller && point->is_changed) || (is_hunting && (cuts || random(2) == 0));
+  const bool is_any_way = is_hunting && (cuts || random(2) == 0);
+  // Some that show nothing new are kept too, or unusual details would never come together in one program.
+  point->is_new = point->is_new || (is_smaller && point->is_changed) || is_any_way || random(100) < kDrift;
   return point;
 }
 
 std::optional<Outcome> Walk::find_fault() {
   for (int count = 0, length = plan_.length; count < length; ++count) {
     const std::uint64_t attempts = attempts_;
-    std::optional<Point> point = next_point();
+    const bool may_stay = count + 1 == length && length < plan_.longest && !changed_.empty();
+    std::optional<Point> point = may_stay ? drawn_point() : next_point();
+    if (may_stay && !(point && point->is_changed)) length = std::min(plan_.longest, length + kStay);
     if (!point) continue;
     // What took long to reach is worth staying at.
-    const bool is_first = point->is_changed && changed_.empty();
-    if (is_first || (changed_.empty() && point->is_lead && count >= kFewTries))
-      length = std::max(length, std::min(plan_.longest, count + (is_first ? kStayAtFirst : count)));
+    if (changed_.empty() && (point->is_changed || (point->is_lead && count >= kFewTries)))
+      length = std::max(length, std::min(plan_.longest, count + std::max(count, kStay)));
     if (point->is_changed) {
       Case& content = point->content;
       content.validate = plan_.validate_every > 0 && random(plan_.validate_every) == 0;
@@ -221,7 +267,7 @@ std::optional<Outcome> Walk::find_fault() {
       if (events_.on_judged) events_.on_judged(outcome);
       if (outcome.result == Result::Fail || outcome.result == Result::InternalFault) return outcome;
     }
-    if (!point->is_faulty && (point->is_new || (attempts != attempts_ && changed_.empty()))) keep(std::move(*point));
+    if (!point->is_faulty && (point->is_new || point->is_blocked || attempts != attempts_)) keep(std::move(*point));
   }
   return std::nullopt;
 }

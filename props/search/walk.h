@@ -21,6 +21,7 @@ struct WalkPlan {
   int longest = 0;                   ///< How many it may try if it does.
   std::uint64_t validate_every = 0;  ///< One in so many of those that are judged is also validated. 0 for none.
   std::function<Generated(std::uint64_t attempt)> draw{};  ///< A case whose pipeline has the pass.
+  bool keeps_machine = false;
   bool starts_deep = false;  ///< Whether it begins at the one of many draws that meets most of the pass's conditions.
 };
 
@@ -50,16 +51,20 @@ class Walk {
     Case content{};
     Focus focus{};
     std::uint64_t rarest = 0;  ///< The one of its features that the walk had seen least.
+    std::size_t effort = 0;    ///< Known once it is kept.
     std::size_t depth = 0;     ///< How many of the pass's conditions held.
     bool is_changed = false;
     bool is_new = false;
-    bool is_lead = false;    ///< It is the first to reach some of the pass's own code.
-    bool is_faulty = false;  ///< A pass has thrown, or made something malformed.
+    bool is_lead = false;     ///< It is the first to reach some of the pass's own code.
+    bool is_blocked = false;  ///< The pass changed its parent, and a step that was added keeps it from changing this.
+    bool is_faulty = false;   ///< A pass has thrown, or made something malformed.
     bool stays_placed = false;
   };
 
   std::optional<Point> visit(Case content);
   std::optional<Point> drawn_point();
+  const Point& pick_from(const std::vector<Point>& points);
+  Growth next_growth(Aim aim, const Point& from);
   std::optional<Point> next_point();
   Generated deepest_start();
   void keep(Point point);
@@ -72,6 +77,8 @@ class Walk {
   std::unordered_map<std::uint64_t, std::uint64_t> seen_;  ///< How often each feature was.
   std::vector<Point> changed_;  ///< The programs that showed something new, by whether the pass changed them.
   std::vector<Point> unchanged_;
+  std::vector<Point> blocked_;   ///< The latest few.
+  std::vector<Growth> recipes_;  ///< The edits that have made the pass fire where it did not.
   Generated last_drawn_;
   std::uint64_t attempts_ = 0;
   std::uint64_t randoms_ = 0;

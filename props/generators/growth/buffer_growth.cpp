@@ -122,26 +122,16 @@ void change_extent(TileEditor& editor) {
   }
 }
 
-/// Of one buffer, or alike of all that the site mentions, or of all that are stored as it is.
+/// Of one buffer, or alike of all that the site mentions.
 void change_storage(TileEditor& editor) {
   TileProgram& program = editor.program;
   std::set<BufferId> chosen{some_mention(editor)};
   const Storage old = program[*chosen.begin()].storage;
   const Storage storage = varied(old);
-  const std::int64_t pick = draw::between(0, 99);
-  if (pick < 35) for_each_mention(editor.step(), [&](const BufferId& id) { chosen.insert(id); });
-  for (std::size_t index = 0; pick >= 80 && index < program.buffers.size(); ++index) {
-    if (program.buffers[index].storage == old) chosen.insert(buffer_id(index));
-  }
+  if (draw::percent(35)) for_each_mention(editor.step(), [&](const BufferId& id) { chosen.insert(id); });
   for (const BufferId id : chosen) {
     program[id].storage = storage;
     program[id].address.reset();
-  }
-  for (Step& step : program.steps) {
-    auto* fill = std::get_if<Fill>(&step);
-    if (fill != nullptr && !fill->value.is_zero() && chosen.contains(fill->span.buffer) &&
-        storage.element.format != old.element.format)
-      fill->value = draw_pattern(storage.element);
   }
 }
 
@@ -165,11 +155,18 @@ void change_addresses(TileEditor& editor) {
   drop_ports_of(program, program.inputs, root);
 }
 
+void change_machine(TileEditor& editor) {
+  Machine& machine = editor.program.machine;
+  (draw::percent(50) ? machine.align : machine.gemm_align) = draw::one_of<Bytes>({8, 16, 32, 64, 128});
+  if (draw::percent(30)) machine.banks = machine.banks ? std::nullopt : Machine{}.banks;
+  if (const auto cause = machine_defect(machine)) throw InputError(*cause);
+}
+
 }  // namespace
 
 std::vector<TileGrowth> buffer_growths() {
-  return {{6, make_view},     {2, change_tiles},      {6, change_ports},    {4, observe_everything},
-          {4, change_extent}, {8, change_storage, 5}, {2, change_addresses}};
+  return {{6, make_view, 6, 12}, {2, change_tiles, 2, 2},   {6, change_ports},           {4, observe_everything},
+          {4, change_extent},    {8, change_storage, 5, 2}, {2, change_addresses, 2, 2}, {2, change_machine, 1}};
 }
 
 }  // namespace tileproof

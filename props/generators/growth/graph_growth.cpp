@@ -99,7 +99,7 @@ void change_region(Op& op, const Shape& from) {
 void change_attribute(const GraphEditor& editor) {
   Op& op = editor.op();
   if (op.operands.empty()) {
-    if (op.kind == OpKind::Repeat) return replace_extent(editor.graph, op.trips, draw::count(1, 70));
+    if (op.kind == OpKind::Repeat) return replace_extent(editor.graph, op.trips, draw::count(1, 280));
     if (draw::percent(50)) op.type.element = draw_element();
     op.kind = op.kind == OpKind::Input ? OpKind::Param : OpKind::Input;
     return;
@@ -111,10 +111,14 @@ void change_attribute(const GraphEditor& editor) {
   const std::string_view key = draw::one_of(keys);
   op.sum_order.reset();
   if (key == "axis") op.axis = draw::between(0, std::ssize(from) - 1);
-  if (key == "perm") draw::shuffle(op.perm);
+  if (key == "perm" && draw::percent(40)) draw::shuffle(op.perm);
+  if (key == "perm" && op.perm.size() > 1) {
+    const std::int64_t axis = draw::percent(40) ? std::ssize(op.perm) - 1 : draw::between(1, std::ssize(op.perm) - 1);
+    std::swap(op.perm[axis], op.perm[draw::percent(70) ? axis - 1 : draw::between(0, axis)]);
+  }
   if (key == "epsilon") op.epsilon = draw::one_of({kUsualEpsilon, 1e-5F, 0.25F, 3.0F});
-  if (key == "heads") op.heads = std::gcd(from.back(), draw::count(1, 16));
-  if (key == "stage") op.stage = draw::count(0, 9);
+  if (key == "heads") op.heads = std::gcd(from.back(), draw::count(1, 70));
+  if (key == "stage") op.stage = draw::count(0, 40);
   if (key == "to" || key == "scale") op.type.element = draw_element();
   if (key == "grid" || key == "kblock") {
     op.grid = Grid{draw::count(1, 9), op.kind == OpKind::Matmul ? draw::count(1, 5) : 1, draw::count(1, 17)};
@@ -139,7 +143,7 @@ void change_operand(const GraphEditor& editor) {
   Op& op = editor.op();
   if (op.operands.empty() || op.kind == OpKind::Output) return;
   if (op.kind == OpKind::Concat && draw::percent(50)) {
-    for (std::int64_t more = draw::count(1, 20); more > 0; --more) op.operands.push_back(draw::one_of(op.operands));
+    for (std::int64_t more = draw::count(1, 70); more > 0; --more) op.operands.push_back(draw::one_of(op.operands));
     return;
   }
   ValueId& operand = op.operands[draw::between(op.kind == OpKind::Next ? 1 : 0, std::ssize(op.operands) - 1)];
@@ -154,9 +158,44 @@ void change_operand(const GraphEditor& editor) {
   operand = draw::one_of(others);
 }
 
+/// More values that the site's loop carries. Each is given what another is, or the one before it.
+void add_carries(const GraphEditor& editor) {
+  Graph& graph = editor.graph;
+  const auto loops = enclosing_loops(graph);
+  const std::optional<std::size_t> loop = editor.op().kind == OpKind::Repeat ? editor.site : loops[editor.site];
+  std::vector<std::size_t> nexts;
+  for (std::size_t index = 0; index < graph.ops.size(); ++index) {
+    if (graph.ops[index].kind == OpKind::Next && loops[index] == loop) nexts.push_back(index);
+  }
+  if (nexts.empty()) throw InputError("the site is in no loop");
+  const auto insert = [&](std::size_t position, Op op) {
+    graph.ops.insert(graph.ops.begin() + static_cast<std::ptrdiff_t>(position), std::move(op));
+    for (Op& each : graph.ops) {
+      for (ValueId& operand : each.operands)
+        operand = value_id(index_of(operand) + (index_of(operand) >= position ? 1 : 0));
+    }
+  };
+  FreshNames names(graph);
+  const bool is_chain = draw::percent(60);
+  std::size_t next = draw::one_of(nexts);
+  const std::int64_t count = draw::count(1, 12);
+  for (std::int64_t more = count; more > 0; --more, next += 2) {
+    Op given = graph.ops[next];
+    Op carry = graph[given.operands[0]];
+    carry.name = names.like("c");
+    editor.site = index_of(given.operands[0]) + 1;
+    insert(next + 1, std::move(given));
+    insert(editor.site, std::move(carry));
+    graph.ops[next + 2].operands[0] = value_id(editor.site);
+    if (is_chain) graph.ops[next + 2].operands[1] = value_id(editor.site - 1);
+  }
+  if (is_chain && draw::percent(70)) replace_extent(graph, graph.ops[*loop].trips, graph.ops[*loop].trips + count);
+  editor.observe(value_id(editor.site));
+}
+
 /// The same again: beside it, or on its result.
 void twin(const GraphEditor& editor) {
-  if (!does_work(editor.op().kind)) throw InputError("it has no twin");
+  if (!does_work(editor.op().kind)) return add_carries(editor);
   const ValueId original = value_id(editor.site);
   Op copy = editor.op();
   const bool on_result = draw::percent(35);
@@ -170,7 +209,7 @@ void twin(const GraphEditor& editor) {
     copy.sum_order.reset();
     ValueId made = builder.append(copy, false);
     ValueId last = original;
-    for (std::int64_t more = on_result && draw::percent(30) ? draw::count(1, 20) : 0; more > 0; --more) {
+    for (std::int64_t more = on_result && draw::percent(30) ? draw::count(1, 70) : 0; more > 0; --more) {
       std::ranges::replace(copy.operands, std::exchange(last, made), made);
       made = builder.append(copy, false);
     }
@@ -215,8 +254,7 @@ void change_extent(const GraphEditor& editor) {
   replace_extent(editor.graph, from, draw::percent(35) ? like : draw::count(1, 5000));
 }
 
-void change_source(const GraphEditor& editor) {
-  TensorType& type = source_of(editor).type;
+void change_type(TensorType& type) {
   const std::int64_t axis = draw::between(0, std::ssize(type.shape) - 1);
   switch (draw::between(0, 9)) {
     case 6: type.shape[axis] *= draw::between(2, 3); break;
@@ -229,6 +267,44 @@ void change_source(const GraphEditor& editor) {
     case 3: type.shape.insert(type.shape.begin(), draw::count(1, 5)); break;
     case 4: type.shape = draw_shape(draw::between(1, 5), 100); break;
     default: type.shape.erase(type.shape.begin(), type.shape.begin() + axis);
+  }
+}
+
+void change_source(const GraphEditor& editor) { change_type(source_of(editor).type); }
+
+/// Every source that is typed like one gets the same new type, or every value of one FP8 scale the same new scale.
+void change_all_types(const GraphEditor& editor) {
+  const ElementType element = editor.graph[editor.near_value()].type.element;
+  if (element.format == Format::F8) {
+    const int scale = static_cast<int>(draw::between(-32, 31));
+    for (Op& op : editor.graph.ops) op.type.element.scale = op.type.element == element ? scale : op.type.element.scale;
+    return;
+  }
+  TensorType& changed = source_of(editor).type;
+  const TensorType from = changed;
+  change_type(changed);
+  for (Op& op : editor.graph.ops) op.type = is_source(op.kind) && op.type == from ? changed : op.type;
+}
+
+/// Every value of one rank gains axes in front, which the operations pass through.
+void add_axes(const GraphEditor& editor) {
+  const std::size_t rank = editor.graph[editor.near_value()].type.shape.size();
+  Shape more(draw::between(1, std::max<std::int64_t>(1, static_cast<std::int64_t>(kMaxRank - rank))));
+  std::ranges::generate(more, [] { return draw::one_of({1, 2, 2, 2, 3}); });
+  const auto widen = [&](Shape& list, const Shape& front) {
+    if (!list.empty()) list.insert(list.begin(), front.begin(), front.end());
+  };
+  Shape in_order(more.size());
+  std::iota(in_order.begin(), in_order.end(), 0);
+  for (Op& op : editor.graph.ops) {
+    if (!has_value(op.kind) || op.type.shape.size() != rank) continue;
+    for (std::int64_t& axis : op.perm) axis += std::ssize(more);
+    if (op.kind == OpKind::Concat || op.kind == OpKind::Sum) op.axis += std::ssize(more);
+    widen(op.type.shape, more);
+    widen(op.perm, in_order);
+    widen(op.start, Shape(more.size(), 0));
+    widen(op.step, Shape(more.size(), 1));
+    widen(op.before, Shape(more.size(), 0));
   }
 }
 
@@ -303,23 +379,24 @@ void put_outputs_last(Graph& graph) {
 
 void grow_graph(Graph& graph, std::size_t& site, std::uint64_t style) {
   static const std::vector<std::pair<int, void (*)(const GraphEditor&)>> kEdits{
-      {20, add_operation}, {12, twin},         {14, change_attribute}, {5, change_kind},
-      {7, change_operand}, {8, draw_again},    {10, change_extent},    {12, change_source},
-      {6, change_outputs}, {5, change_layout}, {6, shrink_once},       {7, add_detour}};
+      {20, add_operation}, {12, twin},          {14, change_attribute}, {5, change_kind},     {7, change_operand},
+      {8, draw_again},     {10, change_extent}, {12, change_source},    {6, change_outputs},  {5, change_layout},
+      {6, shrink_once},    {7, add_detour},     {3, add_axes},          {5, change_all_types}};
   std::vector<int> weights(kEdits.size());
   std::ranges::transform(kEdits, weights.begin(), [](const auto& edit) { return edit.first; });
+  const auto edit = kEdits[draw_weighted(weights, style)].second;
   site -= std::min<std::size_t>(site, std::ranges::count(std::span(graph.ops).first(site), OpKind::Output, &Op::kind));
   put_outputs_last(graph);
   if (does_work(graph.ops[site].kind) && draw::percent(45)) site = index_of(GraphEditor{graph, site}.near_value());
   const Graph old = graph;
-  kEdits[draw_weighted(weights, style)].second({graph, site});
+  edit({graph, site});
   if (graph.ops.empty()) throw InputError("nothing is left");
   retype(graph, old);
   tidy(graph, site);
 }
 
 bool is_quick(const Graph& graph) {
-  constexpr std::size_t kMostOperations = 40;
+  constexpr std::size_t kMostOperations = 80;
   constexpr std::int64_t kMostElements = 30'000;
   std::int64_t elements = 0;
   std::int64_t trips = 1;

@@ -39,12 +39,25 @@ std::size_t draw_site(const TileProgram& program, const Focus& focus) {
   });
 }
 
+/// Apart from the draws of the edits, which then do not depend on it.
+std::size_t first_site(const auto& form, const Focus& focus, const Growth& growth) {
+  std::size_t site = 0;
+  draw::from_seed(random_at(growth.seed, ~growth.place), [&] { site = draw_site(form, focus); });
+  return site;
+}
+
+/// Each edit has draws of its own, so that it stays the same when an earlier one takes more.
+void for_each_edit(const Growth& growth, const std::function<void(int)>& edit) {
+  for (int count = 0; count < growth.edits; ++count)
+    draw::from_seed(random_at(growth.seed, count), [&] { edit(count); });
+}
+
 TileEditor editor_at(const TileProgram& program, const Focus& focus, const Growth& growth) {
   TileEditor editor;
   editor.placed = is_placed(program);
   editor.stays_placed = growth.stays_placed;
   if (growth.is_of_a_model) editor.most_work *= 20;
-  editor.site = draw_site(program, focus);
+  editor.site = first_site(program, focus, growth);
   editor.send = draw::between(0, 1 << 16);
   return editor;
 }
@@ -53,38 +66,84 @@ std::optional<Program> finished(TileEditor& editor) {
   if (!repair(editor)) return std::nullopt;
   drop_idle_inputs(editor.program);
   remove_unused_buffers(editor.program);
+  if (draw::percent(8)) join_ports(editor.program);
   return std::move(editor.program);
 }
 
-std::optional<Program> grown_form(const TileProgram& program, const Focus& focus, const Growth& growth) {
+/// What a buffer was before an edit.
+struct Former {
+  Bytes size = 0;
+  Format format{};
+};
+
+/// A fill's value is of its buffer's format.
+void redraw_patterns(TileProgram& program, const std::vector<Former>& former) {
+  for (Step& step : program.steps) {
+    auto* fill = std::get_if<Fill>(&step);
+    if (fill == nullptr || fill->value.is_zero() || index_of(fill->span.buffer) >= former.size()) continue;
+    const ElementType element = program[fill->span.buffer].storage.element;
+    if (element.format != former[index_of(fill->span.buffer)].format) fill->value = draw_pattern(element);
+  }
+}
+
+/// Where a step moved all of a buffer that now has another size, it does so again.
+void keep_spans_whole(TileEditor& editor, const std::vector<Former>& former) {
+  const auto follow = [&](const std::vector<Span*>& spans) {
+    const auto was_whole = [&](const Span* span) {
+      const std::size_t index = index_of(span->buffer);
+      return index < former.size() && *span == plain_span(span->buffer, 0, former[index].size) &&
+             physical_bytes(editor.program[span->buffer].storage) != former[index].size;
+    };
+    const auto whole = std::ranges::find_if(spans, was_whole);
+    if (whole == spans.end()) return;
+    const Bytes size = physical_bytes(editor.program[(*whole)->buffer].storage);
+    for (Span* span : spans) *span = plain_span(span->buffer, span->offset, size);
+  };
+  for (Step& step : editor.program.steps) {
+    if (!std::holds_alternative<Opaque>(step)) std::ranges::for_each(spans_by_transfer(step), follow);
+  }
+}
+
+std::optional<Program> grown_form(const TileProgram& program, const Focus& focus, const Growth& growth,
+                                  std::size_t& site) {
   static const std::vector<TileGrowth> kEdits = [] {
     std::vector<TileGrowth> all;
-    for (const auto list : {span_growths, step_growths, kernel_growths, buffer_growths})
+    for (const auto list : {span_growths, step_growths, kernel_growths, buffer_growths, alike_growths})
       std::ranges::copy(list(), std::back_inserter(all));
     return all;
   }();
   std::vector<int> weights(kEdits.size());
-  std::ranges::transform(kEdits, weights.begin(),
-                         growth.is_hunting ? &TileGrowth::hunting_weight : &TileGrowth::weight);
+  std::ranges::transform(kEdits, weights.begin(), [&](const TileGrowth& each) {
+    return growth.aim == Aim::Vary ? each.weight
+                                   : (growth.aim == Aim::Hunt ? each.hunting_weight : each.disguise_weight);
+  });
   TileEditor editor = editor_at(program, focus, growth);
   editor.program = program;
   editor.program.assumptions = {};
   split_ports(editor.program);
   if (program.buffers.empty()) return std::nullopt;
-  for (int count = 0; count < growth.edits; ++count) {
-    if (draw::percent(30)) editor.site = editor.near_step();
-    if (count > 0 && growth.is_hunting && draw::percent(40)) editor.site = draw_site(editor.program, {});
-    kEdits[draw_weighted(weights, growth.style)].edit(editor);
-  }
+  for_each_edit(growth, [&](int count) {
+    const TileGrowth& chosen = kEdits[draw_weighted(weights, growth.style)];
+    if (draw::percent(growth.aim == Aim::Disguise ? 10 : 30)) editor.site = editor.near_step();
+    if (count > 0 && growth.aim == Aim::Hunt && draw::percent(40)) editor.site = draw_site(editor.program, {});
+    std::vector<Former> former(editor.program.buffers.size());
+    std::ranges::transform(editor.program.buffers, former.begin(), [](const Buffer& buffer) {
+      return Former{physical_bytes(buffer.storage), buffer.storage.element.format};
+    });
+    chosen.edit(editor);
+    redraw_patterns(editor.program, former);
+    if (draw::percent(85)) keep_spans_whole(editor, former);
+  });
+  site = editor.site;
   return finished(editor);
 }
 
-std::optional<Program> grown_form(Graph graph, const Focus& focus, const Growth& growth) {
-  std::size_t site = draw_site(graph, focus);
-  for (int count = 0; count < growth.edits; ++count) {
+std::optional<Program> grown_form(Graph graph, const Focus& focus, const Growth& growth, std::size_t& site) {
+  site = first_site(graph, focus, growth);
+  for_each_edit(growth, [&](int /*count*/) {
     grow_graph(graph, site, growth.style);
-    if (!is_quick(graph)) return std::nullopt;
-  }
+    if (!is_quick(graph)) throw InputError("it would take too long");
+  });
   require_lowerable(graph);
   return graph;
 }
@@ -125,9 +184,13 @@ std::size_t draw_weighted(std::vector<int> weights, std::uint64_t style) {
   return std::ranges::upper_bound(weights, draw::between(0, weights.back() - 1)) - weights.begin();
 }
 
-std::optional<Program> grown(const Program& program, const Focus& focus, const Growth& growth) {
-  return drawn(growth.seed,
-               [&] { return std::visit([&](const auto& form) { return grown_form(form, focus, growth); }, program); });
+std::optional<Program> grown(const Program& program, const Focus& focus, const Growth& growth, Focus* edited) {
+  std::size_t site = 0;
+  std::optional<Program> result = drawn(growth.seed, [&] {
+    return std::visit([&](const auto& form) { return grown_form(form, focus, growth, site); }, program);
+  });
+  if (edited != nullptr) *edited = {site};
+  return result;
 }
 
 std::optional<Program> piece_of(const Program& program, const Focus& focus, const Growth& growth) {

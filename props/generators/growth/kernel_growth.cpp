@@ -1,4 +1,6 @@
 // Edits of kernel calls. They know no kernel: they try operands until `call_refusal` takes some.
+#include <map>
+
 #include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
 #include "props/generators/growth/graph_growth.h"
@@ -136,6 +138,39 @@ void change_storages(TileEditor& editor, Call& call) {
     call = call_around(editor, call.kernel, slot_of(call, slot), slot == 0).value_or(call);
 }
 
+/// A kernel as the generators draw it takes the site's place, and one of its buffers. So that the steps around it still
+/// fit, all that were stored like that buffer are now stored as the new kernel wants.
+void replace_kernel(TileEditor& editor) {
+  TileProgram& program = editor.program;
+  if (!std::holds_alternative<Call>(editor.step())) return add_kernel(editor);
+  TileBuilder apart;
+  apart.program.machine = program.machine;
+  apart.pool = {apart.buffer(0, dense_storage(kF16, {48}), false)};
+  const Motif motif =
+      draw::one_of({draw_kernel, draw_kernel, draw_gemm, draw_row_kernel, draw_reshaping_kernel})(apart);
+  const auto last =
+      std::find_if(motif.rbegin(), motif.rend(), [](const Step& step) { return std::holds_alternative<Call>(step); });
+  Call call = std::get<Call>(*last);
+  Call old = std::get<Call>(editor.step());
+  const bool is_result = draw::percent(35);
+  const BufferId kept = slot_of(old, is_result ? 0 : draw::between(1, std::ssize(old.operands)));
+  const BufferId shared = slot_of(call, is_result ? 0 : draw::between(1, std::ssize(call.operands)));
+  const Buffer was = program[kept];
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.storage != was.storage) continue;
+    buffer.storage = apart.program[shared].storage;
+    buffer.address.reset();
+  }
+  std::map<BufferId, BufferId> here{{shared, kept}};
+  for (std::size_t slot = 0; slot <= call.operands.size(); ++slot) {
+    BufferId& id = slot_of(call, slot);
+    if (!here.contains(id)) here[id] = editor.fresh(was.tile, apart.program[id].storage);
+    id = here[id];
+  }
+  editor.step() = std::move(call);
+  editor.observe_site();
+}
+
 }  // namespace
 
 void change_kernel(TileEditor& editor) {
@@ -161,7 +196,7 @@ void change_kernel(TileEditor& editor) {
 }
 
 std::vector<TileGrowth> kernel_growths() {
-  return {{9, add_kernel, 60}, {1, add_kernel_chain, 35}, {7, change_kernel}};
+  return {{9, add_kernel, 60, 2}, {1, add_kernel_chain, 35}, {7, change_kernel, 7, 4}, {4, replace_kernel, 6, 3}};
 }
 
 }  // namespace tileproof

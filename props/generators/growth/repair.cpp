@@ -19,7 +19,7 @@ namespace tileproof {
 namespace {
 
 constexpr Bytes kWord = 8;
-constexpr std::size_t kMostSteps = 120;
+constexpr std::size_t kMostSteps = 320;
 
 class Fitter {
  public:

@@ -6,7 +6,7 @@
 namespace tileproof {
 namespace {
 
-Bytes some_word() { return draw::one_of<Bytes>({2, 4, 4, 8, 8, 8}); }
+Bytes some_word() { return draw::one_of<Bytes>({2, 4, 4, 8, 8, 8, 8, 16, 32}); }
 
 /// Equal to one of another span nearby, next to what it was, or far larger.
 std::int64_t changed(std::int64_t value, std::int64_t other, std::int64_t unit, std::int64_t most) {
@@ -47,6 +47,23 @@ void fold_rows(TileEditor& editor) {
   for (Span* span : editor.spans()) {
     *span = span->rows == 1 ? Span{span->buffer, span->offset, span->width / ways, ways, span->width / ways}
                             : plain_span(span->buffer, span->offset, span->rows * span->width);
+  }
+}
+
+/// Each side becomes a part of what it was, and not always the same part.
+void narrow(TileEditor& editor) {
+  const std::vector<Span*> spans = editor.spans();
+  if (spans.empty() || is_empty(*spans[0])) return change_kernel(editor);
+  keep_defined(editor, *spans[0]);
+  const Bytes word = some_word();
+  const Bytes width = word * draw::between(1, std::max<Bytes>(1, spans[0]->width / word - 1));
+  const std::int64_t rows = draw::percent(50) ? spans[0]->rows : draw::between(1, spans[0]->rows);
+  for (Span* span : spans) {
+    const Bytes unit = draw::one_of({2, 4, 8});
+    if (draw::percent(50)) span->offset += unit * draw::between(0, std::max<Bytes>(0, span->width - width) / unit);
+    if (draw::percent(50)) span->offset += span->pitch * draw::between(0, std::max<std::int64_t>(0, span->rows - rows));
+    span->width = width;
+    span->rows = rows;
   }
 }
 
@@ -96,7 +113,7 @@ void change_receivers(TileEditor& editor) {
     std::set<Tile> taken;
     for (const Span& to : send.to) taken.insert(editor.program[to.buffer].tile);
     if (draw::percent(85)) taken.insert(home);
-    const std::int64_t more = draw::count(1, 70);
+    const std::int64_t more = draw::count(1, draw::percent(30) ? 280 : 70);
     for (Tile tile = 0, added = 0; added < more; ++tile) {
       if (taken.contains(tile)) continue;
       editor.program.machine.tiles = std::max(editor.program.machine.tiles, tile + 1);
@@ -144,8 +161,9 @@ void change_span(TileEditor& editor) {
 }
 
 std::vector<TileGrowth> span_growths() {
-  return {{12, change_span}, {6, change_shape},         {2, fold_rows},        {10, borrow_span},
-          {2, swap_sides},   {3, move_to_fresh_buffer}, {4, change_receivers}, {1, change_call_operands}};
+  return {{12, change_span, 12, 8},  {6, change_shape, 6, 6},     {2, fold_rows, 2, 3},
+          {6, narrow, 3, 8},         {10, borrow_span, 10, 4},    {2, swap_sides, 2, 3},
+          {3, move_to_fresh_buffer}, {4, change_receivers, 4, 6}, {1, change_call_operands, 1, 2}};
 }
 
 }  // namespace tileproof

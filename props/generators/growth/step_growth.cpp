@@ -63,6 +63,15 @@ void add_step(TileEditor& editor) {
   editor.insert_near({std::move(step)});
 }
 
+/// Another kind of step on bytes of the site takes its place.
+void respell(TileEditor& editor) {
+  const Accesses touched = accesses(editor.program, editor.step());
+  if (touched.writes.empty()) return;
+  editor.step() =
+      step_on(editor, draw::one_of(touched.reads.empty() || draw::percent(50) ? touched.writes : touched.reads));
+  editor.observe_site();
+}
+
 /// Makes a copy of the site's step or send the new site.
 void duplicate(TileEditor& editor, bool is_adjacent) {
   if (is_loop_marker(editor.step())) throw InputError("a marker has no twin");
@@ -99,7 +108,7 @@ void twin(TileEditor& editor) {
 
 /// Twins that go on where the site ends: beside it, below it, or a fixed way further.
 void continue_series(TileEditor& editor) {
-  const std::int64_t more = draw::percent(75) ? 1 : draw::count(1, 70);
+  const std::int64_t more = draw::percent(75) ? 1 : draw::count(1, 280);
   const bool is_below = draw::percent(50);
   const Bytes gap = draw::one_of({0, 0, 0, 8});
   for (Span* span : editor.spans()) {
@@ -251,6 +260,19 @@ void change_loop(TileEditor& editor) {
   }
 }
 
+/// Steps that have nothing to do with the site put a distance between it and its neighbour.
+void add_distance(TileEditor& editor) {
+  const std::size_t position = editor.site + draw::between(0, 1);
+  const std::int64_t count = draw::count(1, 70);
+  const BufferId spare = editor.fresh(editor.program[editor.near_span().buffer].tile, dense_storage(kF16, {8 * count}));
+  std::vector<Step> steps;
+  for (std::int64_t each = 0; each < count; ++each)
+    steps.emplace_back(Copy{plain_span(spare, 16 * each, 8), plain_span(spare, 16 * each + 8, 8)});
+  const std::size_t site = editor.site + (position == editor.site ? steps.size() : 0);
+  editor.insert(position, std::move(steps));
+  editor.site = site;
+}
+
 /// Other material, from the generators.
 void add_motif(TileEditor& editor) {
   const Span span = editor.near_span();
@@ -265,9 +287,10 @@ void add_motif(TileEditor& editor) {
 }  // namespace
 
 std::vector<TileGrowth> step_growths() {
-  return {{16, add_step, 45}, {12, twin, 36},        {5, continue_series, 10}, {5, chain, 18},       {5, remove_step},
-          {5, move_step},     {2, regroup_sends},    {5, wrap_in_loop, 12},    {7, change_loop, 16}, {1, add_motif},
-          {2, stream},        {3, add_temporary, 12}};
+  return {{16, add_step, 45, 3},   {12, twin, 36, 2},      {5, continue_series, 10}, {5, chain, 18},
+          {5, remove_step},        {5, move_step, 5, 10},  {2, regroup_sends, 2, 1}, {5, wrap_in_loop, 12, 12},
+          {7, change_loop, 16, 6}, {1, add_motif},         {2, stream, 2, 3},        {3, add_temporary, 12, 2},
+          {2, respell, 4, 10},     {1, add_distance, 0, 4}};
 }
 
 }  // namespace tileproof

@@ -1,5 +1,7 @@
 #include "props/generators/growth/tile_editor.h"
 
+#include <span>
+
 #include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
 #include "props/generators/edits/slices.h"
@@ -37,22 +39,27 @@ Send* TileEditor::sent() {
   return exchange != nullptr && !exchange->sends.empty() ? &exchange->sends[send %= exchange->sends.size()] : nullptr;
 }
 
-std::vector<Span*> TileEditor::spans() {
-  std::vector<Span*> found;
-  const auto add = [&](std::vector<Span>& list) {
-    for (Span& span : list) found.push_back(&span);
+std::vector<std::vector<Span*>> spans_by_transfer(Step& step) {
+  if (auto* fill = std::get_if<Fill>(&step)) return {{&fill->span}};
+  if (auto* copy = std::get_if<Copy>(&step)) return {{&copy->to, &copy->from}};
+  std::vector<std::vector<Span*>> lists;
+  const auto add = [&](std::span<Span> to, std::span<Span> from) {
+    std::vector<Span*>& list = lists.emplace_back();
+    for (const std::span<Span> side : {to, from}) {
+      for (Span& span : side) list.push_back(&span);
+    }
   };
-  if (auto* fill = std::get_if<Fill>(&step())) found = {&fill->span};
-  if (auto* copy = std::get_if<Copy>(&step())) found = {&copy->to, &copy->from};
-  if (auto* call = std::get_if<Opaque>(&step())) {
-    add(call->to);
-    add(call->from);
+  if (auto* call = std::get_if<Opaque>(&step)) add(call->to, call->from);
+  if (auto* exchange = std::get_if<Exchange>(&step)) {
+    for (Send& each : exchange->sends) add(each.to, {&each.from, 1});
   }
-  if (Send* each = sent()) {
-    add(each->to);
-    found.push_back(&each->from);
-  }
-  return found;
+  return lists;
+}
+
+std::vector<Span*> TileEditor::spans() {
+  std::vector<std::vector<Span*>> lists = spans_by_transfer(step());
+  if (lists.empty()) return {};
+  return std::move(lists[sent() != nullptr ? send : 0]);
 }
 
 std::size_t TileEditor::near_step() const {
@@ -96,7 +103,11 @@ BufferId TileEditor::fresh(Tile tile, const Storage& storage) {
 Span TileEditor::fresh_like(const Span& span, Tile tile) {
   if (const Storage storage = program[span.buffer].storage; physical_bytes(storage) <= kSmallBytes && draw::percent(50))
     return {fresh(tile, draw::percent(30) ? varied(storage) : storage), span.offset, span.width, span.rows, span.pitch};
-  Span like{{}, draw::one_of({0, 0, 0, 8}), span.width, span.rows, draw::percent(60) ? span.width : span.pitch};
+  Span like{{},
+            draw::one_of({0, 0, 0, 0, 0, 0, 8, 8, 16, 32}),
+            span.width,
+            span.rows,
+            draw::percent(60) ? span.width : span.pitch};
   const Bytes size = is_empty(like) ? 8 : end_of(like) + draw::one_of({0, 0, 8, 32});
   like.buffer = fresh(tile, dense_storage(kF16, {std::clamp<Bytes>(ceil_div(size, 2), 1, kMostGrownBytes)}));
   return like;
@@ -142,11 +153,16 @@ Storage varied(Storage storage) {
                                 ? std::clamp<int>(storage.element.scale + draw::one_of({-2, -1, 1, 2}), -32, 31)
                                 : draw_element().scale;
   } else if (rank > 1 && (pick < 70 || storage.order.kind == OrderKind::BlockMajor)) {
-    const bool stays = storage.order.kind == OrderKind::BlockMajor && draw::percent(70);
+    const ElementOrder old = storage.order;
+    const bool stays = old.kind == OrderKind::BlockMajor && draw::percent(70);
     storage.order = {stays ? OrderKind::BlockMajor : static_cast<OrderKind>(draw::between(0, 3))};
     if (storage.order.kind == OrderKind::BlockMajor)
       storage.order = {OrderKind::BlockMajor, panel_lanes(storage.element) * draw::between(1, 2),
                        draw::one_of<std::int64_t>({1, 2, 4, 8, 16})};
+    if (stays) {
+      const auto kept = draw::percent(70) ? &ElementOrder::block_rows : &ElementOrder::block_columns;
+      storage.order.*kept = old.*kept;
+    }
     // Orders differ most where an axis has several granules.
     const std::int64_t several = draw::one_of({1, 1, 2, 4});
     std::ranges::transform(storage.physical, order_granules(storage.order, storage.element, rank),
@@ -192,6 +208,29 @@ void split_ports(TileProgram& program) {
       }
     }
     *ports = std::move(split);
+  }
+}
+
+void join_ports(TileProgram& program) {
+  for (auto* ports : {&program.inputs, &program.outputs}) {
+    std::vector<Port> joined;
+    for (Port& port : *ports) {
+      const auto like = std::ranges::find_if(joined, [&](const Port& other) {
+        const Storage& first = program[other.shards[0].buffer].storage;
+        return other.role == port.role && TensorType{first.element, first.logical} == port.type &&
+               padding_of(other) == padding_of(port);
+      });
+      if (like == joined.end() || draw::percent(30)) {
+        joined.push_back(std::move(port));
+        continue;
+      }
+      like->shards.push_back(port.shards[0]);
+      if (port.role == Role::Output || draw::percent(50)) {
+        like->shards.back().origin[0] = like->type.shape[0];
+        like->type.shape[0] += port.type.shape[0];
+      }
+    }
+    *ports = std::move(joined);
   }
 }
 

@@ -53,6 +53,9 @@ struct TileEditor : TileBuilder {
   void observe_site();
 };
 
+/// The spans of a step, with the written ones first: one list for each send, and none for a kernel.
+std::vector<std::vector<Span*>> spans_by_transfer(Step& step);
+
 /// One past the last step of the loop that begins here, or of this step if none does.
 std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first);
 
@@ -67,6 +70,7 @@ struct TileGrowth {
   int weight = 0;
   void (*edit)(TileEditor&) = nullptr;
   int hunting_weight = weight;
+  int disguise_weight = 0;
 };
 
 void change_span(TileEditor& editor);
@@ -76,12 +80,16 @@ std::vector<TileGrowth> span_growths();
 std::vector<TileGrowth> step_growths();
 std::vector<TileGrowth> kernel_growths();
 std::vector<TileGrowth> buffer_growths();
+std::vector<TileGrowth> alike_growths();
 
 /// Makes the program safe, and its new values observable. False if it cannot.
 bool repair(TileEditor& editor);
 
 /// A port for each shard, under its buffer's name.
 void split_ports(TileProgram& program);
+
+/// Ports that are alike may become the shards of one: stacked, or for an input also replicas.
+void join_ports(TileProgram& program);
 
 /// Keeps about `most` steps and sends, which share buffers with the site.
 void cut_around_site(TileEditor& editor, const TileProgram& whole, std::int64_t most);

@@ -75,6 +75,12 @@ bool misses_its_script(const Reply& reply, const std::string& command) {
   return false;
 }
 
+/// On a program that gives it nothing to do, that is no fault of the pass's logic.
+bool misses_a_module(const Reply& reply) {
+  const auto says = [&](const char* text) { return reply.log.find(text) != std::string::npos; };
+  return reply.end == Reply::End::Died && (says("No module named") || says("Cannot find module"));
+}
+
 /// Lines that a pass wrote, set off under a title.
 std::string quotation(std::string_view title, const std::vector<std::string>& lines) {
   constexpr std::size_t kWidest = 160;
@@ -173,7 +179,7 @@ void ExternalPass::require_start() const {
   std::unique_ptr<Conversation> process;
   const Program tiny = parse_program(takes_graph(stage()) ? kTinyGraph : kTinyProgram);
   const Reply reply = call(process, request_for(tiny, {}), std::min(timeout_, kLongEnough), Tracing::Off);
-  if (!may_not_have_started(reply) && !misses_its_script(reply, options_.command)) return;
+  if (!may_not_have_started(reply) && !misses_its_script(reply, options_.command) && !misses_a_module(reply)) return;
   const std::string cause = reply.log.substr(0, reply.log.find_last_not_of(kBlank) + 1);
   throw CannotStart(fmt::format("{} cannot start: {}",
                                 options_.plugin.empty() ? "the --pass-cmd command" : "the plugin " + options_.plugin,
@@ -217,7 +223,8 @@ ExternalPass::Answer ExternalPass::read(const std::string& output, const std::st
 
 ExternalPass::Answer ExternalPass::answer_of(Reply reply, const std::string& request) const {
   // A script that fails so on some programs only has started, and has a fault.
-  if (may_not_have_started(reply) || misses_its_script(reply, options_.command)) require_start();
+  if (may_not_have_started(reply) || misses_its_script(reply, options_.command) || misses_a_module(reply))
+    require_start();
   Answer answer;
   switch (reply.end) {
     case Reply::End::Answered: answer = read(reply.output, request); break;

@@ -18,6 +18,8 @@ constexpr int kRed = 31;
 constexpr int kGreen = 32;
 constexpr int kYellow = 33;
 
+constexpr std::uint64_t kCasesForShares = 1000;
+
 std::string painted(std::string_view text, int colour, const TextStyle& style) {
   return style.colour ? fmt::format("\033[{}m{}\033[0m", colour, text) : std::string(text);
 }
@@ -39,13 +41,17 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
-std::string tally_text(const Tally& tally) {
+std::string shares_text(const Tally& tally) {
   std::string out = fmt::format("  {:<26}{:>12}\n", "pass", "changed");
   for (const auto& [pass, fired] : tally.fired) {
     const double share = tally.cases == 0 ? 0 : 100 * static_cast<double>(fired) / static_cast<double>(tally.cases);
     out += fmt::format("  {:<26}{:>12} {:>6.1f}%\n", pass, grouped(fired), share);
   }
-  out += '\n';
+  return out + '\n';
+}
+
+std::string tally_text(const Tally& tally) {
+  std::string out;
   const auto apart = [&](std::uint64_t count, std::string_view why) {
     if (count > 0) out += fmt::format("  {} {}\n", count_of(count, "case"), why);
   };
@@ -53,7 +59,7 @@ std::string tally_text(const Tally& tally) {
   apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, which is neither pass nor fault");
   apart(tally.validated, "were also validated, for every input and all junk");
   apart(tally.unknown, "could be neither validated nor refuted");
-  return out.ends_with("\n\n") ? out : out + '\n';
+  return out.empty() ? out : out + '\n';
 }
 
 }  // namespace
@@ -136,6 +142,8 @@ std::string campaign_text(const CampaignReport& report, const TextStyle& style) 
     out += fmt::format("{}  seed {}, case {}\n{}\n", painted("INTERNAL FAULT", kRed, style), report.seed,
                        fault.case_index, indented(fault.reason, {}));
   }
+  // Shares of a few cases say little, and would push a finding off the screen.
+  if (faults.empty() || report.tally.cases >= kCasesForShares) out += shares_text(report.tally);
   out += tally_text(report.tally) + evidence_text(report) + effects_text(report.tally.effects) +
          code_text(report.tally.code);
   out += nights_text(report);

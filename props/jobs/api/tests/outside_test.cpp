@@ -100,7 +100,7 @@ TEST_F(Outside, AFindingQuotesStandardError) {
 TEST_F(Outside, WhatCannotStartIsBadUsage) {
   for (const char* command : {"verify --cases 5", "check examples/k_tail.tile", "compile examples/k_tail.tile"}) {
     for (const char* pass : {"--pass-cmd ./missing", "--plugin missing.so", "--pass-cmd 'python3 missing.py'",
-                             "--pass-cmd 'sed -f ./missing.sed'"})
+                             "--pass-cmd 'sed -f ./missing.sed'", "--pass-cmd \"python3 -c 'import not_installed'\""})
       EXPECT_THAT(expect_exit(2, fmt::format("./tileproof {} {}", command, pass)), HasSubstr("cannot start"));
   }
 }

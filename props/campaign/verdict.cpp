@@ -17,7 +17,15 @@ std::string reason_for_doubt(const CampaignReport& report) {
     return "no case was checked to the end";
   // A placer that refuses every program leaves only the cases that never reach it.
   const std::uint64_t unfinished = tally.did_not_fit + tally.broke_assumption + tally.unknown;
-  return unfinished > tally.cases / 2 ? "most cases were not checked to the end" : "";
+  if (unfinished > tally.cases / 2) return "most cases were not checked to the end";
+  for (const std::string& pass : report.under_test) {
+    const auto evidence = tally.evidence.find(pass);
+    const auto judged = tally.judged.find(pass);
+    if (evidence != tally.evidence.end() &&
+        evidence->second.undecided > (judged != tally.judged.end() ? judged->second : 0))
+      return fmt::format("most programs that '{}' changed were not checked to the end", pass);
+  }
+  return "";
 }
 
 /// The smallest case stands for a signature, and the earliest of those.

@@ -28,7 +28,7 @@ TileProgram draw_large_counts(const Machine& machine) {
   const bool wide = draw::percent(20);
   const BufferId guarded = builder.source(Role::Input, 0, dense_storage(kF16, {4 * most + kGuardBytes}), false);
   program.outputs.push_back(whole_port(program, Role::Output, guarded));
-  for (std::int64_t steps = draw::between(2, 4); steps > 0; --steps) {
+  for (std::int64_t steps = draw::between(3, 6); steps > 0; --steps) {
     // Each step has its own count, since a fault often depends on a remainder.
     const std::int64_t count = most - steps + 1;
     const Shape shape = wide ? Shape{1, 4 * count} : Shape{count, 4};

@@ -37,19 +37,6 @@ void give_addresses(TileProgram& program) {
   for (Buffer& buffer : program.buffers) buffer.address.reset();
 }
 
-/// About as much SRAM as the fullest tile would need with no reuse, so that buffers come to lie at its very end.
-void tighten_sram(TileProgram& program) {
-  std::map<Tile, Bytes> needs;
-  Bytes most = 0;
-  for (const Buffer& buffer : program.buffers) {
-    if (!buffer.view && draw::percent(90)) most = std::max(most, needs[buffer.tile] += allocated_bytes(buffer.storage));
-  }
-  Machine& machine = program.machine;
-  machine.align = machine.gemm_align = 8;
-  machine.banks.reset();
-  machine.sram_end = machine.sram_begin + std::max<Bytes>(most, 8) + 8 * draw::between(0, 2);
-}
-
 /// A GEMM whose left operand is its smallest buffer, and so the likeliest to be placed last. The clear of its K tail
 /// runs on through the padded rows, and meets weights that are zero there, are not, or only seem to be.
 Motif draw_wide_gemm(TileBuilder& builder) {
@@ -126,6 +113,18 @@ BufferId TileBuilder::view(BufferId parent, Bytes offset, Storage storage, Bytes
 Tile TileBuilder::any_tile() const {
   const Tile second = std::min(1, program.machine.tiles - 1);
   return static_cast<Tile>(draw::one_of({0, 0, 0, second, second, program.machine.tiles - 1}));
+}
+
+void tighten_sram(TileProgram& program) {
+  std::map<Tile, Bytes> needs;
+  Bytes most = 0;
+  for (const Buffer& buffer : program.buffers) {
+    if (!buffer.view && draw::percent(90)) most = std::max(most, needs[buffer.tile] += allocated_bytes(buffer.storage));
+  }
+  Machine& machine = program.machine;
+  machine.align = machine.gemm_align = 8;
+  machine.banks.reset();
+  machine.sram_end = machine.sram_begin + std::max<Bytes>(most, 8) + 8 * draw::between(0, 2);
 }
 
 TileProgram draw_near_miss(const Machine& machine) {

@@ -17,6 +17,9 @@ TileProgram draw_tile_program(const Machine& machine);
 /// steps some other condition mostly refuses the rewrite first, which hides a missing one.
 TileProgram draw_near_miss(const Machine& machine);
 
+/// About as much SRAM as the fullest tile would need with no reuse, so that buffers come to lie at its very end.
+void tighten_sram(TileProgram& program);
+
 /// GEMMs whose K tails are cleared over whatever lay there before, and kept spans.
 TileProgram draw_stale_bytes(const Machine& machine);
 

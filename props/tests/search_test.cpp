@@ -3,7 +3,9 @@
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/text.h"
+#include "compiler/kernels/steps.h"
 #include "props/campaign/record.h"
+#include "props/campaign/verdict.h"
 #include "props/campaign/workers.h"
 #include "props/cases/random.h"
 #include "props/generators/growth/growth.h"
@@ -129,6 +131,37 @@ TEST(Walks, ReachARelationThatThePassOverlooks) {
   EXPECT_TRUE(hunt.first_fault(20'000));
 }
 
+TEST(Walks, DisguiseAnObstacleUntilThePassOverlooksIt) {
+  // It moves a first copy to the end, unless a later step touches its bytes. It does not look into inner loops.
+  Hunt hunt([](TileProgram& program) {
+    std::vector<Step>& steps = program.steps;
+    if (steps.size() < 2 || !std::holds_alternative<Copy>(steps[0])) return;
+    const Copy copy = std::get<Copy>(steps[0]);
+    bool clashes = false;
+    int depth = 0;
+    for (const Step& step : std::span(steps).subspan(1)) {
+      depth += std::holds_alternative<Repeat>(step) ? 1 : (std::holds_alternative<End>(step) ? -1 : 0);
+      for_each_access(program, step, [&](const Span& span, bool /*is_write*/) {
+        clashes |= depth < 3 && (may_overlap(program, span, copy.to) || may_overlap(program, span, copy.from));
+      });
+    }
+    if (!clashes) std::ranges::rotate(steps, steps.begin() + 1);
+  });
+  EXPECT_TRUE(hunt.first_fault(20'000));
+}
+
+TEST(Walks, ChangeEveryPlaceAlikeWhereThePassAsksForEqualOnes) {
+  // It drops the second of two equal fills, and both if they begin beyond 16 bits.
+  Hunt hunt([](TileProgram& program) {
+    const auto twin = std::ranges::adjacent_find(program.steps, [](const Step& one, const Step& next) {
+      return std::holds_alternative<Fill>(one) && one == next;
+    });
+    if (twin != program.steps.end())
+      program.steps.erase(twin, twin + (std::get<Fill>(*twin).span.offset >> 16 > 0 ? 2 : 1));
+  });
+  EXPECT_TRUE(hunt.first_fault(20'000));
+}
+
 void reverse_sends(TileProgram& program) {
   for (Step& step : program.steps) {
     if (auto* exchange = std::get_if<Exchange>(&step)) std::ranges::reverse(exchange->sends);
@@ -152,6 +185,31 @@ TEST(Walks, AccuseNoRightPassAndAddUpExactlyOverShards) {
   EXPECT_GT(whole.judged.at("stranger"), whole.fired.at("stranger"));
   ASSERT_FALSE(whole.pool.empty());
   for (const auto& [shape, entry] : whole.pool) EXPECT_EQ(count_steps(parse_program(entry.text)), entry.steps);
+}
+
+TEST(Walks, KeepToAMachineThatIsGiven) {
+  Hunt hunt(reverse_sends);
+  const Machine machine{.tiles = 3};
+  hunt.plan.machine = machine;
+  int tried = 0;
+  for (std::uint64_t index = 0; index < 20; ++index) {
+    run_planned_case(hunt.plan, index, hunt.verifier, {}, hunt.tally, [&](const Case& content) {
+      ++tried;
+      EXPECT_TRUE(machine_of(content.program) == machine) << to_text(content.program);
+    });
+  }
+  EXPECT_GT(tried, 100);
+}
+
+TEST(Walks, WhoseProgramsAreMostlyUndecidedMakeNoPass) {
+  CampaignReport report{.tally = {.cases = 10}, .under_test = {"stranger"}, .canary_caught = true};
+  report.tally.passed = report.tally.fired["stranger"] = 10;
+  report.tally.judged["stranger"] = report.tally.evidence["stranger"].undecided = 50;
+  conclude(report);
+  EXPECT_EQ(report.verdict, Verdict::Pass);
+  ++report.tally.evidence["stranger"].undecided;
+  conclude(report);
+  EXPECT_EQ(report.verdict, Verdict::Unknown);
 }
 
 TEST(Walks, BeginAtTheProgramsThatAreGiven) {

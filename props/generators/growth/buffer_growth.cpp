@@ -7,6 +7,7 @@
 #include "props/generators/edits/slices.h"
 #include "props/generators/growth/tile_editor.h"
 #include "props/generators/tensor_types.h"
+#include "props/generators/tile_programs.h"
 
 namespace tileproof {
 namespace {
@@ -156,6 +157,7 @@ void change_addresses(TileEditor& editor) {
 }
 
 void change_machine(TileEditor& editor) {
+  if (!editor.placed && draw::percent(40)) return tighten_sram(editor.program);
   Machine& machine = editor.program.machine;
   (draw::percent(50) ? machine.align : machine.gemm_align) = draw::one_of<Bytes>({8, 16, 32, 64, 128});
   if (draw::percent(30)) machine.banks = machine.banks ? std::nullopt : Machine{}.banks;
@@ -166,7 +168,7 @@ void change_machine(TileEditor& editor) {
 
 std::vector<TileGrowth> buffer_growths() {
   return {{6, make_view, 6, 12}, {2, change_tiles, 2, 2},   {6, change_ports},           {4, observe_everything},
-          {4, change_extent},    {8, change_storage, 5, 2}, {2, change_addresses, 2, 2}, {2, change_machine, 1}};
+          {4, change_extent},    {8, change_storage, 5, 2}, {2, change_addresses, 2, 2}, {3, change_machine, 1}};
 }
 
 }  // namespace tileproof

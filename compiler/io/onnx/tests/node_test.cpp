@@ -1,4 +1,4 @@
-// ONNX's own node tests, from Debian's libonnx-testdata.
+// ONNX's own node tests, from Debian's libonnx-testdata or any later release.
 #include <fmt/format.h>
 
 #include "compiler/io/files.h"
@@ -9,7 +9,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFolder = "/usr/share/libonnx-testdata/data/node";
+constexpr std::string_view kFolder = TILEPROOF_ONNX_DATA "/node";
 
 constexpr std::string_view kOnMachine =
     " Abs Add Cast CastLike Celu Clip Concat Conv Cosh Div Elu Erf Exp Expand Flatten Gather GatherND Gelu Gemm "
@@ -49,6 +49,14 @@ std::vector<NodeCase> cases_of(std::string_view ops) {
     cases.push_back(std::move(each));
   }
   return cases;
+}
+
+/// These, and the reasons that hold both on the machine and for constants.
+Names with_common_reasons(Names reasons) {
+  reasons.insert(reasons.end(), {"only as a patch embedding", "it is no tensor", "string is not supported",
+                                 "uint64 is not supported", "it reduces an empty tensor", "the model has opset",
+                                 "float8", "float4", "int4 is not supported", "int2 is not supported"});
+  return reasons;
 }
 
 /// Counts the cases that pass, and those refused for each of `reasons`. Any other outcome fails the test.
@@ -93,9 +101,8 @@ TEST(OnnxNodes, EveryFloatCasePassesOrIsRefusedForADocumentedReason) {
     const DataType output = each.model.outputs[0].type;
     return is_integer(each.model.inputs[0].type) && is_integer(output);
   });
-  const Names reasons{"only as a patch embedding",       "it is an empty tensor",     "it is no tensor",
-                      "too large for F16 to tell apart", "bfloat16 is not supported", "string is not supported",
-                      "supported only on constants",     "uint64 is not supported"};
+  const Names reasons = with_common_reasons({"it is an empty tensor", "too large for F16 to tell apart",
+                                             "bfloat16 is not supported", "supported only on constants"});
   const std::string manual = read_file(TILEPROOF_SOURCE_DIR "/docs/onnx.md");
   for (const std::string& reason : reasons) EXPECT_THAT(manual, HasSubstr(reason));
   auto counts = outcomes(cases, reasons);
@@ -120,9 +127,7 @@ TEST(OnnxNodes, FoldingAgreesWithEveryCase) {
       if (entry) each.expected[output.name] = entry.mapped();
     }
   }
-  EXPECT_GE(outcomes(cases, {"only as a patch embedding", "empty tensor", "it is no tensor", "string is not supported",
-                             "uint64 is not supported", "batch_dims"})["passed"],
-            518);
+  EXPECT_GE(outcomes(cases, with_common_reasons({"empty tensor", "batch_dims"}))["passed"], 518);
 }
 
 }  // namespace

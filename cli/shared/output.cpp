@@ -1,6 +1,7 @@
 #include "cli/shared/output.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstring>

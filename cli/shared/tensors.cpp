@@ -1,6 +1,7 @@
 #include "cli/shared/tensors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

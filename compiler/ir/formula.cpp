@@ -1,6 +1,7 @@
 #include "compiler/ir/formula.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/scanner.h"
 

@@ -1,5 +1,6 @@
 // The type rule of each operation.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

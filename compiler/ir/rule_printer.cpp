@@ -1,5 +1,6 @@
 // The text of a rule. With numbers for its expressions, a side of a rule of graphs is the text of a graph.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/rule.h"

@@ -1,6 +1,7 @@
 #include "compiler/ir/scanner.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

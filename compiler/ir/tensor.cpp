@@ -1,6 +1,7 @@
 #include "compiler/ir/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tileproof {
 namespace {

@@ -1,5 +1,6 @@
 // Well-formedness of tile programs.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

@@ -19,6 +19,7 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interp/graph/graph_ops.h"
 #include "interp/numbers/numbers.h"

@@ -4,6 +4,7 @@
 #include <boost/math/constants/constants.hpp>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interp/numbers/arithmetic.h"
 #include "interp/numbers/exact.h"

@@ -1,4 +1,5 @@
 // Each way of being unsafe, beside a safe twin.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "interp/tests/support.h"

@@ -1,6 +1,8 @@
 // A whole run, and the faults that show only after its last step.
 #include "interp/tile/tile_interpreter.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "compiler/ir/pattern.h"

@@ -1,6 +1,7 @@
 #include "props/campaign/verdict.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

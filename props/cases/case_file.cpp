@@ -1,6 +1,7 @@
 #include "props/cases/case_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

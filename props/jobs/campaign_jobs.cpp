@@ -1,6 +1,7 @@
 #include "props/jobs/campaign_jobs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "props/jobs/case_jobs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

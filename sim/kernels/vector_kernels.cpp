@@ -2,6 +2,7 @@
 #include "sim/kernels/vector_kernels.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>

@@ -1,5 +1,6 @@
 // Direct cases of the row kernels and casts: one call each, on views with guard bytes on both sides.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <bit>

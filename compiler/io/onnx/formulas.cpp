@@ -1,5 +1,7 @@
 #include "compiler/io/onnx/formulas.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,6 +1,8 @@
 // The walk over a model's nodes. It goes on after a refusal, so that the user learns of them all at once.
 #include "compiler/io/onnx/import.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "compiler/io/onnx/call.h"

@@ -1,5 +1,7 @@
 #include "compiler/io/onnx/inputs.h"
 
+#include <fmt/ranges.h>
+
 #include "compiler/io/onnx/folding.h"
 #include "compiler/io/onnx/moves.h"
 

@@ -1,5 +1,7 @@
 #include "compiler/io/onnx/shapes.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "compiler/passes/graph/widen_sums.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "smt/validate/blame/blame.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "smt/validate/blame/junk_source.h"
 #include "smt/validate/labels/kernel_labels.h"

@@ -4,6 +4,7 @@ project(tileproof VERSION 0.1.0 LANGUAGES CXX
 
 option(TILEPROOF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILEPROOF_INSTALL "Add the rules that install it" ${PROJECT_IS_TOP_LEVEL})
+option(TILEPROOF_UNITY "Compile many files at a time: a first build is faster, and one after an edit slower" ON)
 option(TILEPROOF_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,10 +15,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Boost's headers may come without its CMake package, and only the old way finds them then.
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 OLD)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
 include(cmake/sanitize.cmake)
 include(cmake/targets.cmake)
+include(cmake/unity.cmake)
 find_package(fmt REQUIRED)
 find_package(rapidcheck REQUIRED)
 if(TILEPROOF_TESTS)
@@ -25,6 +32,9 @@ if(TILEPROOF_TESTS)
   include(GoogleTest)
   enable_testing()
   add_subdirectory(testing)
+  add_test(NAME Python.test_units COMMAND python3 -B -m unittest test_units
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/cmake/tests)
+  set_tests_properties(Python.test_units PROPERTIES LABELS slow)
 endif()
 
 add_subdirectory(compiler)

@@ -15,6 +15,7 @@ endif()
 # library's functions to all the other code too.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 tileproof_source_options(tileproof)
+tileproof_unity(tileproof)
 
 file(RELATIVE_PATH data_from_binary ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tileproof)
 set_source_files_properties(shared/installed.cpp PROPERTIES

@@ -52,8 +52,11 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++, libgtest-dev")
 include(CPack)
 
 if(TILEPROOF_TESTS)
+  set(alike -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
   add_test(NAME Installed.ServesAnotherProjectFromWhereverItIsMoved
-    COMMAND ${PROJECT_SOURCE_DIR}/cmake/tests/installed ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_DATADIR}
-      -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
-  set_tests_properties(Installed.ServesAnotherProjectFromWhereverItIsMoved PROPERTIES LABELS slow)
+    COMMAND ${PROJECT_SOURCE_DIR}/cmake/tests/installed ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_DATADIR} ${alike})
+  add_test(NAME Installed.RunsWhatUsersOfTheFirstReleaseHave
+    COMMAND ${PROJECT_SOURCE_DIR}/cmake/tests/released ${PROJECT_BINARY_DIR} ${alike})
+  set_tests_properties(Installed.ServesAnotherProjectFromWhereverItIsMoved Installed.RunsWhatUsersOfTheFirstReleaseHave
+    PROPERTIES LABELS slow)
 endif()

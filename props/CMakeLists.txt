@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
-find_package(utf8cpp REQUIRED)
+# Its package changed the name of its target, and not every system has the package.
+find_path(TILEPROOF_UTF8CPP utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # Each folder is a library, and uses only those above it.
 tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tileproof_solver)
@@ -16,7 +17,8 @@ tileproof_library(campaign FOLDERS campaign
   PUBLIC tileproof_search PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(mutants FOLDERS mutants PUBLIC tileproof_campaign)
 tileproof_library(report FOLDERS report
-  PUBLIC tileproof_mutants PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:utf8cpp>)
+  PUBLIC tileproof_mutants PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_include_directories(tileproof_report SYSTEM PRIVATE ${TILEPROOF_UTF8CPP})
 tileproof_library(jobs FOLDERS jobs PUBLIC tileproof_report PRIVATE tileproof_rules)
 
 add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_scaling.cpp)

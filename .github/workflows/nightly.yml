@@ -1,5 +1,5 @@
-# One job builds, the others only run its binary, and the last judges the shards as a whole. The sanitizers need
-# builds of their own. Each night builds on the report of the one before.
+# One job builds, the others only run its binary, and the last judges the shards as a whole. The sanitizers and
+# the newest libraries need builds of their own. Each night builds on the report of the one before.
 name: nightly
 
 on:
@@ -81,6 +81,17 @@ jobs:
           name: sanitize-${{ matrix.part }}
           path: build-*/reports
           overwrite: true
+
+  newest:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      # The runner's own conda.
+      volumes: ["/usr/share/miniconda:/usr/share/miniconda"]
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: PATH=$PATH:/usr/share/miniconda/condabin ci/newest
 
   # Fetched once, so that every shard builds on the same night.
   earlier:

@@ -4,7 +4,7 @@
 if(TILEPROOF_UNITY)
   find_program(TILEPROOF_PYTHON python3)
   if(NOT TILEPROOF_PYTHON)
-    message(WARNING "There is no python3, so each file is compiled by itself, which takes twice as long.")
+    message(WARNING "There is no python3, so each file is compiled by itself, which takes much longer.")
   endif()
 endif()
 

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Bash completion for tileproof. Commands, options and choices come from the binary's own --help, so they cannot differ.
 
+# The help of a command. Later releases of CLI11 put the headings in capitals, and the long options in a column.
+_tileproof_help() {
+  "$@" --help 2>/dev/null |
+    sed -E 's/^OPTIONS:/Options:/; s/^SUBCOMMANDS:/Subcommands:/; s/^(  -.,) +/\1/; s/^ {10}-/  -/'
+}
+
 # The names under one heading of the help text on standard input.
 _tileproof_names() {
   sed -nE "/^$1:/,/^\$/s/^  ([^ ]+).*/\\1/p" | tr , '\n'
@@ -9,11 +15,12 @@ _tileproof_names() {
 _tileproof() {
   local binary=${1/#\~/$HOME} current=$2 previous=$3 help word words=""
   local -a command=()
-  help=$("$binary" --help 2>/dev/null) || return
+  help=$(_tileproof_help "$binary")
+  [[ -n $help ]] || return
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     _tileproof_names Subcommands <<<"$help" | grep -qxF -- "$word" || break
     command+=("$word")
-    help=$("$binary" "${command[@]}" --help 2>/dev/null)
+    help=$(_tileproof_help "$binary" "${command[@]}")
   done
 
   case $previous in

@@ -32,9 +32,19 @@ std::string option_suggestion(const CLI::App& command, const std::vector<std::st
   return word == unread.end() ? "" : suggestion(word->substr(0, word->find('=')), known);
 }
 
+/// Later releases of CLI11 wrap the help, which would cut examples and paths, and the lists that completion reads.
+void keep_lines_whole(auto& formatter) {
+  constexpr std::size_t kWidth = 10'000;
+  if constexpr (requires { formatter.right_column_width(kWidth); }) {
+    formatter.right_column_width(kWidth);
+    formatter.footer_paragraph_width(kWidth);
+  }
+}
+
 class CommandLine {
  public:
   CommandLine() {
+    keep_lines_whole(*app_.get_formatter());
     app_.set_version_flag("--version", "tileproof " TILEPROOF_VERSION);
     app_.require_subcommand(1);
     app_.footer(

@@ -72,14 +72,14 @@ inline void corpus_option(CLI::App* to, std::string& folder) {
 
 inline void outside_options(CLI::App* to, OutsideOptions& outside) {
   to->add_option("--rule", outside.rules, "Run this rule as a pass")->allow_extra_args(false)->type_name("FILE");
-  to->add_option("--pass-cmd", outside.command, "Run this shell command as a pass: a program in, another out")
+  text_option(to, "--pass-cmd", outside.command, "Run this shell command as a pass: a program in, another out")
       ->type_name("CMD");
   choice_option(to, "--pass-format", outside.format, {"text", "json"}, std::vector{PassFormat::Text, PassFormat::Json},
                 "What --pass-cmd is given (default: text)");
   to->add_flag("--pass-server", outside.server, "Keep one --pass-cmd process for many programs");
-  to->add_option("--plugin", outside.plugin, "Run this shared library as a pass")->type_name("LIB");
-  to->add_option("--pass-name", outside.name,
-                 "The name of that command or library in reports, cases and known faults (default: external)")
+  text_option(to, "--plugin", outside.plugin, "Run this shared library as a pass")->type_name("LIB");
+  text_option(to, "--pass-name", outside.name,
+              "The name of that command or library in reports, cases and known faults (default: external)")
       ->type_name("NAME");
   to->add_flag("--may-round", outside.may_round,
                "That pass, or the second of two programs, owes only the same function over the reals");

@@ -77,6 +77,8 @@ inline void outside_options(CLI::App* to, OutsideOptions& outside) {
                 "What --pass-cmd is given (default: text)");
   to->add_flag("--pass-server", outside.server, "Keep one --pass-cmd process for many programs");
   to->add_option("--plugin", outside.plugin, "Run this shared library as a pass")->type_name("LIB");
+  text_option(to, "--mlir-opt", outside.mlir_opt, "Run this mlir-opt, with its passes, on MLIR functions")
+      ->type_name("CMD");
   to->add_option("--pass-name", outside.name,
                  "The name of that command or library in reports, cases and known faults (default: external)")
       ->type_name("NAME");

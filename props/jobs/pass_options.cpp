@@ -31,9 +31,12 @@ void check_options(const OutsideOptions& outside) {
     throw InputError("--pass-cmd and --plugin each bring the one external pass; give one of them");
   if (outside.command == "" || outside.plugin == "")
     throw InputError(outside.plugin ? "--plugin takes a library" : "--pass-cmd takes a command");
+  if (outside.mlir_opt == "") throw InputError("--mlir-opt takes a command, such as 'mlir-opt-22 --canonicalize'");
+  if (outside.mlir_opt && (has_external(outside) || !outside.rules.empty() || !outside.after.empty()))
+    throw InputError("--mlir-opt is the whole pipeline, and takes no --pass-cmd, --plugin, --rule or --after");
   if (!outside.command && (outside.server || outside.format != PassFormat::Text))
     throw InputError("--pass-format and --pass-server describe a --pass-cmd, and none is given");
-  if (outside.name && !has_external(outside))
+  if (outside.name && !has_external(outside) && !outside.mlir_opt)
     throw InputError(
         "--pass-name names a --pass-cmd or a --plugin, and none is given; a rule has its name in its file");
   if (outside.name) check_pass_name(*outside.name);
@@ -45,7 +48,7 @@ void check_options(const OutsideOptions& outside) {
 }
 
 void require_something_to_round(const OutsideOptions& outside) {
-  if (outside.may_round && !has_external(outside) && outside.rules.empty())
+  if (outside.may_round && !has_external(outside) && outside.rules.empty() && !outside.mlir_opt)
     throw InputError("--may-round describes an outside pass or the second of two programs, and neither is given");
 }
 
@@ -54,6 +57,7 @@ std::string command_text(const OutsideOptions& outside) {
   for (const std::string& rule : outside.rules) text += " --rule " + shell_quoted(rule);
   if (outside.command) text += " --pass-cmd " + shell_quoted(*outside.command);
   if (outside.plugin) text += " --plugin " + shell_quoted(*outside.plugin);
+  if (outside.mlir_opt) text += " --mlir-opt " + shell_quoted(*outside.mlir_opt);
   if (outside.name && *outside.name != kExternalPass) text += " --pass-name " + shell_quoted(*outside.name);
   if (outside.format == PassFormat::Json) text += " --pass-format json";
   if (outside.server) text += " --pass-server";

@@ -21,6 +21,7 @@ struct OutsideOptions {
   bool server = false;
   bool may_round = false;
   std::string after{};
+  std::optional<std::string> mlir_opt{};  ///< An `mlir-opt` with its passes, as a shell command.
 };
 
 struct PassOptions {

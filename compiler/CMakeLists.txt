@@ -13,6 +13,7 @@ tileproof_embed(tileproof_compiler HEADER compiler/cost/audit.h NAMESPACE tilepr
 tileproof_embed_rules(tileproof_compiler compiler/passes/tile/coalesce_copies.h kCoalesceCopiesRules coalesce-copies)
 tileproof_embed_rules(tileproof_compiler compiler/passes/tile/merge_fills.h kMergeFillsRules merge-fills)
 
+add_subdirectory(io/mlir)
 add_subdirectory(io/onnx)
 
 tileproof_tests(compiler LIBRARIES tileproof_compiler

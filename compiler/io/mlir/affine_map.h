@@ -23,7 +23,7 @@ struct AffineMap {
   std::vector<bool> is_equality{};  ///< For a set: whether each result must be 0, or else at least 0.
 };
 
-/// Every `affine_map<...>` and `affine_set<...>` in the text. Throws InputError if one is malformed.
+/// Of an attribute that is a map, a set or a list of them. Throws InputError if one is malformed.
 std::vector<AffineMap> parse_affine_maps(std::string_view text);
 
 /// Nothing if it overflows or a divisor is not positive, since MLIR then gives it no value.

@@ -1,8 +1,10 @@
 // MLIR's generic form, as `mlir-opt --mlir-print-op-generic --mlir-print-local-scope` prints it:
 //
-//     %0:2 = "dialect.name"(%a, %b#1) <{property = 1}> ({ ^bb0(%i: index): ... }) {attribute} : (T, U) -> (V, W) loc(...)
+//     %0:2 = "dialect.name"(%a, %b#1) <{property = 1}> ({ ^bb0(%i: index): ... }) {attribute} : (T, U) -> (V, W)
+//     loc(...)
 //
-// Each part keeps its text, from which alone it is printed. To edit a module, change those texts, print and parse again.
+// Each part keeps its text, from which alone it is printed. To edit a module, change those texts, print and parse
+// again.
 #pragma once
 
 #include <memory>

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "compiler/io/half.h"
 #include "compiler/ir/graph.h"
 
 namespace tileproof::onnx {
@@ -30,14 +31,6 @@ std::string type_name(DataType type);
 constexpr bool is_float(DataType type) {
   return type == DataType::Float || type == DataType::Float16 || type == DataType::Double || type == DataType::Bfloat16;
 }
-
-/// The least magnitude that F16 rounds to an infinity, and the least that it holds with all its digits.
-constexpr double kF16Overflow = 65520;
-constexpr double kLeastNormalF16 = 0x1p-14;
-
-/// To nearest, ties to even.
-std::uint16_t half_bits(double number);
-double half_value(std::uint16_t bits);
 
 using Data = std::vector<std::uint8_t>;
 

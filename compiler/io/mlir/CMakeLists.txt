@@ -1,0 +1,1 @@
+tileproof_library(mlir FOLDERS . PUBLIC tileproof_compiler)

@@ -1,0 +1,47 @@
+// All that a caller can see of one run of a function: its calls of external functions, and what it leaves.
+//
+// What an external function gives or writes is a new input, named by the number of the call. So two functions that make
+// the same calls, on the same values, get the same answers, whatever the external functions are.
+#pragma once
+
+#include "compiler/io/mlir/executor.h"
+
+namespace tileproof::mlir {
+
+/// A scalar, or the elements of a tensor or memref in row-major order.
+struct Observed {
+  std::string name{};
+  std::optional<Format> format{};
+  Shape shape{};
+  std::vector<Cell> cells{};
+  bool is_freed = false;
+};
+
+struct Event {
+  std::string callee{};  ///< Empty for the return.
+  std::int64_t line = 0;
+  std::vector<Observed> values{};
+  std::string sharing{};  ///< Which of its memrefs share memory, and how.
+};
+
+struct Behaviour {
+  std::vector<Event> events{};  ///< The return is the last.
+  std::string doubt{};          ///< Why MLIR allows other behaviour too, if it does.
+  bool reduces_in_parallel = false;
+};
+
+struct Function {
+  const Symbols& symbols;
+  const Operation& op;
+};
+
+/// The second function cannot be called as the first is.
+struct InterfaceChange : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Calls `function` as `original` would be called, which may be itself. Throws Fault or Unsupported with the
+/// operation's name and line, or InterfaceChange.
+Behaviour behaviour_of(const Function& function, const Function& original, Terms& terms);
+
+}  // namespace tileproof::mlir

@@ -1,0 +1,249 @@
+#include "compiler/io/mlir/executor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/io/mlir/cursor.h"
+
+namespace tileproof::mlir {
+namespace {
+
+/// The properties that some meaning reads, or that change none. Other attributes may be dropped by any pass, by MLIR's
+/// own rule, and so mean nothing.
+bool is_known_property(std::string_view name) {
+  static const std::set<std::string_view> known{"alignment",
+                                                "arg_attrs",
+                                                "binary_fn",
+                                                "callee",
+                                                "cases",
+                                                "cast",
+                                                "condition",
+                                                "dilations",
+                                                "dim",
+                                                "dimensions",
+                                                "disjoint",
+                                                "doc",
+                                                "dst_map",
+                                                "fastmath",
+                                                "fun",
+                                                "indexing_maps",
+                                                "inner_dims_pos",
+                                                "isDataCache",
+                                                "isWrite",
+                                                "iterator_types",
+                                                "kind",
+                                                "localityHint",
+                                                "lowerBoundMap",
+                                                "lowerBoundsGroups",
+                                                "lowerBoundsMap",
+                                                "map",
+                                                "mapping",
+                                                "memory_space",
+                                                "name",
+                                                "no_inline",
+                                                "nofold",
+                                                "nontemporal",
+                                                "operandSegmentSizes",
+                                                "outer_dims_perm",
+                                                "overflowFlags",
+                                                "permutation",
+                                                "predicate",
+                                                "read_only",
+                                                "reassociation",
+                                                "reductions",
+                                                "res_attrs",
+                                                "restrict",
+                                                "src_map",
+                                                "staticLowerBound",
+                                                "staticStep",
+                                                "staticUpperBound",
+                                                "static_basis",
+                                                "static_high",
+                                                "static_inner_tiles",
+                                                "static_low",
+                                                "static_offsets",
+                                                "static_output_shape",
+                                                "static_sizes",
+                                                "static_strides",
+                                                "step",
+                                                "steps",
+                                                "strides",
+                                                "tag_map",
+                                                "upperBoundMap",
+                                                "upperBoundsGroups",
+                                                "upperBoundsMap",
+                                                "value",
+                                                "writable"};
+  return known.contains(name);
+}
+
+void require_known_types(const std::vector<Name>& names) {
+  for (const Name& name : names) {
+    if (name.type->kind == Type::Kind::Other)
+      throw Unsupported("has the type " + name.type->text + ", which is not read");
+  }
+}
+
+Meaning meaning_of(const Operation& op) {
+  static const auto all = [] {
+    std::unordered_map<std::string_view, Meaning> table;
+    for (const Meanings& part : {arith_meanings(), control_meanings(), view_meanings(), memref_meanings(),
+                                 tensor_meanings(), linalg_meanings()})
+      table.insert(part.begin(), part.end());
+    return table;
+  }();
+  const auto found = all.find(op.name);
+  if (found == all.end() || !op.successors.empty()) throw Unsupported("is an operation that is not read");
+  require_known_types(op.operands);
+  require_known_types(op.results);
+  for (const Attribute& each : op.attributes) {
+    if (each.is_property && !is_known_property(each.name))
+      throw Unsupported("has the property " + each.name + ", which is not read");
+  }
+  return found->second;
+}
+
+/// The stride of a dimension of size 1 reaches no element, so the type may give it any.
+bool conform(View& view, const Type& type) {
+  const auto agrees = [](std::int64_t said, std::int64_t actual) { return said == kDynamic || said == actual; };
+  if (!std::ranges::equal(type.shape, view.sizes, agrees)) return false;
+  if (count_of(view.sizes) == 0 || type.kind != Type::Kind::Memref) return true;
+  std::int64_t dense = 1;
+  for (std::size_t axis = view.sizes.size(); axis-- > 0; dense *= view.sizes[axis]) {
+    const std::int64_t said = type.strides ? (*type.strides)[axis] : dense;
+    if (view.sizes[axis] == 1 && said != kDynamic) view.strides[axis] = said;
+    if (!agrees(said, view.strides[axis])) return false;
+  }
+  return agrees(type.offset, view.offset);
+}
+
+void gather(const std::vector<Operation>& operations, Symbols& symbols) {
+  for (const Operation& op : operations) {
+    if (op.name == "builtin.module") {
+      for (const Region& region : op.regions) {
+        for (const Block& block : region) gather(block.operations, symbols);
+      }
+    } else if (op.name == "func.func" || op.name == "memref.global") {
+      const std::string name = symbol(op, "sym_name");
+      if (!(op.name == "func.func" ? symbols.functions : symbols.globals).emplace(name, &op).second)
+        throw Unsupported(fmt::format("@{} is defined again at line {}", name, op.line));
+    } else if (!op.name.starts_with("transform.")) {
+      throw Unsupported(fmt::format("{} at line {} is an operation that is not read", op.name, op.line));
+    }
+  }
+}
+
+}  // namespace
+
+Symbols::Symbols(const Module& whole) : module(whole) { gather(whole.top, *this); }
+
+const Attribute& attribute(const Operation& op, std::string_view name) {
+  const Attribute* found = op.find(name);
+  if (found == nullptr) throw Unsupported(fmt::format("lacks the attribute {}", name));
+  return *found;
+}
+
+std::string symbol(const Operation& op, std::string_view name) {
+  std::string text = attribute(op, name).text;
+  if (text.starts_with('@')) text.erase(0, 1);
+  return text.starts_with('"') ? text.substr(1, text.size() - 2) : text;
+}
+
+Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs) {
+  if (inputs.size() != map.inputs) throw Unsupported("has a map of other operands");
+  Shape results;
+  results.reserve(map.results.size());
+  for (const AffineExpression& expression : map.results) {
+    const auto value = evaluate(expression, inputs);
+    if (!value) throw Unsupported("overflows an index, or divides by a number that is not positive");
+    results.push_back(*value);
+  }
+  return results;
+}
+
+Executor::Executor(const Symbols& module_symbols, Terms& shared_terms)
+    : symbols(module_symbols),
+      terms(shared_terms),
+      values_(symbols.module.slots),
+      meanings_(symbols.module.operations) {}
+
+Values Executor::operands(const Operation& op, std::size_t first) const {
+  Values values;
+  for (std::size_t at = first; at < op.operands.size(); ++at) values.push_back(operand(op, at));
+  return values;
+}
+
+Shape Executor::indices(const Operation& op, std::size_t first, std::size_t count) const {
+  Shape values;
+  for (std::size_t at = first; at < op.operands.size() && values.size() < count; ++at)
+    values.push_back(integer(op, at));
+  return values;
+}
+
+Shape Executor::mixed(const Operation& op, Shape list, std::size_t& next) const {
+  for (std::int64_t& entry : list) entry = entry == kDynamic ? integer(op, next++) : entry;
+  return list;
+}
+
+std::int64_t Executor::known(Datum datum) {
+  if (datum.kind != Datum::Kind::Integer) throw Unsupported("takes a condition or an integer that depends on data");
+  return datum.bits;
+}
+
+void Executor::define(const Operation& op, Value value, std::size_t at) {
+  const Name& result = op.results.at(at);
+  if (auto* view = std::get_if<View>(&value); view != nullptr && !conform(*view, *result.type)) {
+    const std::string message =
+        fmt::format("gives the type {} to sizes [{}], strides [{}] and offset {}", result.type->text,
+                    fmt::join(view->sizes, ", "), fmt::join(view->strides, ", "), view->offset);
+    // A cast is a promise. Elsewhere MLIR has inferred the type, and the mistake may be ours.
+    if (op.name.ends_with(".cast")) throw Fault(Fault::Kind::Operands, message);
+    throw Unsupported(message);
+  }
+  values_[result.slot] = std::move(value);
+}
+
+void Executor::define_all(const Operation& op, Values values) {
+  for (std::size_t at = 0; at < op.results.size(); ++at) define(op, std::move(values.at(at)), at);
+}
+
+void Executor::enter(const Operation* op) {
+  running_ = op;
+  memory.line = op->line;
+}
+
+const Operation& Executor::run(const Region& region, std::span<const Value> arguments) {
+  const Block& block = region.at(0);
+  if (block.arguments.size() != arguments.size()) throw Unsupported("has a region of other arguments");
+  if (++depth_ > 2 * kDeepestNesting) throw Unsupported("nests calls and regions too deeply");
+  for (std::size_t at = 0; at < arguments.size(); ++at) values_[block.arguments[at].slot] = arguments[at];
+  const Operation* outer = running_;
+  for (const Operation& op : block.operations) {
+    enter(&op);
+    memory.spend(1 + std::ssize(op.operands) / 8);
+    if (meanings_[op.id] == nullptr) meanings_[op.id] = meaning_of(op);
+    meanings_[op.id](*this, op);
+  }
+  enter(outer);
+  --depth_;
+  // The region of `scf.forall.in_parallel` may be empty.
+  return block.operations.empty() ? *outer : block.operations.back();
+}
+
+Values Executor::call(const Operation& function, std::span<const Value> arguments) {
+  if (!calling_.insert(&function).second) throw Unsupported("is recursive");
+  memory.begin_frame();
+  const Operation& last = run(function.regions.at(0), arguments);
+  memory.end_frame();
+  calling_.erase(&function);
+  if (calling_.empty()) enter(&last);
+  return operands(last);
+}
+
+std::string Executor::place() const {
+  return running_->line > 0 ? fmt::format("{} at line {}", running_->name, running_->line) : running_->name;
+}
+
+}  // namespace tileproof::mlir

@@ -1,0 +1,112 @@
+// Runs operations. Indices, loops and addresses are concrete, and each floating-point value is a term.
+//
+// Operations reach their parts by `at` and `std::get`, so one that MLIR's verifier would refuse ends as Unsupported.
+#pragma once
+
+#include <set>
+
+#include "compiler/io/mlir/memory.h"
+#include "compiler/io/mlir/syntax.h"
+
+namespace tileproof::mlir {
+
+class Executor;
+
+using Value = std::variant<std::monostate, Datum, View>;
+using Values = std::vector<Value>;
+using Meaning = void (*)(Executor&, const Operation&);
+using Meanings = std::vector<std::pair<std::string_view, Meaning>>;
+
+Meanings arith_meanings();
+Meanings control_meanings();
+Meanings view_meanings();
+Meanings memref_meanings();
+Meanings tensor_meanings();
+Meanings linalg_meanings();
+
+/// The functions and globals of a module, by name.
+struct Symbols {
+  /// Throws Unsupported if the module holds anything else, but for scripts of the transform dialect.
+  explicit Symbols(const Module& whole);
+
+  const Module& module;
+  std::map<std::string, const Operation*, std::less<>> functions;
+  std::map<std::string, const Operation*, std::less<>> globals;
+};
+
+inline bool has_body(const Operation& function) { return !function.regions.empty() && !function.regions[0].empty(); }
+
+/// Each throws Unsupported if the operation lacks it.
+const Attribute& attribute(const Operation& op, std::string_view name);
+inline const Shape& integers(const Operation& op, std::string_view name) { return attribute(op, name).integers; }
+
+/// The text of a name, whether it is written `"f"`, `@f` or `@"f"`.
+std::string symbol(const Operation& op, std::string_view name);
+
+inline const Type& result_type(const Operation& op) { return *op.results.at(0).type; }
+
+/// The results of a map whose inputs these are.
+Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs);
+
+/// A constant of this type, from the text of its attribute.
+Value constant_value(Executor& run, std::string_view text, const Type& type);
+
+class Executor {
+ public:
+  Executor(const Symbols& module_symbols, Terms& shared_terms);
+
+  const Value& operand(const Operation& op, std::size_t at) const { return values_[op.operands.at(at).slot]; }
+  Datum datum(const Operation& op, std::size_t at) const { return std::get<Datum>(operand(op, at)); }
+  const View& view(const Operation& op, std::size_t at) const { return std::get<View>(operand(op, at)); }
+  std::int64_t integer(const Operation& op, std::size_t at) const { return known(datum(op, at)); }
+
+  Values operands(const Operation& op, std::size_t first = 0) const;
+  Shape indices(const Operation& op, std::size_t first, std::size_t count = SIZE_MAX) const;
+
+  /// A list in which each kDynamic stands for the operand at `next`, which moves on.
+  Shape mixed(const Operation& op, Shape list, std::size_t& next) const;
+
+  /// Throws Unsupported unless it is an integer that no input decides.
+  static std::int64_t known(Datum datum);
+
+  /// A view must be what the result's type says of it.
+  void define(const Operation& op, Value value, std::size_t at = 0);
+  void define_all(const Operation& op, Values values);
+
+  /// Runs a region of one block, and returns its last operation.
+  const Operation& run(const Region& region, std::span<const Value> arguments);
+  Values yielded(const Region& region, std::span<const Value> arguments) { return operands(run(region, arguments)); }
+  Values call(const Operation& function, std::span<const Value> arguments);
+
+  /// Runs `work` as a reduction whose order MLIR leaves open.
+  void in_any_order(const auto& work) {
+    const Latitude outer = std::exchange(latitude, is_first ? kAnyOrder : 0);
+    work();
+    latitude = outer;
+  }
+
+  void enter(const Operation* op);
+
+  /// The name and line of the operation that was last entered.
+  std::string place() const;
+
+  const Symbols& symbols;
+  Terms& terms;
+  Memory memory;
+  std::map<std::string, View> globals;
+  std::map<const Cell*, std::function<void()>> transfers;  ///< What ends each DMA that is under way, by its tag.
+  std::function<void(const Operation& call, const Operation& callee)> call_external;
+  const Shape* loop_index = nullptr;  ///< Of the innermost structured operation.
+  bool is_first = true;
+  bool reduces_in_parallel = false;
+  Latitude latitude = 0;  ///< Of each term that is made.
+
+ private:
+  Values values_;
+  std::vector<Meaning> meanings_;  ///< Of each operation that has run, by its id.
+  std::set<const Operation*> calling_;
+  const Operation* running_ = nullptr;
+  int depth_ = 0;
+};
+
+}  // namespace tileproof::mlir

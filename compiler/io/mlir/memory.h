@@ -1,0 +1,139 @@
+// Tensors and memrefs while a function runs. Both are views of a buffer; a tensor's buffer is written only while it is
+// made.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "compiler/io/mlir/terms.h"
+#include "compiler/io/mlir/types.h"
+
+namespace tileproof::mlir {
+
+/// Behaviour that MLIR leaves undefined. Like that of Unsupported, the message goes on from an operation's name.
+struct Fault : std::runtime_error {
+  enum class Kind { Bounds, Lifetime, Race, Operands };
+  Fault(Kind which, const std::string& message) : std::runtime_error(message), kind(which) {}
+  Kind kind;
+};
+
+struct Datum {
+  enum class Kind : std::uint8_t {
+    Junk,     ///< `bits` is the line that made it.
+    Integer,  ///< Extended by its sign, so that true is -1.
+    Term,
+    Address,      ///< `bits` is the number of a buffer.
+    Unspecified,  ///< Memory that the function has handed over, and that may hold anything.
+    Gap,          ///< Between the elements of a strided buffer.
+  };
+  Kind kind{};
+  std::int64_t bits = 0;
+  bool operator==(const Datum&) const = default;
+};
+
+constexpr Datum integer_datum(std::int64_t value) { return {Datum::Kind::Integer, value}; }
+constexpr Datum term_datum(TermId id) { return {Datum::Kind::Term, id}; }
+
+struct Cell {
+  Datum datum{};
+  std::int64_t line = 0;  ///< Of the last write.
+  std::uint32_t written_at = 0;
+  std::uint32_t read_at = 0;
+};
+
+struct Allocation {
+  enum class Owner { Heap, Stack, Global, Constant, Borrowed, Tensor };
+  Owner owner{};
+  std::int64_t number = 0;
+  std::vector<Cell> cells{};
+  std::shared_ptr<bool> is_live{};  ///< The buffers of one stack frame share it.
+  bool is_shared = false;           ///< A tensor that the iterations of an `scf.forall` write.
+};
+
+struct View {
+  std::shared_ptr<Allocation> buffer{};
+  std::int64_t offset = 0;
+  Shape sizes{};
+  Shape strides{};
+};
+
+/// `a * b + c`. Throws Unsupported if it overflows.
+std::int64_t multiply_add(std::int64_t a, std::int64_t b, std::int64_t c = 0);
+
+/// Throws Fault if a size is negative.
+std::int64_t count_of(const Shape& sizes);
+
+/// The same elements in the same row-major order, with other sizes.
+View reshaped(const View& view, const Shape& sizes);
+
+class Memory {
+ public:
+  /// Counts work toward the limit.
+  void spend(std::int64_t work);
+
+  /// Counts elements toward the limit. Those of a buffer stop counting when nothing refers to it.
+  void hold(std::int64_t cells);
+
+  /// Calls `visit` with each index below `sizes`, in row-major order.
+  void for_each(const Shape& sizes, const auto& visit) {
+    std::int64_t count = count_of(sizes);
+    spend(count);
+    for (Shape index(sizes.size()); count > 0; --count, advance(index, sizes)) visit(std::as_const(index));
+  }
+
+  /// Full of junk, and laid out as the type says. Where that is `?`, it is dense.
+  View allocate(const Type& type, const Shape& sizes, Allocation::Owner owner = Allocation::Owner::Heap);
+  View copy_of(const View& view, const Type& type);
+  void free(const View& view);
+
+  Cell& cell(const View& view, std::span<const std::int64_t> index);
+  Datum load(const View& view, std::span<const std::int64_t> index);
+  void store(const View& view, std::span<const std::int64_t> index, Datum datum);
+  void copy(const View& from, const View& to);
+
+  /// The iterations of a parallel loop run in order, and any two that touch one element must only read it.
+  void begin_parallel() { loops_.push_back({now_ + 1, now_ + 1}); }
+  void next_iteration() { loops_.back().iteration = ++now_; }
+  void end_parallel() { loops_.pop_back(); }
+  bool is_in_parallel() const { return !loops_.empty(); }
+
+  void begin_frame() { frames_.push_back(std::make_shared<bool>(true)); }
+  void end_frame();
+
+  std::int64_t line = 0;  ///< Of the operation that is running.
+
+  /// Set if MLIR allows a run with other results than this one.
+  std::string doubt;
+
+ private:
+  struct Loop {
+    std::uint32_t begin;
+    std::uint32_t iteration;
+  };
+
+  bool is_concurrent(std::uint32_t time) const;
+  void race(const View& view, std::span<const std::int64_t> index, std::string_view what);
+
+  std::int64_t work_ = 0;
+  std::int64_t allocations_ = 0;
+  std::shared_ptr<std::int64_t> held_ = std::make_shared<std::int64_t>(0);
+  std::vector<std::shared_ptr<bool>> frames_;
+  std::vector<Loop> loops_;
+  std::uint32_t now_ = 0;
+};
+
+/// Watches one operation whose source and destination share a buffer, and whose steps have no stated order.
+class Overlap {
+ public:
+  explicit Overlap(Memory& memory) : memory_(memory) {}
+  void next_step() { ++step_; }
+  void note(const View& view, std::span<const std::int64_t> index, bool writes);
+
+ private:
+  Memory& memory_;
+  std::int64_t step_ = 1;
+  std::map<const Cell*, std::array<std::int64_t, 2>> first_steps_;  ///< That read it, and that wrote it.
+};
+
+}  // namespace tileproof::mlir

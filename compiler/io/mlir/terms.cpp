@@ -1,0 +1,150 @@
+#include "compiler/io/mlir/terms.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "compiler/io/half.h"
+
+namespace tileproof::mlir {
+namespace {
+
+constexpr std::size_t kMostTerms = std::size_t{1} << 23;
+
+bool commutes(Scalar op) {
+  return op == Scalar::Add || op == Scalar::Mul || op == Scalar::Max || op == Scalar::Min || op == Scalar::Equal ||
+         op == Scalar::NotEqual;
+}
+
+bool rounds(Scalar op, Format format) {
+  return op == Scalar::Add || op == Scalar::Sub || op == Scalar::Mul || op == Scalar::Div || op == Scalar::Sqrt ||
+         (op == Scalar::Parameter && format == Format::F16);
+}
+
+bool ignores_zero_sign(Scalar op) {
+  return op == Scalar::Exp || op == Scalar::Abs || op == Scalar::Less || op == Scalar::LessEqual || op == Scalar::Equal;
+}
+
+std::string_view word_of(Scalar op, Format format) {
+  switch (op) {
+    case Scalar::Parameter: return format == Format::F16 ? "truncf" : "extf";
+    case Scalar::Negate: return "negf";
+    case Scalar::Add: return "addf";
+    case Scalar::Sub: return "subf";
+    case Scalar::Mul: return "mulf";
+    case Scalar::Div: return "divf";
+    case Scalar::Max: return "maximumf";
+    case Scalar::Min: return "minimumf";
+    case Scalar::Abs: return "absf";
+    case Scalar::Sqrt: return "sqrt";
+    case Scalar::Exp: return "exp";
+    case Scalar::Tanh: return "tanh";
+    case Scalar::Less: return "olt";
+    case Scalar::LessEqual: return "ole";
+    case Scalar::Equal: return "oeq";
+    case Scalar::NotEqual: return "xori";
+    case Scalar::Select: return "select";
+    case Scalar::Number: break;
+  }
+  throw InternalError("a number is no operation");
+}
+
+}  // namespace
+
+std::size_t arity(Scalar op) {
+  const bool is_unary = op == Scalar::Parameter || op == Scalar::Negate || op == Scalar::Abs || op == Scalar::Sqrt ||
+                        op == Scalar::Exp || op == Scalar::Tanh;
+  return is_unary ? 1 : (op == Scalar::Select ? 3 : 2);
+}
+
+std::string element_text(std::string_view name, const Shape& shape, std::int64_t position) {
+  Shape index(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) index[axis] = position % shape[axis];
+  return shape.empty() ? std::string(name) : fmt::format("{}[{}]", name, fmt::join(index, ", "));
+}
+
+TermId& Terms::place_of(const Term& term) {
+  std::uint64_t hash = static_cast<std::uint64_t>(term.op) << 8 | static_cast<std::uint64_t>(term.kind);
+  for (const std::uint32_t operand : term.operands) hash = (std::rotl(hash, 23) ^ operand) * 0x9E3779B97F4A7C15;
+  for (std::size_t at = hash >> 32;; ++at) {
+    TermId& id = table_[at & (table_.size() - 1)];
+    const Term& other = terms_[id];
+    if (id == 0 || (other.operands == term.operands && other.kind == term.kind && other.format == term.format &&
+                    other.op == term.op && other.flags == term.flags))
+      return id;
+  }
+}
+
+TermId Terms::intern(const Term& term) {
+  if (2 * terms_.size() > table_.size()) {
+    if (terms_.size() > kMostTerms) throw Unsupported(fmt::format("computes past the limit of {} values", kMostTerms));
+    table_.assign(2 * table_.size(), 0);
+    for (TermId id = 1; id < terms_.size(); ++id) place_of(terms_[id]) = id;
+  }
+  TermId& id = place_of(term);
+  if (id == 0) {
+    id = static_cast<TermId>(terms_.size());
+    terms_.push_back(term);
+  }
+  terms_[id].latitude |= term.latitude;
+  return id;
+}
+
+std::uint32_t Terms::number_of(Source source) {
+  const auto [entry, is_new] = source_numbers_.try_emplace(std::move(source), sources_.size());
+  if (is_new) sources_.push_back(&entry->first);
+  return entry->second;
+}
+
+TermId Terms::input(std::uint32_t source, std::int64_t position) {
+  return intern({.kind = Term::Kind::Input,
+                 .format = sources_[source]->format,
+                 .operands = {source, static_cast<std::uint32_t>(position)}});
+}
+
+TermId Terms::constant_bits(Format format, std::uint32_t bits) {
+  return intern({.kind = Term::Kind::Constant, .format = format, .operands = {bits}, .is_ground = true});
+}
+
+TermId Terms::constant(Format format, double value) {
+  return constant_bits(
+      format, format == Format::F16 ? half_bits(value) : std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+}
+
+double Terms::value_of(const Term& constant) const {
+  const std::uint32_t bits = constant.operands[0];
+  return constant.format == Format::F16 ? half_value(static_cast<std::uint16_t>(bits)) : std::bit_cast<float>(bits);
+}
+
+TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, Latitude latitude,
+                      std::string_view fast_math) {
+  if (commutes(op) && operands[1] < operands[0]) std::swap(operands[0], operands[1]);
+  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude, true};
+  if (!fast_math.empty()) {
+    term.flags += 2 * flag_numbers_.try_emplace(std::string(fast_math), flag_numbers_.size() + 1).first->second;
+    term.latitude |= kFastMath;
+  }
+  for (std::size_t at = 0; at < arity(op); ++at) {
+    term.operands[at] = operands[at];
+    term.latitude |= terms_[operands[at]].latitude;
+    term.is_ground = term.is_ground && terms_[operands[at]].is_ground;
+  }
+  if (term.is_ground && rounds(op, format)) term.latitude |= kFoldable;
+  if (term.is_ground && (op == Scalar::Exp || op == Scalar::Tanh)) term.latitude |= kApproximate;
+  if (op == Scalar::Div && (terms_[operands[1]].latitude & kZeroSign) != 0) term.latitude |= kApproximate;
+  if (ignores_zero_sign(op)) term.latitude &= static_cast<Latitude>(~kZeroSign);
+  return intern(term);
+}
+
+std::string Terms::text(TermId id, int depth) const {
+  const Term& term = terms_[id];
+  if (term.kind == Term::Kind::Constant) return fmt::to_string(static_cast<float>(value_of(term)));
+  if (term.kind == Term::Kind::Input)
+    return element_text(source(term.operands[0]).name, source(term.operands[0]).shape, term.operands[1]);
+  if (depth == 0) return "...";
+  std::vector<std::string> operands(arity(term.op));
+  for (std::size_t at = 0; at < operands.size(); ++at) operands[at] = text(term.operands[at], depth - 1);
+  return fmt::format("{}({})", word_of(term.op, term.format), fmt::join(operands, ", "));
+}
+
+}  // namespace tileproof::mlir

@@ -1,0 +1,227 @@
+#include "props/outside/mlir_opt.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <sstream>
+
+#include "props/oracles/outside_pass.h"
+#include "props/process/conversation.h"
+#include "props/process/system.h"
+
+namespace tileproof {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::string_view kSplitMarker = "// -----\n";
+constexpr std::string_view kInput = "<stdin>";
+constexpr std::string_view kAdvice =
+    "install MLIR's tools (on Debian, the package mlir-22-tools or mlir-19-tools), or name yours with --mlir-opt";
+
+/// The versions that Debian's names are tried for. A tool that does not say its own is taken for a recent one.
+constexpr int kOldestVersion = 15;
+constexpr int kRecentVersion = 22;
+constexpr int kNewestVersion = 40;
+
+Words words_of(std::string_view command) {
+  wordexp_t expanded{};
+  if (wordexp(std::string(command).c_str(), &expanded, WRDE_NOCMD) != 0) {
+    throw CannotStart(
+        fmt::format("--mlir-opt takes one tool and its options, with quotes closed and around any of ( ) {{ }} < > | & "
+                    "; but got: {}",
+                    command));
+  }
+  Words words(expanded.we_wordv, expanded.we_wordv + expanded.we_wordc);
+  wordfree(&expanded);
+  return words;
+}
+
+std::string quoted(const std::string& word) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_=./,:+@", c) != nullptr; };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string text = "'";
+  for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
+  return text + '\'';
+}
+
+/// Whether the tool may need the option merely to read a text.
+bool sets_up_the_tool(std::string_view option) {
+  option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+  constexpr std::array kPrefixes{"load-", "allow-unregistered-dialect", "irdl-file"};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return option.starts_with(prefix); });
+}
+
+bool is_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access(fmt::format("{}/{}", folder, name).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+std::string trimmed(const std::string& log) { return log.substr(0, log.find_last_not_of(" \n") + 1); }
+
+Reply call(Words words, std::string_view input, std::chrono::milliseconds timeout) {
+  Conversation process([&] {
+    // Looking up the lines of a stack trace takes seconds, and the trace names its functions anyway.
+    setenv("LLVM_DISABLE_SYMBOLIZATION", "1", 0);
+    std::vector<char*> arguments;
+    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    execvp(arguments[0], arguments.data());
+    fmt::print(stderr, "{}: {}\n", words[0], std::strerror(errno));
+    return kNotFound;
+  });
+  return process.filter(input, {timeout, (std::size_t{64} << 20) + 64 * input.size()});
+}
+
+Words joined(Words words, const Words& passes, MlirSyntax syntax) {
+  words.insert(words.end(), passes.begin(), passes.end());
+  words.insert(words.end(), {"-", "--mlir-disable-threading", "--mlir-print-local-scope"});
+  if (syntax != MlirSyntax::Ordinary) words.emplace_back("--mlir-print-op-generic");
+  if (syntax == MlirSyntax::Located) words.emplace_back("--mlir-print-debuginfo");
+  return words;
+}
+
+/// An error ends it with status 1, and so does a fatal one of LLVM's that asks for no stack trace.
+bool ended_in_order(const Reply& reply) {
+  if (reply.end != Reply::End::Died) return reply.end == Reply::End::Answered;
+  return reply.status && WIFEXITED(*reply.status) && WEXITSTATUS(*reply.status) == 1 &&
+         reply.log.find("LLVM ERROR") == std::string::npos && reply.log.find("Sanitizer") == std::string::npos;
+}
+
+MlirAnswer answer_of(Reply reply, std::chrono::milliseconds timeout) {
+  MlirAnswer answer{.log = reply.log};
+  if (reply.end == Reply::End::Answered && !reply.output.empty()) {
+    answer.text = std::move(reply.output);
+  } else if (ended_in_order(reply)) {
+    answer.end = MlirAnswer::End::Declined;
+  } else if (reply.end == Reply::End::Died) {
+    answer.end = MlirAnswer::End::Crashed;
+    answer.ending = reply.status ? ending_text(*reply.status) : "ended";
+  } else {
+    answer.end = MlirAnswer::End::Hung;
+    answer.ending = reply.end == Reply::End::Flooded
+                        ? "printed without end"
+                        : fmt::format("was still running after {} s", std::chrono::duration<double>(timeout).count());
+  }
+  return answer;
+}
+
+/// A text that was declined leaves nothing between its markers.
+std::vector<MlirAnswer> split_answers(std::string_view output) {
+  std::vector<MlirAnswer> answers;
+  for (std::size_t end = 0; end != std::string_view::npos;) {
+    end = output.find(kSplitMarker);
+    const std::string_view piece = output.substr(0, end);
+    const bool is_blank = piece.find_first_not_of(" \n") == std::string_view::npos;
+    answers.push_back(is_blank ? MlirAnswer{.end = MlirAnswer::End::Declined} : MlirAnswer{.text = std::string(piece)});
+    if (end != std::string_view::npos) output.remove_prefix(end + kSplitMarker.size());
+  }
+  return answers;
+}
+
+}  // namespace
+
+std::optional<std::string> MlirOpt::find_tool() {
+  if (is_on_path("mlir-opt")) return "mlir-opt";
+  for (int version = kNewestVersion; version >= kOldestVersion; --version) {
+    if (std::string name = fmt::format("mlir-opt-{}", version); is_on_path(name)) return name;
+  }
+  return std::nullopt;
+}
+
+MlirOpt::MlirOpt(std::string_view command) {
+  Words options;
+  for (const std::string& word : words_of(command)) {
+    if (word.starts_with('-')) {
+      options.push_back(word);
+    } else if (options.empty()) {
+      tool_.push_back(word);
+    } else {
+      options.back() += (options.back().find('=') == std::string::npos ? '=' : ' ') + word;
+    }
+  }
+  if (tool_.empty()) {
+    const std::optional<std::string> found = find_tool();
+    if (!found) throw CannotStart(fmt::format("there is no mlir-opt on the PATH: {}", kAdvice));
+    tool_ = {*found};
+  }
+  if (tool_[0].find('=') < tool_[0].find('/')) tool_.insert(tool_.begin(), "env");
+  for (std::string& option : options) (sets_up_the_tool(option) ? tool_ : passes_).push_back(std::move(option));
+
+  Words asking = tool_;
+  asking.emplace_back("--version");
+  const Reply reply = call(asking, "", timeout_);
+  if (reply.end != Reply::End::Answered) {
+    const std::string cause = reply.log.empty() ? tool_[0] + " does not answer --version" : trimmed(reply.log);
+    throw CannotStart(fmt::format("the --mlir-opt command cannot start: {}; {}", cause, kAdvice));
+  }
+  constexpr std::string_view kBefore = "LLVM version ";
+  const std::size_t at = reply.output.find(kBefore);
+  version_ = at == std::string::npos ? kRecentVersion
+                                     : static_cast<int>(std::strtol(&reply.output[at + kBefore.size()], nullptr, 10));
+
+  // A pass may decline even this, but then its message points into the text, or it gives none.
+  const Reply trial = call(joined(tool_, passes_, MlirSyntax::Generic), "func.func @f() {\n  return\n}\n", timeout_);
+  const bool is_silent = trial.end == Reply::End::Answered && trial.output.find("builtin.module") == std::string::npos;
+  const bool is_refused = trial.end == Reply::End::Died && ended_in_order(trial) && !trial.log.empty() &&
+                          trial.log.find(kInput) == std::string::npos;
+  if (is_silent) throw CannotStart("the --mlir-opt command prints no MLIR: it must write to its standard output");
+  if (is_refused) throw CannotStart("the --mlir-opt command cannot start: " + trimmed(trial.log));
+}
+
+MlirOpt MlirOpt::with_passes(std::vector<std::string> passes) const {
+  MlirOpt other = *this;
+  other.passes_ = std::move(passes);
+  return other;
+}
+
+std::string MlirOpt::command() const {
+  std::string text;
+  for (const Words* words : {&tool_, &passes_}) {
+    for (const std::string& word : *words) text += (text.empty() ? "" : " ") + quoted(word);
+  }
+  return text;
+}
+
+std::string MlirOpt::read(std::string_view text, std::string_view file) const {
+  MlirAnswer answer = with_passes({}).run(text, MlirSyntax::Located);
+  if (answer.end == MlirAnswer::End::Result) return std::move(answer.text);
+  if (answer.end != MlirAnswer::End::Declined || answer.log.empty())
+    throw InputError(fmt::format("{}: {} cannot read it, and {}", file, tool_[0],
+                                 answer.ending.empty() ? "gives no reason" : answer.ending));
+  std::string message = trimmed(answer.log);
+  for (std::size_t at = 0; (at = message.find(kInput, at)) != std::string::npos; at += file.size())
+    message.replace(at, kInput.size(), file);
+  throw InputError(message);
+}
+
+MlirAnswer MlirOpt::run(std::string_view text, MlirSyntax syntax) const {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return answer_of(call(joined(tool_, passes_, syntax), text, timeout_), timeout_);
+}
+
+std::vector<MlirAnswer> MlirOpt::run_all(std::span<const std::string> texts) const {
+  if (texts.empty()) return {};
+  if (texts.size() == 1) return {run(texts[0])};
+  Words words = joined(tool_, passes_, MlirSyntax::Generic);
+  words.emplace_back("--split-input-file");
+  const Reply reply = call(words, fmt::format("{}", fmt::join(texts, fmt::format("\n{}", kSplitMarker))), timeout_);
+  if (ended_in_order(reply)) {
+    if (std::vector<MlirAnswer> answers = split_answers(reply.output); answers.size() == texts.size()) return answers;
+  }
+  std::vector<MlirAnswer> answers = run_all(texts.first(texts.size() / 2));
+  std::ranges::move(run_all(texts.subspan(texts.size() / 2)), std::back_inserter(answers));
+  return answers;
+}
+
+}  // namespace tileproof

@@ -50,6 +50,7 @@ struct GenerateOptions {
   std::vector<std::string> families{};
   std::string machine{};
   std::string out{};
+  std::optional<std::string> mlir_opt{};
 };
 
 struct ReportOptions {

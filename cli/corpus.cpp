@@ -7,7 +7,10 @@
 #include "cli/shared/models.h"
 #include "cli/shared/named_files.h"
 #include "cli/shared/output.h"
+#include "compiler/io/file_names.h"
+#include "props/cases/mlir_text.h"
 #include "props/jobs/corpus_jobs.h"
+#include "props/outside/mlir_opt.h"
 
 namespace tileproof::cli {
 namespace {
@@ -21,7 +24,7 @@ std::vector<CorpusEntry> cases_of(const CorpusOptions& options) {
   // Someone in the wrong folder must not take these for their own cases.
   if (folder != folder_of(options))
     fmt::print(stderr, "there is no corpus here, so this is the installed one, {}\n", folder.string());
-  std::vector<CorpusEntry> entries = read_corpus(folder);
+  std::vector<CorpusEntry> entries = read_corpus(folder, true);
   for (const CorpusEntry& entry : entries) {
     for (const std::string& warning : entry.file.warnings) warn(warning);
   }
@@ -34,12 +37,13 @@ Json::Object entry_json(const CorpusEntry& entry) {
           {"passes", file.content.passes},
           {"expect", file.expect_pass ? "pass" : "fail"},
           {"signature", file.signature},
-          {"steps", count_steps(file.content.program)},
+          {"steps", count_steps(file.content)},
           {"known", !file.known.empty()},
           {"note", file.known.empty() ? file.note : file.known}};
 }
 
 std::string replay_text(const std::string& path, const CaseFile& file, const Replayed& replayed) {
+  const std::string mark = file.content.mlir ? "//!" : "#!";
   switch (replayed.status) {
     case Replay::AsExpected: return "";
     case Replay::StillKnown: {
@@ -48,11 +52,12 @@ std::string replay_text(const std::string& path, const CaseFile& file, const Rep
           "KNOWN  {}: {}\n", path,
           found == file.signature && !file.known.empty() ? file.known : "it shows the known fault " + found);
     }
-    case Replay::NoLongerFails: return fmt::format("FIXED  {} no longer fails; delete its '#! known' line\n", path);
+    case Replay::NoLongerFails:
+      return fmt::format("FIXED  {} no longer fails; delete its '{} known' line\n", path, mark);
     case Replay::Idle:
-      return fmt::format("IDLE  {}: '{}' was not exercised: it does not change this program{}\n", path,
-                         replayed.idle_pass,
-                         file.known.empty() ? "" : "; if it is right to leave it alone, delete the '#! known' line");
+      return fmt::format(
+          "IDLE  {}: '{}' was not exercised: it does not change this program{}\n", path, replayed.idle_pass,
+          file.known.empty() ? "" : "; if it is right to leave it alone, delete the '" + mark + " known' line");
     case Replay::Undecided:
       return fmt::format("{}  {}: {}\n", verdict_text(Verdict::Unknown, text_style()), path, replayed.outcome.reason);
     case Replay::Regressed: break;
@@ -75,7 +80,10 @@ Json::Object replay_json(const CorpusEntry& entry, const Replayed& replayed) {
 
 Exit corpus_run_command(const CorpusOptions& options, bool json) {
   const PassSetup setup = set_up_passes(options.passes, Workload::ManyPrograms);
-  const std::vector<CorpusEntry> entries = cases_of(options);
+  std::vector<CorpusEntry> entries = cases_of(options);
+  // A case may say how it was compiled, but only the user names a command to run.
+  const std::size_t skipped =
+      std::erase_if(entries, [&](const CorpusEntry& entry) { return entry.file.content.mlir && !setup.mlir; });
   std::map<Replay, std::int64_t> counts;
   Json::Array results;
   const CorpusRun run =
@@ -87,6 +95,7 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
   if (json) {
     print_json({{"verdict", verdict_word(run.verdict)},
                 {"cases", entries.size()},
+                {"skipped", skipped},
                 {"not_exercised", run.not_exercised},
                 {"results", results}});
   } else {
@@ -94,6 +103,7 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
                                    counts[Replay::AsExpected] + counts[Replay::StillKnown], entries.size());
     if (counts[Replay::NoLongerFails] > 0) line += fmt::format(", and {} fixed", counts[Replay::NoLongerFails]);
     if (counts[Replay::Idle] > 0) line += fmt::format(", and {} idle", counts[Replay::Idle]);
+    if (skipped > 0) line += fmt::format("; {} more in MLIR need --mlir-opt", skipped);
     for (const std::string& pass : run.not_exercised)
       line += fmt::format("; '{}' was not exercised: it changed no case", pass);
     print(line + '\n');
@@ -106,8 +116,11 @@ Exit corpus_add_command(const CorpusOptions& options, bool json) {
   require_input_once(options.files);
   Json::Array results;
   for (const std::string& path : options.files) {
-    const Added added =
-        keep_case(folder_of(options), load_model(path, {.file = path, .passes = options.passes}), options.known, setup);
+    CaseFile file = has_extension(path, ".mlir") ? read_case(path)
+                                                 : CaseFile(load_model(path, {.file = path, .passes = options.passes}));
+    if (file.content.mlir && setup.mlir) setup.mlir->read(file.content.mlir->text, path);
+    if (file.content.mlir) file.content.may_round |= options.passes.outside.may_round;
+    const Added added = keep_case(folder_of(options), std::move(file), options.known, setup);
     results.emplace_back(entry_json({added.path, added.file}));
     if (json) continue;
     print(fmt::format("added {}: {}\n", added.path.string(),
@@ -126,7 +139,7 @@ Exit corpus_list_command(const CorpusOptions& options, bool json) {
     results.emplace_back(entry_json(entry));
     const CaseFile& file = entry.file;
     if (json) continue;
-    const std::size_t steps = count_steps(file.content.program);
+    const std::size_t steps = count_steps(file.content);
     print(fmt::format("{:<48} {:<6}{:>3} {:<7}{}\n", entry.path.string(),
                       !file.known.empty() ? "known" : (file.expect_pass ? "pass" : "fail"), steps,
                       steps == 1 ? "step" : "steps", file.known.empty() ? file.note : file.known));

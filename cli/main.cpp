@@ -169,6 +169,8 @@ class CommandLine {
     count_option(to, "--cases", options.cases, "How many to write (default: 100)");
     family_option(to, options.families);
     machine_option(to, options.machine);
+    text_option(to, "--mlir-opt", options.mlir_opt, "Write MLIR, as for a campaign against this mlir-opt")
+        ->type_name("CMD");
     to->add_option("--out", options.out, "Write a case file for each here")->required()->type_name("DIR");
   }
 

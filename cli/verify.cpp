@@ -13,6 +13,7 @@
 #include "props/campaign/folder.h"
 #include "props/jobs/campaign_jobs.h"
 #include "props/jobs/night_jobs.h"
+#include "props/oracles/foreign_compiler.h"
 
 namespace tileproof::cli {
 namespace {
@@ -41,9 +42,11 @@ CasePlan plan_of(const VerifyOptions& options) {
 }
 
 std::set<std::string> known_faults(const VerifyOptions& options) {
-  if (!options.corpus.empty()) return known_signatures(options.corpus);
+  const OutsideOptions& outside = options.passes.outside;
+  const std::vector under_test(outside.mlir_opt ? 1 : 0, outside.name.value_or(std::string(kMlirPass)));
+  if (!options.corpus.empty()) return known_signatures(options.corpus, under_test);
   const std::filesystem::path corpus = default_corpus();
-  return std::filesystem::is_directory(corpus) ? known_signatures(corpus) : std::set<std::string>{};
+  return std::filesystem::is_directory(corpus) ? known_signatures(corpus, under_test) : std::set<std::string>{};
 }
 
 /// `--family` takes every word that follows it, so a file may have ended up there.

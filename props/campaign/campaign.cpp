@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "props/campaign/folder.h"
 #include "props/campaign/nights.h"
 #include "props/campaign/pool.h"
 #include "props/campaign/shrink_time.h"
 #include "props/campaign/verdict.h"
+#include "props/cases/mlir_text.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 #include "props/shrink/shrink.h"
 
@@ -33,6 +36,7 @@ bool catches_canary(Verifier verifier) {
   constexpr std::array kSteps{"copy y[0:64] <- x[0:64]\nfill y[64:128]\n",
                               "fill y[0:128]\ncopy y[0:128] <- x[0:128]\n"};
   const std::vector expected{FindingKind::Junk, FindingKind::Mismatch};
+  if (verifier.mlir && !std::exchange(verifier.mlir, nullptr)->catches_canary(verifier)) return false;
   verifier.pass_timeout = std::max(verifier.pass_timeout, Verifier{}.pass_timeout);
   verifier.passes.push_back({.name = kName, .stage = Stage::Tile, .run = [](Program program, const PassContext&) {
                                std::get<TileProgram>(program).steps.pop_back();
@@ -96,6 +100,7 @@ class Campaign {
                .under_test = plan.joining.passes};
     if (!plan.aimed_at.empty() && std::ranges::count(report_.under_test, plan.aimed_at) == 0)
       report_.under_test.push_back(plan.aimed_at);
+    if (verifier_.mlir) report_.under_test.push_back(verifier_.mlir->name());
     report_.date = date_of(std::chrono::system_clock::now());
     report_.since = options_.since;
     std::optional<CampaignReport> earlier = folder_.open();
@@ -212,7 +217,7 @@ class Campaign {
 
   void save(const Case& content, FindingGroup& group) {
     const std::string_view state = !group.shrunk ? "not shrunk" : (group.shrink_cut_short ? "partly shrunk" : "shrunk");
-    const CaseFile file{.content = content,
+    const CaseFile file{.content = with_remarks(content, group.finding),
                         .signature = signature(group.finding),
                         .note = fmt::format("{} (seed {}, case {}, {})", group.finding.headline, report_.seed,
                                             group.first_case, state)};

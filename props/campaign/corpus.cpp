@@ -6,6 +6,8 @@
 
 #include "compiler/io/file_names.h"
 #include "compiler/io/files.h"
+#include "props/cases/mlir_text.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 
 namespace tileproof {
@@ -20,6 +22,7 @@ Outcome check_thoroughly(const Case& content, Verifier verifier) {
 
 /// What makes two cases the same: not their names, notes or data.
 std::string identity(Case content) {
+  if (content.mlir) return code_of(content.mlir->text);
   content.seed = 0;
   std::visit([](auto& form) { form.name = "case"; }, content.program);
   return to_text(CaseFile{content});
@@ -28,6 +31,7 @@ std::string identity(Case content) {
 /// A pass that the case was kept for and that did not change it, if there is one. Those are the pass that its signature
 /// blames or, with no signature, its outside passes.
 std::string idle_pass_of(const CaseFile& file, const Outcome& outcome, const Verifier& verifier) {
+  if (file.content.mlir && outcome.fired.empty()) return verifier.mlir->name();
   for (const std::string& pass : file.content.passes) {
     const bool kept_for = file.signature.empty() ? find_pass(pass, verifier.passes).level == kOutsideLevel
                                                  : file.signature.starts_with(pass + ':');
@@ -59,18 +63,23 @@ std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std:
   return paths;
 }
 
-std::vector<CorpusEntry> read_corpus(const fs::path& folder) {
-  const std::vector<fs::path> paths = files_under(folder, {".tile", ".graph"}, "the corpus");
+std::vector<CorpusEntry> read_corpus(const fs::path& folder, bool with_mlir) {
+  std::vector<std::string_view> extensions{".tile", ".graph"};
+  if (with_mlir) extensions.emplace_back(".mlir");
+  const std::vector<fs::path> paths = files_under(folder, extensions, "the corpus");
   std::vector<CorpusEntry> entries;
   entries.reserve(paths.size());
   for (const fs::path& path : paths) entries.push_back({path, read_case(path)});
   return entries;
 }
 
-std::set<std::string> known_signatures(const fs::path& folder) {
+std::set<std::string> known_signatures(const fs::path& folder, const std::vector<std::string>& under_test) {
   std::set<std::string> known;
-  for (const CorpusEntry& entry : read_corpus(folder)) {
-    if (!entry.file.known.empty()) known.insert(entry.file.signature);
+  for (const CorpusEntry& entry : read_corpus(folder, true)) {
+    const CaseFile& file = entry.file;
+    const bool counts =
+        !file.content.mlir || std::ranges::count(under_test, file.signature.substr(0, file.signature.find(':'))) > 0;
+    if (!file.known.empty() && counts) known.insert(file.signature);
   }
   return known;
 }
@@ -108,7 +117,7 @@ Replayed replay_under_other_passes(const Case& content, const std::set<std::stri
 
 Added add_to_corpus(const fs::path& folder, CaseFile file, const std::string& known, const Verifier& verifier) {
   file.content = case_of(file);
-  for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder) : std::vector<CorpusEntry>{}) {
+  for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder, true) : std::vector<CorpusEntry>{}) {
     if (identity(case_of(entry.file)) == identity(file.content)) {
       throw InputError(fmt::format("the corpus already has this case, as {}", entry.path.string()));
     }

@@ -16,11 +16,13 @@ struct CorpusEntry {
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder,
                                                const std::vector<std::string_view>& extensions, std::string_view what);
 
-/// Those that end in `.tile` or `.graph`. Throws InputError if it is no folder, or a file is malformed.
-std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder);
+/// Those that end in `.tile` or `.graph`, and if asked `.mlir`. Throws InputError if it is no folder, or a file is
+/// malformed.
+std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder, bool with_mlir = false);
 
-/// The signatures of the faults that the corpus marks as known.
-std::set<std::string> known_signatures(const std::filesystem::path& folder);
+/// The signatures of the faults that the corpus marks as known. Those of MLIR count only for a pass under test.
+std::set<std::string> known_signatures(const std::filesystem::path& folder,
+                                       const std::vector<std::string>& under_test = {});
 
 /// A case file's own pipeline. A bare graph gets the default one, and a bare tile program or pair none.
 Case case_of(const CaseFile& file);

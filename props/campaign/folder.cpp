@@ -44,7 +44,7 @@ std::set<fs::path> saved_cases(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error)) {
     const fs::path& path = entry->path();
-    if (path.extension() != ".tile" && path.extension() != ".graph") continue;
+    if (path.extension() != ".tile" && path.extension() != ".graph" && path.extension() != ".mlir") continue;
     try {
       if (path.filename() == name_of(read_case(path))) saved.insert(path);
     } catch (const InputError&) {

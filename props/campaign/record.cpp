@@ -77,6 +77,9 @@ void fields(MaybeConst<Tally> auto& tally, const auto& field) {
   field("evidence", tally.evidence);
   field("pool", tally.pool);
   field("code", tally.code);
+  field("declined", tally.declined);
+  field("unchanged", tally.unchanged);
+  field("doubts", tally.doubts);
 }
 
 void fields(MaybeConst<Batch> auto& batch, const auto& field) {

@@ -34,6 +34,26 @@ void put_in_pool(Tally& tally, const std::string& shape, PoolEntry entry) {
   if (tally.pool.size() > kPoolSize) tally.pool.erase(std::prev(tally.pool.end()));
 }
 
+/// Each number that is a word of its own becomes an N.
+std::string without_numbers(const std::string& text) {
+  std::string out;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = at > 0 && text[at - 1] == ' ' ? text.find_first_not_of("0123456789", at) : at;
+    out += end == at ? text[at] : 'N';
+    at = std::max(end, at + 1);
+  }
+  return out;
+}
+
+/// Whether the pipeline of an MLIR case left nothing to judge.
+bool count_apart(Tally& tally, const Outcome& outcome) {
+  if (outcome.result == Result::Unknown) ++tally.doubts[without_numbers(outcome.reason)];
+  const bool is_unchanged = outcome.result == Result::Pass && outcome.fired.empty();
+  if (is_unchanged) ++tally.unchanged;
+  if (outcome.result == Result::Declined) ++tally.declined;
+  return is_unchanged || outcome.result == Result::Declined;
+}
+
 }  // namespace
 
 Tally empty_tally(const std::vector<std::string>& under_test, const Pipeline& passes, bool is_generated) {
@@ -59,6 +79,7 @@ Tally empty_tally(const std::vector<std::string>& under_test, const Pipeline& pa
 
 void count(Tally& tally, const Generated& generated, const Outcome& outcome) {
   ++tally.cases;
+  if (generated.content.mlir && count_apart(tally, outcome)) return;
   if (outcome.result == Result::DoesNotFit) ++tally.did_not_fit;
   if (outcome.result == Result::BrokeAssumption) ++tally.broke_assumption;
   if (outcome.result == Result::Unknown) ++tally.unknown;
@@ -94,10 +115,10 @@ void offer_to_pool(Tally& tally, const std::string& shape, std::uint64_t case_in
 
 void add(Tally& sum, const Tally& more) {
   for (const auto count : {&Tally::cases, &Tally::passed, &Tally::did_not_fit, &Tally::broke_assumption,
-                           &Tally::unknown, &Tally::validated, &Tally::assumed})
+                           &Tally::unknown, &Tally::validated, &Tally::assumed, &Tally::declined, &Tally::unchanged})
     sum.*count += more.*count;
-  for (const auto counts :
-       {&Tally::fired, &Tally::judged, &Tally::families, &Tally::kernels, &Tally::layouts, &Tally::assumptions})
+  for (const auto counts : {&Tally::fired, &Tally::judged, &Tally::families, &Tally::kernels, &Tally::layouts,
+                            &Tally::assumptions, &Tally::doubts})
     add_each(sum.*counts, more.*counts);
   add_each(sum.obligations, more.obligations);
   for (const auto& [pass, code] : more.code) add(sum.code[pass], code);

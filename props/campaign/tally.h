@@ -41,7 +41,10 @@ struct Tally {
   std::map<std::string, Effect> effects{};         ///< Of each pass under test.
   CodeByPass code{};                               ///< Of an outside pass that reports it.
   std::map<std::string, Evidence> evidence{};      ///< Of each pass that a walk has followed.
-  std::map<std::string, PoolEntry> pool{};  ///< By a name of the shape that may be a file's. It holds at most 64.
+  std::map<std::string, PoolEntry> pool{};        ///< By a name of the shape that may be a file's. It holds at most 64.
+  std::uint64_t declined = 0;                     ///< This and the next two are of MLIR cases only.
+  std::uint64_t unchanged = 0;                    ///< They are not among those that passed.
+  std::map<std::string, std::uint64_t> doubts{};  ///< The unknown cases, by their reason less its numbers.
 };
 
 /// With a zero for all that a campaign could cover, so that a report can say what it did not.

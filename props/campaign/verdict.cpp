@@ -12,12 +12,18 @@ std::string reason_for_doubt(const CampaignReport& report) {
   if (!report.cut_short.empty()) return "the campaign was cut short: " + report.cut_short;
   if (!report.canary_caught) return "the planted canary was not caught, so these checks cannot be trusted";
   const Tally& tally = report.tally;
+  const std::uint64_t left_alone = tally.declined + tally.unchanged;
+  if (left_alone > 0 && left_alone == tally.cases && report.shards == 1) {
+    return fmt::format("'{}' was not exercised: it {}", fmt::join(report.under_test, ","),
+                       tally.unchanged == 0 ? "declined every program" : "changed no program");
+  }
   // A fault ends its case, so a known one that every case shows would leave the passes after it unchecked.
-  if (tally.passed == 0 && std::ranges::all_of(report.findings, &FindingGroup::known))
+  if (tally.passed == 0 && (left_alone == 0 || left_alone < tally.cases) &&
+      std::ranges::all_of(report.findings, &FindingGroup::known))
     return "no case was checked to the end";
   // A placer that refuses every program leaves only the cases that never reach it.
   const std::uint64_t unfinished = tally.did_not_fit + tally.broke_assumption + tally.unknown;
-  return unfinished > tally.cases / 2 ? "most cases were not checked to the end" : "";
+  return unfinished > (tally.cases - left_alone) / 2 ? "most cases were not checked to the end" : "";
 }
 
 /// The smallest case stands for a signature, and the earliest of those.

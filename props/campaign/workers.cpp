@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <set>
 #include <span>
 #include <utility>
 
 #include "props/campaign/record.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 
 namespace tileproof {
@@ -28,6 +30,12 @@ struct SharedQueue {
   std::atomic<bool> stop = false;
 };
 
+/// The turns that a worker has taken ahead, so that a foreign compiler can take their programs all at once.
+struct Prepared {
+  std::deque<std::uint64_t> turns{};
+  std::size_t most = 4;
+};
+
 struct Worker {
   Shared<Unreported> unreported = make_shared_memory<Unreported>();
   std::vector<std::uint64_t> inherited{};  ///< From the worker that it replaces.
@@ -41,7 +49,8 @@ class CaseRunner {
         verifier_(verifier),
         events_(events),
         left_over_(plan.skip.pending.begin(), plan.skip.pending.end()),
-        tally_(empty_tally(plan.joining.passes, verifier.passes, !plan.source)),
+        tally_(verifier.mlir ? Tally{.fired = {{verifier.mlir->name(), 0}}}
+                             : empty_tally(plan.joining.passes, verifier.passes, !plan.source)),
         done_(plan.skip),
         jobs_(jobs),
         pool_(jobs) {}
@@ -86,6 +95,26 @@ class CaseRunner {
     return nth_turn(queue_->taken++);
   }
 
+  /// It takes more turns at once while that is quick, since a campaign that stops must first finish them.
+  std::optional<std::uint64_t> take_prepared_turn(std::span<const std::uint64_t>& inherited, Prepared& prepared) const {
+    constexpr std::size_t kMostAhead = 256;
+    constexpr std::chrono::seconds kQuick{1};
+    if (prepared.turns.empty()) {
+      std::vector<Case> cases;
+      for (std::optional<std::uint64_t> turn; cases.size() < prepared.most && (turn = take_turn(inherited));) {
+        prepared.turns.push_back(*turn);
+        cases.push_back(plan_.source(index_at(*turn)).content);
+      }
+      if (cases.empty()) return std::nullopt;
+      const Clock::time_point start = Clock::now();
+      verifier_.mlir->prepare(cases);
+      prepared.most = std::min(Clock::now() - start < kQuick ? 2 * cases.size() : cases.size() / 2 + 1, kMostAhead);
+    }
+    const std::uint64_t turn = prepared.turns.front();
+    prepared.turns.pop_front();
+    return turn;
+  }
+
   /// In the order in which they are handed out. Nothing beyond the last.
   std::optional<std::uint64_t> nth_turn(std::uint64_t taken) const {
     const std::uint64_t turn =
@@ -114,7 +143,8 @@ class CaseRunner {
       reported = Clock::now();
     };
     std::span<const std::uint64_t> inherited = self.inherited;
-    while (const auto turn = take_turn(inherited)) {
+    Prepared prepared;
+    while (const auto turn = verifier_.mlir ? take_prepared_turn(inherited, prepared) : take_turn(inherited)) {
       unreported.turns[unreported.count] = *turn;
       ++unreported.count;
       parent.note_case(index_at(*turn));

@@ -5,6 +5,13 @@
 
 namespace tileproof {
 
+/// An MLIR module, which stands in for the program and the passes of a case.
+struct MlirSource {
+  std::string text{};
+  std::optional<std::uint64_t> style{};  ///< If the text was written from the case's program, how.
+  bool operator==(const MlirSource&) const = default;
+};
+
 struct Case {
   Program program{};
   /// The whole pipeline, in order. With none, the claim is that the program is safe.
@@ -21,6 +28,7 @@ struct Case {
   /// cannot hold them.
   Tensors weights{};
   bool weights_were_rounded = false;  ///< Whether a weight of the target stands in for what the source computes.
+  std::optional<MlirSource> mlir{};
   bool operator==(const Case&) const = default;
 };
 

@@ -7,10 +7,12 @@
 #include <charconv>
 
 #include "compiler/driver/pipeline.h"
+#include "compiler/io/file_names.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/limits.h"
 #include "props/cases/random.h"
+#include "props/findings/lines.h"
 
 namespace tileproof {
 namespace {
@@ -18,6 +20,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kHeaderMark = "#!";
+constexpr std::string_view kMlirMark = "//!";
 constexpr std::string_view kTargetMark = "#>";
 constexpr std::array kKeys{"passes"sv,    "allow"sv, "seed"sv, "validate"sv, "levels"sv, "expect"sv,
                            "signature"sv, "known"sv, "note"sv, "draws"sv,    "may"sv};
@@ -135,6 +138,28 @@ void take_bare_target(CaseFile& file, std::string_view text, std::string_view na
   }
 }
 
+/// Its keys come last, so that they do not move the lines of the function. They name no passes: only the user does.
+CaseFile parse_mlir_case(std::string_view text, std::size_t keys, std::string_view name) {
+  CaseFile file{.content = {.mlir = MlirSource{std::string(text.substr(0, keys))}}, .has_header = true};
+  if (!file.content.mlir->text.ends_with('\n')) file.content.mlir->text += '\n';
+  if (keys == std::string_view::npos) return file;
+  const std::string header =
+      std::string(std::ranges::count(file.content.mlir->text, '\n'), '\n') + marked_lines(text.substr(keys), kMlirMark);
+  Scanner in(header, name);
+  find_header(in, file.version);
+  parse_keys(in, file);
+  if (!file.content.passes.empty())
+    throw InputError(fmt::format("{}: an MLIR case gets its passes from --mlir-opt", name));
+  return file;
+}
+
+std::string with_each_line_marked(std::string_view text, std::string_view mark, std::size_t unmarked = 0) {
+  std::string out;
+  for (const std::string& line : lines_of(text))
+    out += fmt::format("{}{}{}\n", mark, unmarked > 0 ? "" : " ", line.substr(unmarked));
+  return out;
+}
+
 }  // namespace
 
 void lift_loopback_rule(Case& content) {
@@ -144,6 +169,9 @@ void lift_loopback_rule(Case& content) {
 }
 
 CaseFile parse_case(std::string_view text, std::string_view name) {
+  const std::size_t keys = text.find(fmt::format("\n{} case ", kMlirMark));
+  if (keys != std::string_view::npos) return parse_mlir_case(text, keys + 1, name);
+  if (has_extension(name, ".mlir")) return parse_mlir_case(text, keys, name);
   CaseFile file;
   const std::string header = marked_lines(text, kHeaderMark);
   Scanner in(header, name);
@@ -187,23 +215,18 @@ std::string to_text(const CaseFile& file) {
   out += fmt::format("#! seed {}\n#! expect {}\n", content.seed, file.expect_pass ? "pass" : "fail");
   if (!file.signature.empty()) out += fmt::format("#! signature {}\n", file.signature);
   if (!file.known.empty()) out += fmt::format("#! known {}\n", on_one_line(file.known));
-  out += to_text(content.program);
-  if (!content.target) return out;
-  bool at_line_start = true;
-  for (const char c : to_text(*content.target)) {
-    if (at_line_start) out.append(kTargetMark).append(" ");
-    out += c;
-    at_line_start = c == '\n';
-  }
-  return out;
+  if (content.mlir) return content.mlir->text + with_each_line_marked(out, kMlirMark, kHeaderMark.size());
+  return out + to_text(content.program) +
+         (content.target ? with_each_line_marked(to_text(*content.target), kTargetMark) : "");
 }
 
 std::string case_file_name(const CaseFile& file, std::string_view unique) {
   // The pass and the kind are the signature's first two fields.
   std::string stem = file.signature.substr(0, file.signature.find(':', file.signature.find(':') + 1));
   std::ranges::replace_if(stem, [](char c) { return !is_name_char(c) || c == '.'; }, '-');
+  const char* form = std::holds_alternative<Graph>(file.content.program) ? "graph" : "tile";
   return fmt::format("{}-{:06x}.{}", stem.empty() ? "case" : stem, hash_text(unique) >> 40,
-                     std::holds_alternative<Graph>(file.content.program) ? "graph" : "tile");
+                     file.content.mlir ? "mlir" : form);
 }
 
 }  // namespace tileproof

@@ -23,6 +23,7 @@ void fields(MaybeConst<Finding> auto& finding, const auto& field) {
   field("position", finding.position);
   field("steps", finding.steps);
   field("from_padding", finding.from_padding);
+  field("command", finding.command);
 }
 
 void fields(MaybeConst<ConditionCount> auto& count, const auto& field) {

@@ -90,6 +90,7 @@ struct Finding {
   std::int64_t position = 0;  ///< Of the pass in the case's pipeline.
   std::int64_t steps = 0;     ///< In the program that the pass was given.
   bool from_padding = false;  ///< Whether the offending byte began in a buffer's padding.
+  std::string command{};      ///< Of an `mlir-opt`, for people to run. tileproof never does.
 };
 
 /// Whether the fault is the compiler's, and not that of a program that it was given.
@@ -115,6 +116,7 @@ enum class Result : std::int64_t {
   BrokeAssumption,  ///< Every trial left what the program assumes: neither pass nor fault.
   BadInput,
   InternalFault,
+  Declined,  ///< An `mlir-opt` refused the program with an error: neither pass nor fault.
 };
 
 /// How often a pass asked for one of its legality conditions, by the answer.

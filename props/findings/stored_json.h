@@ -41,9 +41,9 @@ StoredJson stored(const T& value) {
 }
 
 /// Not every record of format 1 has these.
-inline constexpr auto kOptionalKeys =
-    std::to_array<std::string_view>({"assumptions", "from_padding", "judged", "effects", "evidence", "pool", "code",
-                                     "date", "since", "replayed", "shrink_cut_short"});
+inline constexpr auto kOptionalKeys = std::to_array<std::string_view>(
+    {"assumptions", "from_padding", "judged", "effects", "evidence", "pool", "code", "date", "since", "replayed",
+     "shrink_cut_short", "command", "declined", "unchanged", "doubts"});
 
 template <typename T>
 T restored(const StoredJson& json) {

@@ -7,6 +7,7 @@
 #include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
+#include "props/campaign/mlir_cases.h"
 #include "props/campaign/nights.h"
 #include "props/campaign/pool.h"
 #include "props/campaign/record.h"
@@ -50,6 +51,8 @@ bool is_about_graphs(const CasePlan& plan, const PassSetup& setup) {
 }  // namespace
 
 void put_under_test(CasePlan& plan, const PassSetup& setup) {
+  if (setup.verifier.mlir && !setup.options.under_test.empty())
+    throw InputError("--pass follows a built-in pass, and with --mlir-opt none runs");
   plan.joining = setup.joining;
   plan.aimed_at = setup.options.under_test;
   plan.has_slow_pass = setup.options.outside.command && !setup.options.outside.server;
@@ -64,6 +67,7 @@ void put_under_test(CasePlan& plan, const PassSetup& setup) {
 
 void cut_starts(CasePlan& plan, const PassSetup& setup) {
   plan.starts = in_small_pieces(std::move(plan.starts), plan.seed, !is_about_graphs(plan, setup));
+  if (setup.mlir) plan.source = mlir_cases(plan, *setup.mlir, setup.options.outside.may_round);
 }
 
 Identity identity_of(const CasePlan& plan, const PassSetup& setup) {
@@ -81,6 +85,7 @@ Identity identity_of(const CasePlan& plan, const PassSetup& setup) {
            {"--may-round", setup.options.outside.may_round ? "yes" : ""},
            {"the hash of --machine",
             plan.machine ? fmt::format("{:016x}", hash_text(to_text(TileProgram{.machine = *plan.machine}))) : ""},
+           {"the version of MLIR", setup.mlir ? std::to_string(setup.mlir->version()) : ""},
            {"the hash of the outside passes", outside_identity(setup.options.outside)}}};
 }
 
@@ -110,7 +115,7 @@ CampaignReport merge_folders(const std::vector<std::string>& folders) {
 
 void conclude_merged(CampaignReport& whole, const fs::path& corpus) {
   if (!corpus.empty()) {
-    const std::set<std::string> known = known_signatures(corpus);
+    const std::set<std::string> known = known_signatures(corpus, whole.under_test);
     mark_known(whole, known);
     note_unseen(whole, known);
   }

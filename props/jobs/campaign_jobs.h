@@ -12,7 +12,8 @@ constexpr std::chrono::seconds kCampaignPassTimeout{10};
 /// Makes every case run the outside passes. For passes on graphs, it then draws only graphs.
 void put_under_test(CasePlan& plan, const PassSetup& setup);
 
-/// Once the plan has all its programs to start from, this cuts the large ones into pieces.
+/// Once the plan has all its programs to start from, this cuts the large ones into pieces. For MLIR, it then settles
+/// how cases are drawn.
 void cut_starts(CasePlan& plan, const PassSetup& setup);
 
 /// What a folder records of these options, so that only the same campaign can resume or merge with it.

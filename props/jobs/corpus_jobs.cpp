@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "props/jobs/warning.h"
+#include "props/oracles/foreign_compiler.h"
 
 namespace tileproof {
 namespace {
 
 /// A program that names no passes and no second program.
-bool is_plain(const CaseFile& file) { return file.content.passes.empty() && !file.content.target && file.expect_pass; }
+bool is_plain(const CaseFile& file) {
+  return !file.content.mlir && file.content.passes.empty() && !file.content.target && file.expect_pass;
+}
 
 /// With the outside passes of the options in its pipeline, where `check` would put them.
 Case with_outside_passes(const CaseFile& file, const PassSetup& setup) {
@@ -20,6 +23,8 @@ Case with_outside_passes(const CaseFile& file, const PassSetup& setup) {
 /// A case of `external` serves a pass of any name, but a known mark stays with the name that it was made for.
 CaseFile adopted(CaseFile file, const Verifier& verifier) {
   adopt_external(file.content, verifier);
+  if (file.content.mlir && verifier.mlir && !file.signature.starts_with(verifier.mlir->name() + ':'))
+    file.known.clear();
   if (verifier.external && verifier.external->name() != kExternalPass &&
       file.signature.starts_with(std::string(kExternalPass) + ':')) {
     file.signature.replace(0, kExternalPass.size(), verifier.external->name());
@@ -32,6 +37,7 @@ class Replayer {
  public:
   Replayer(const PassSetup& setup, const std::vector<CorpusEntry>& entries)
       : setup_(setup), verifier_(setup.verifier), outside_(setup.joining.passes), idle_(outside_) {
+    if (verifier_.mlir) idle_.push_back(verifier_.mlir->name());
     for (const CorpusEntry& entry : entries) {
       if (!entry.file.known.empty()) known_.insert(entry.file.signature);
     }
@@ -39,6 +45,7 @@ class Replayer {
 
   Replayed replay_case(const CaseFile& file) {
     const bool suits = std::holds_alternative<Graph>(file.content.program) || !joins_graphs(setup_.joining);
+    if (file.content.mlir) return noted(replay(file, verifier_));
     if (!suits) return replay(file, verifier_);
     if (is_plain(file) && !outside_.empty()) return replay_joined(file);
     Replayed own = noted(replay(file, verifier_));
@@ -98,7 +105,7 @@ CorpusRun run_corpus(const std::vector<CorpusEntry>& entries, const PassSetup& s
     const Replayed replayed = replayer.replay_case(file);
     run.verdict = worse(run.verdict, verdict_on(file, replayed.status));
     run.internal_fault = run.internal_fault || replayed.outcome.result == Result::InternalFault;
-    if (file.known != entry.file.known)
+    if (file.known != entry.file.known && !file.content.mlir)
       warn(fmt::format("the known mark of {} is for '{}', not for '{}'", entry.path.string(), kExternalPass,
                        setup.verifier.external->name()));
     on_replay(entry, file, replayed);
@@ -119,6 +126,8 @@ Added keep_case(const std::filesystem::path& folder, CaseFile file, const std::s
   Added added = add_to_corpus(folder, std::move(file), known, setup.verifier);
   if (!added.file.known.empty() && added.file.signature.starts_with(std::string(kExternalPass) + ':'))
     warn("this mark holds for every command and plugin that has no name; --pass-name ties it to one");
+  if (!added.file.known.empty() && added.file.signature.starts_with(std::string(kMlirPass) + ':'))
+    warn("this mark holds for every --mlir-opt pipeline that has no name; --pass-name ties it to one");
   return added;
 }
 

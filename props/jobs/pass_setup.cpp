@@ -9,6 +9,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/passes/graph/fuse_output.h"
 #include "props/outside/external_pass.h"
+#include "props/outside/mlir_pipeline.h"
 
 namespace tileproof {
 namespace {
@@ -76,6 +77,15 @@ void add_external(Verifier& verifier, const OutsideOptions& outside, Workload wo
   verifier.passes.push_back(external_row(external, outside.may_round));
 }
 
+std::shared_ptr<const MlirOpt> add_mlir(Verifier& verifier, const OutsideOptions& outside) {
+  const std::string name = outside.name.value_or(std::string(kMlirPass));
+  if (is_taken(name, verifier.passes))
+    throw InputError(fmt::format("--pass-name: the name '{}' is taken; give the pass another", name));
+  const auto tool = std::make_shared<MlirOpt>(*outside.mlir_opt, verifier.pass_timeout);
+  verifier.mlir = std::make_shared<MlirPipeline>(name, *tool);
+  return tool;
+}
+
 void require_form(const Joining& joining, bool is_graph) {
   if (!is_graph && joins_graphs(joining)) {
     throw InputError(fmt::format("with --after {}, '{}' takes a graph, and this is a tile program", joining.after,
@@ -104,7 +114,8 @@ PassSetup set_up_passes(const PassOptions& options, Workload workload) {
     if (name != "all") find_pass(name, verifier.passes);
   }
   for (Pass& pass : verifier.passes) pass = obeying(std::move(pass), options);
-  return {options, std::move(verifier), std::move(joining)};
+  std::shared_ptr<const MlirOpt> mlir = options.outside.mlir_opt ? add_mlir(verifier, options.outside) : nullptr;
+  return {options, std::move(verifier), std::move(joining), std::move(mlir)};
 }
 
 Rule read_rule(const std::string& path) { return parse_rule(read_file(path, FileKind::Text), path); }

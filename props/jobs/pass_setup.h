@@ -7,6 +7,8 @@
 
 namespace tileproof {
 
+class MlirOpt;
+
 /// One program is worth running an outside pass twice. Before many, it is tried once, or each would fail for one typo.
 enum class Workload { OneProgram, ManyPrograms };
 
@@ -14,6 +16,7 @@ struct PassSetup {
   PassOptions options{};
   Verifier verifier{};
   Joining joining{};
+  std::shared_ptr<const MlirOpt> mlir{};  ///< What the verifier's `mlir` runs.
 };
 
 /// Starts the external pass, if there is one. Throws InputError for options that make no sense.

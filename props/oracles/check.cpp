@@ -13,6 +13,7 @@
 #include "props/findings/listing.h"
 #include "props/oracles/assumed_runs.h"
 #include "props/oracles/coverage.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/judges.h"
 #include "props/oracles/levels.h"
 #include "props/oracles/pass_order.h"
@@ -275,6 +276,8 @@ Pipeline pipeline_of(const Case& content, const Verifier& verifier) {
 
 Outcome check_case(const Case& content, const Verifier& verifier, const Watch& watch) {
   return guarded([&] {
+    if (content.mlir && !verifier.mlir) throw InputError("the case is MLIR; give its pipeline with --mlir-opt CMD");
+    if (content.mlir) return verifier.mlir->check(content, verifier, watch);
     if (verifier.trials < 1 && !content.validate) throw InternalError("the case would be neither tested nor validated");
     require_within_limits(content.program, verifier.trials > 0);
     if (content.target) require_within_limits(*content.target, verifier.trials > 0);

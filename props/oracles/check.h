@@ -14,6 +14,8 @@ namespace tileproof {
 /// Told of each stage of a long job as it begins.
 using Progress = std::function<void(const std::string&)>;
 
+class ForeignCompiler;
+
 struct Verifier {
   Pipeline passes = builtin_passes();  ///< What the names in a case mean.
   int trials = 1;  ///< Draws of data, from consecutive seeds. With none, a case must ask for validation.
@@ -24,6 +26,7 @@ struct Verifier {
   Progress on_progress{};
   /// Told of each result of a pass that is accepted, in the process that checks it.
   std::function<void(const Pass&, const Program& before, const Program& after)> on_accepted{};
+  std::shared_ptr<ForeignCompiler> mlir{};  ///< What takes the cases that are MLIR, if anything does.
 };
 
 /// What a check is busy with that might not end. With neither member, nothing of that kind.

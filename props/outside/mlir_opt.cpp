@@ -138,7 +138,7 @@ std::optional<std::string> MlirOpt::find_tool() {
   return std::nullopt;
 }
 
-MlirOpt::MlirOpt(std::string_view command) {
+MlirOpt::MlirOpt(std::string_view command, std::chrono::milliseconds timeout) : timeout_(timeout) {
   Words options;
   for (const std::string& word : words_of(command)) {
     if (word.starts_with('-')) {
@@ -159,7 +159,7 @@ MlirOpt::MlirOpt(std::string_view command) {
 
   Words asking = tool_;
   asking.emplace_back("--version");
-  const Reply reply = call(asking, "", timeout_);
+  const Reply reply = call(asking, "", std::max<std::chrono::milliseconds>(timeout_, std::chrono::seconds(10)));
   if (reply.end != Reply::End::Answered) {
     const std::string cause = reply.log.empty() ? tool_[0] + " does not answer --version" : trimmed(reply.log);
     throw CannotStart(fmt::format("the --mlir-opt command cannot start: {}; {}", cause, kAdvice));
@@ -219,8 +219,13 @@ std::vector<MlirAnswer> MlirOpt::run_all(std::span<const std::string> texts) con
   if (ended_in_order(reply)) {
     if (std::vector<MlirAnswer> answers = split_answers(reply.output); answers.size() == texts.size()) return answers;
   }
-  std::vector<MlirAnswer> answers = run_all(texts.first(texts.size() / 2));
-  std::ranges::move(run_all(texts.subspan(texts.size() / 2)), std::back_inserter(answers));
+  // To halve a batch that hangs would cost a time-out for each halving.
+  const std::size_t part = reply.end == Reply::End::TimedOut ? 1 : (texts.size() + 1) / 2;
+  std::vector<MlirAnswer> answers;
+  while (answers.size() < texts.size() && (answers.empty() || answers.back().end != MlirAnswer::End::Hung)) {
+    const auto rest = texts.subspan(answers.size());
+    std::ranges::move(run_all(rest.first(std::min(part, rest.size()))), std::back_inserter(answers));
+  }
   return answers;
 }
 

@@ -34,7 +34,7 @@ class MlirOpt {
  public:
   /// `command` is split into words as a shell would, but no shell runs it. If it is empty or begins with an option, the
   /// tool is the newest `mlir-opt` on the PATH. Throws CannotStart if there is none, or if the command cannot run.
-  explicit MlirOpt(std::string_view command = {});
+  explicit MlirOpt(std::string_view command = {}, std::chrono::milliseconds timeout = std::chrono::seconds(10));
 
   /// The tool that an empty command would get.
   static std::optional<std::string> find_tool();
@@ -62,14 +62,14 @@ class MlirOpt {
   MlirAnswer run(std::string_view text, MlirSyntax syntax = MlirSyntax::Generic) const;
 
   /// The answer to each text in generic form, from few processes: starting one costs as much as thirty small texts.
-  /// Only crashes and hangs are sure to have their logs.
+  /// Only crashes and hangs are sure to have their logs. The answers end with the first that is a hang.
   std::vector<MlirAnswer> run_all(std::span<const std::string> texts) const;
 
  private:
   std::vector<std::string> tool_;
   std::vector<std::string> passes_;
   int version_ = 0;
-  std::chrono::milliseconds timeout_ = std::chrono::seconds(10);
+  std::chrono::milliseconds timeout_;
 };
 
 }  // namespace tileproof

@@ -77,6 +77,7 @@ Json::Object finding_json(const Finding& finding) {
   fields(finding, [&](const char* key, const auto& member) {
     if (kPrinted.contains(key)) json.emplace_back(key, printed(member));
   });
+  if (!finding.command.empty()) json.emplace_back("command", finding.command);
   return json;
 }
 
@@ -129,6 +130,9 @@ std::string campaign_json(const CampaignReport& report) {
                      {"did_not_fit", tally.did_not_fit},
                      {"broke_assumption", tally.broke_assumption},
                      {"unknown", tally.unknown},
+                     {"declined", tally.declined},
+                     {"unchanged", tally.unchanged},
+                     {"doubts", tally.doubts},
                      {"validated", tally.validated},
                      {"obligations", tally.obligations},
                      {"families", tally.families},

@@ -39,7 +39,8 @@ std::set<std::string> rewrite_of(const Finding& finding) {
 
 std::string fault_key(const FindingGroup& group) {
   const Finding& finding = group.finding;
-  if (!group.shrunk || finding.before.empty() || std::ranges::count(kSymptoms, finding.kind) == 0)
+  if (!group.shrunk || finding.before.empty() || !finding.command.empty() ||
+      std::ranges::count(kSymptoms, finding.kind) == 0)
     return signature(finding);
   // A lowering rewrites everything, so what it made says nothing about which fault it has.
   const bool from_graph = finding.before.starts_with("graph");

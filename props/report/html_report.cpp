@@ -96,6 +96,7 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
     const std::size_t sketch = picture ? line.find(":  ") : std::string::npos;
     out += fmt::format("<p>{}{}</p>", markup_text(line.substr(0, sketch)), sketch == std::string::npos ? "" : ".");
   }
+  if (!finding.command.empty()) out += fmt::format("<pre>{}</pre>", markup_text(finding.command));
   out += side_by_side(finding);
   if (picture) out += figure(*picture);
   if (!finding.log.empty())
@@ -140,6 +141,7 @@ std::string night_section(const NightChecks& night) {
 /// What was never met comes first, and by name.
 template <typename Count>
 std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts) {
+  if (counts.empty()) return "";
   Count most = 1;
   for (const auto& [name, count] : counts) most = std::max(most, count);
   std::vector<std::string> missed;
@@ -202,6 +204,8 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   if (!report.reason.empty())
     out += fmt::format(R"(<p class="unknown"><b>Incomplete:</b> {}.</p>)", markup_text(report.reason));
   for (const std::string& note : report.notes) out += fmt::format("<p>{}</p>", markup_text(note));
+  for (const std::string& doubt : commonest_doubts(tally))
+    out += fmt::format(R"(<p class="dim">Undecided in {}.</p>)", markup_text(doubt));
   out += R"(<div class="facts">)";
   const auto fact = [&](const std::string& value, std::string_view label) {
     out += fmt::format("<div><b>{}</b>{}</div>", value, label);
@@ -212,6 +216,8 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   fact(grouped(tally.cases), "cases tested");
   fact(grouped(tally.validated), "also validated");
   if (tally.unknown > 0) fact(grouped(tally.unknown), "undecided");
+  if (tally.declined > 0) fact(grouped(tally.declined), "declined");
+  if (tally.unchanged > 0) fact(grouped(tally.unchanged), "unchanged");
   if (tally.did_not_fit > 0) fact(grouped(tally.did_not_fit), "did not fit");
   if (tally.broke_assumption > 0) fact(grouped(tally.broke_assumption), "broke an assumption");
   fact(fmt::format("{:.1f} s", report.seconds), "running cases");

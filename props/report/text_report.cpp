@@ -52,13 +52,26 @@ std::string tally_text(const Tally& tally) {
   apart(tally.did_not_fit, "did not fit the machine, so checking stopped at placement");
   apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, which is neither pass nor fault");
   apart(tally.validated, "were also validated, for every input and all junk");
+  apart(tally.declined, "were declined with an error, which is neither pass nor fault");
+  apart(tally.unchanged, "were left as they were");
   apart(tally.unknown, "could be neither validated nor refuted");
+  for (const std::string& doubt : commonest_doubts(tally)) out += "  " + indented(doubt, {});
   return out.ends_with("\n\n") ? out : out + '\n';
 }
 
 }  // namespace
 
 std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::vector<std::string> commonest_doubts(const Tally& tally) {
+  constexpr std::size_t kMostDoubts = 5;
+  std::vector<std::pair<std::string, std::uint64_t>> doubts(tally.doubts.begin(), tally.doubts.end());
+  std::ranges::stable_sort(doubts, std::greater{}, [](const auto& doubt) { return doubt.second; });
+  std::vector<std::string> lines;
+  for (const auto& [reason, count] : std::span(doubts).first(std::min(doubts.size(), kMostDoubts)))
+    lines.push_back(fmt::format("{}: {}", count_of(count, "case"), reason));
+  return lines;
+}
 
 std::string shell_quoted(const std::string& text) {
   const auto is_plain = [](unsigned char c) {
@@ -90,6 +103,7 @@ std::string finding_text(const Finding& finding, std::string_view provenance, co
   std::string out = known ? painted("KNOWN", kYellow, style) : verdict_text(Verdict::Fail, style);
   out += provenance.empty() ? fmt::format("  {}\n\n", title) : fmt::format("  {:<52}  {}\n\n", title, provenance);
   out += indented(finding.listing, style) + '\n' + indented(finding.story, {});
+  if (!finding.command.empty()) out += indented("The command is: " + finding.command, {});
   if (path.empty()) return out;
   const std::string file = shell_path(path);
   return out + fmt::format("\n  replay  tileproof check {0}{1}\n  keep    tileproof corpus add {0}{2}{1}\n", file,

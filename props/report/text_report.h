@@ -27,6 +27,9 @@ std::string group_text(const FindingGroup& group, std::uint64_t seed, const Text
 std::string fault_text(const Fault& fault, std::uint64_t seed, const TextStyle& style);
 std::string campaign_text(const CampaignReport& report, const TextStyle& style);
 
+/// Why MLIR cases were unknown, a line for each of the commonest reasons.
+std::vector<std::string> commonest_doubts(const Tally& tally);
+
 /// `pass`, `fail` or `unknown`.
 std::string_view verdict_word(Verdict verdict);
 

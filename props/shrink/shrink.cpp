@@ -5,7 +5,9 @@
 
 #include "compiler/ir/assumptions.h"
 #include "compiler/ir/text.h"
+#include "props/cases/mlir_text.h"
 #include "props/generators/shrinkable.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 #include "props/shrink/cuts.h"
 
@@ -148,13 +150,14 @@ Case shrink_with(Case content, std::string focus, const Judge& judge, const Shri
 }
 
 CaseFile failing_case_file(const Case& content, const Finding& finding) {
-  return {.content = content,
+  return {.content = with_remarks(content, finding),
           .expect_pass = blames_the_compiler(finding),
           .signature = signature(finding),
           .note = finding.headline};
 }
 
 Shrunk shrink(const Case& content, const Finding& finding, const Verifier& verifier, const ShrinkBudget& budget) {
+  if (content.mlir) return verifier.mlir->shrink(content, finding, verifier, budget);
   Case narrowed = narrow(content, finding, verifier);
   // Under an assumption a pass is held to the source, and may do no wrong to the program that it was given.
   if (is_any(content.allowed) && narrowed.program != content.program &&

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# The part of ci/bench that measures campaigns against MLIR.
+
+part_mlir() {
+  ci/install test
+  mlir_faults
+  mlir_sound_pipelines
+  mlir_speed
+}
+
+# How soon a campaign finds a miscompile, and how small it leaves it.
+mlir_faults() {
+  local pass seed
+  for pass in affine-loop-fusion affine-data-copy-generate affine-loop-invariant-code-motion; do
+    for seed in $(seq "$(sized 5 1)"); do
+      measure verify --mlir-opt "mlir-opt-22 --$pass" --seed "$seed" --time 30s --fail-fast -j 2 --out "$SCRATCH/mlir"
+      row "$pass" "seed $seed" "$(took)" \
+        "$(said '[.findings[] | "\(.kind) at case \(.index), \(.steps) lines"] | join("; ")')"
+    done
+  done
+}
+
+# Any finding here is a false alarm, or else a miscompile for ci/mlir/confirm.py.
+mlir_sound_pipelines() {
+  local -r tiling="--transform-preload-library=transform-library-paths=ci/mlir/tile.mlir --transform-interpreter"
+  local passes
+  for passes in "--canonicalize --cse" --fold-memref-alias-ops --affine-scalrep \
+    --one-shot-bufferize=bufferize-function-boundaries "$tiling"; do
+    measure verify --mlir-opt "mlir-opt-22 $passes" --seed 1 --cases "$(sized 20000 50)" --out "$SCRATCH/mlir"
+    row "${passes##* }" "$(said '"\(.cases) programs | \(.passes[].judged) judged | \(.unchanged) unchanged"')" \
+      "$(said '"\(.declined) declined | \(.unknown) unknown | \(.findings | length) findings"')" "$(took)"
+  done
+}
+
+# One worker, beside mlir-opt alone on the same programs.
+mlir_speed() {
+  local -r command="mlir-opt-22 --canonicalize --cse" cases=$(sized 4000 50)
+  measure verify --mlir-opt "$command" --seed 1 --cases "$cases" -j 1 --out "$SCRATCH/mlir"
+  row "A campaign" "$(awk -v n="$cases" '{ printf "%d programs a second", n / $1 }' "$SCRATCH/time")" "$(took)"
+  measure generate --mlir-opt "$command" --seed 1 --cases "$cases" --out "$SCRATCH/drawn"
+  awk 'FNR == 1 && NR > 1 { print "// -----" } !/^\/\//' "$SCRATCH"/drawn/*.mlir >"$SCRATCH/all.mlir"
+  # shellcheck disable=SC2086 # The command has several words.
+  /usr/bin/time -f '%e %U %S %M' -o "$SCRATCH/time" $command --split-input-file --mlir-disable-threading \
+    --mlir-print-op-generic "$SCRATCH/all.mlir" -o /dev/null
+  row "mlir-opt alone" "$(awk -v n="$cases" '{ printf "%d programs a second", n / ($1 + 0.001) }' "$SCRATCH/time")" "$(took)"
+}

@@ -1,0 +1,147 @@
+#include "props/outside/mlir_pipeline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/ir/scanner.h"
+#include "props/cases/mlir_text.h"
+#include "props/cases/trial_draws.h"
+#include "props/findings/lines.h"
+#include "props/oracles/mlir_pair.h"
+
+namespace tileproof {
+namespace {
+
+using Ending = MlirAnswer::End;
+
+/// The names of its operations.
+std::set<std::string> operations_in(const std::string& generic) {
+  std::set<std::string> names;
+  for (std::size_t end = 0; (end = generic.find("\"(", end + 1)) != std::string::npos;) {
+    const std::size_t begin = generic.rfind('"', end - 1) + 1;
+    names.insert(generic.substr(begin, end - begin));
+  }
+  return names;
+}
+
+/// The innermost functions of MLIR in a stack trace, each without its parameters.
+std::vector<std::string> frames_in(const std::string& log) {
+  constexpr std::size_t kMostFrames = 4;
+  std::vector<std::string> frames;
+  for (const std::string& line : lines_of(log)) {
+    const std::size_t name = line.find(' ', line.find(" 0x") + 1) + 1;
+    if (line.find(" 0x") != std::string::npos && line.compare(name, 6, "mlir::") == 0 && frames.size() < kMostFrames)
+      frames.push_back(line.substr(name, line.find_first_of("(< ", name) - name));
+  }
+  return frames;
+}
+
+Finding mishap(const MlirAnswer& answer) {
+  Finding finding{.story = fmt::format("Its process {}.\n", answer.ending), .log = answer.log};
+  finding.kind = answer.end == Ending::Hung ? FindingKind::Hang : FindingKind::Crash;
+  finding.headline = answer.end == Ending::Hung ? "the pass hangs" : "the pass crashes";
+  for (const std::string& line : lines_of(answer.log)) {
+    const auto says = [&](const char* words) { return line.find(words) != std::string::npos; };
+    if (says("LLVM ERROR") || says("Assertion") || says("UNREACHABLE")) finding.story += "It says: " + line + '\n';
+  }
+  const std::vector<std::string> frames = frames_in(answer.log);
+  if (frames.empty()) return finding;
+  finding.story += fmt::format("It was in {}.\n", fmt::join(frames, ",\n  called from "));
+  // Crashes in two places are two faults.
+  finding.writer = frames[0].substr(frames[0].rfind(':') + 1);
+  std::ranges::replace_if(finding.writer, [](char c) { return !is_name_char(c); }, '_');
+  return finding;
+}
+
+void show(Finding& finding, std::string before, std::string after) {
+  finding.listing = after.empty() ? before : fmt::format("{}\nbecomes\n\n{}", before, after);
+  finding.before = std::move(before);
+  finding.after = std::move(after);
+}
+
+}  // namespace
+
+std::vector<MlirRun> run_both_ways(const MlirOpt& tool, std::span<const std::string> texts) {
+  std::vector<MlirAnswer> after = tool.run_all(texts);
+  std::vector<MlirAnswer> before = tool.with_passes({}).run_all(texts.first(after.size()));
+  std::vector<MlirRun> runs;
+  runs.reserve(before.size());
+  for (std::size_t each = 0; each < before.size(); ++each)
+    runs.push_back({std::move(before[each]), std::move(after[each])});
+  return runs;
+}
+
+void MlirPipeline::prepare(std::span<const Case> cases) {
+  std::vector<std::string> texts;
+  for (const Case& content : cases) texts.push_back(content.mlir->text);
+  std::vector<MlirRun> runs = run_both_ways(tool_, texts);
+  prepared_.clear();
+  for (std::size_t each = 0; each < runs.size(); ++each) prepared_[texts[each]] = std::move(runs[each]);
+}
+
+Outcome MlirPipeline::judge(const MlirRun& run, const Case& content, Verifier verifier, const Watch& watch) const {
+  const auto& [before, after] = run;
+  if (after.end == Ending::Declined || (after.end == Ending::Result && before.end != Ending::Result)) {
+    const std::vector<std::string> said = lines_of(after.log);
+    return {.result = Result::Declined,
+            .reason = fmt::format("'{}' declines it{}", name_, said.empty() ? "" : ": " + said[0])};
+  }
+  Outcome outcome{.result = Result::Fail};
+  if (after.end != Ending::Result) {
+    outcome.finding = mishap(after);
+    outcome.finding.blame = Blame::of_pass(name_);
+  } else if (code_of(before.text) == code_of(after.text)) {
+    return {};
+  } else {
+    verifier.trials = kThoroughDraws;
+    outcome = check_mlir(before.text, after.text,
+                         {Blame::of_pass(name_), content.validate, content.may_round, content.seed}, verifier, watch);
+  }
+  outcome.kernels = operations_in(before.text);
+  outcome.layouts.clear();
+  outcome.fired.assign(outcome.result == Result::Unknown ? 0 : 1, name_);
+  if (outcome.result != Result::Fail) return outcome;
+  outcome.finding.command = tool_.command();
+  outcome.finding.steps = static_cast<std::int64_t>(count_steps(content));
+  outcome.finding.focus.clear();
+  show(outcome.finding, before.text, after.text);
+  return outcome;
+}
+
+Outcome MlirPipeline::check(const Case& content, const Verifier& verifier, const Watch& watch) const {
+  const std::string& text = content.mlir->text;
+  if (const auto run = prepared_.find(text); run != prepared_.end())
+    return judge(run->second, content, verifier, watch);
+  const MlirOpt reader = tool_.with_passes({});
+  const MlirRun run{reader.run(text), tool_.run(text)};
+  Outcome outcome = judge(run, content, verifier, watch);
+  if (outcome.result != Result::Fail) return outcome;
+  if (run.after.end != Ending::Result) {
+    show(outcome.finding, code_of(text), "");
+    return outcome;
+  }
+  // With locations, the story names lines of the case's own text.
+  const Outcome located =
+      judge({reader.run(text, MlirSyntax::Located), tool_.run(text, MlirSyntax::Located)}, content, verifier, watch);
+  if (located.result == Result::Fail) outcome = located;
+  show(outcome.finding, code_of(text), unwrapped(tool_.run(text, MlirSyntax::Ordinary).text));
+  return outcome;
+}
+
+bool MlirPipeline::catches_canary(const Verifier& verifier) const {
+  const auto storing = [](const char* source) {
+    return fmt::format(R"(func.func @f(%x: memref<f32>, %y: memref<f32>) {{
+  %junk = memref.alloc() : memref<f32>
+  %value = memref.load {}[] : memref<f32>
+  memref.store %value, %y[] : memref<f32>
+  return
+}})",
+                       source);
+  };
+  const auto read = tool_.with_passes({}).run_all(std::vector{storing("%x"), storing("%junk"), storing("%y")});
+  const auto kind = [&](std::size_t wrong) { return judge({read[0], read[wrong]}, {}, verifier).finding.kind; };
+  return read.size() == 3 && kind(1) == FindingKind::Junk && kind(2) == FindingKind::Mismatch;
+}
+
+}  // namespace tileproof

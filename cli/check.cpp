@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/shared/mlir.h"
 #include "cli/shared/models.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
@@ -7,16 +8,26 @@
 #include "props/jobs/case_jobs.h"
 
 namespace tileproof::cli {
+namespace {
 
-Exit check_command(const Subject& subject, bool json) {
-  const PassSetup setup = set_up_passes(subject.passes, Workload::OneProgram);
-  const Question question = load_question(subject, setup);
+Outcome test_question(const Question& question, const Subject& subject, const PassSetup& setup) {
   const Case& content = question.content;
   const Milestones milestones = milestones_for(content.program);
   const Outcome first =
       question.restructuring ? test_case(*question.restructuring, subject.file, {}, milestones) : Outcome{};
   Outcome outcome = first.result == Result::Pass ? test_case(content, subject.file, setup, milestones) : first;
   if (first.result == Result::Pass) add_restructuring(outcome, first);
+  return outcome;
+}
+
+}  // namespace
+
+Exit check_command(const Subject& subject, bool json) {
+  const PassSetup setup = set_up_passes(subject.passes, Workload::OneProgram);
+  const std::optional<Outcome> of_mlir = judge_mlir(subject, setup, std::nullopt);
+  const Question question = of_mlir ? Question{} : load_question(subject, setup);
+  const Case& content = question.content;
+  const Outcome outcome = of_mlir ? *of_mlir : test_question(question, subject, setup);
   const Verdict verdict = verdict_of(outcome);
   if (json) {
     Json::Object answer = claim_json(outcome, subject);

@@ -176,7 +176,7 @@ class CommandLine {
     auto [to, subject] = command(
         app_, "check", "Test on the interpreter that A is safe, that its passes are right, or that B refines it",
         "check examples/k_tail.tile examples/k_tail_uncleared.tile", check_command);
-    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program or a saved case")
+    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program, MLIR or a saved case")
         ->required()
         ->type_name("");
     to->add_option("B", subject.second_file, "A program that should refine A")->type_name("");
@@ -190,7 +190,8 @@ class CommandLine {
         command(app_, "prove", "The claims of check for every input and all junk; a rule, for every size",
                 "prove examples/extend_fill.rule", prove_command);
     Subject& subject = options.subject;
-    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program, a saved case or a rule")->type_name("");
+    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program, MLIR, a saved case or a rule")
+        ->type_name("");
     to->add_option("B", subject.second_file, "A program that should refine A")->type_name("");
     to->add_option("--pass", subject.passes.under_test,
                    "Prove this pass's rules, and validate it on many programs, or on A")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/shared/mlir.h"
 #include "cli/shared/models.h"
 #include "cli/shared/onnx.h"
 #include "cli/shared/options.h"
@@ -116,9 +117,10 @@ CaseProof prove_question(const Question& question, const ProveOptions& options, 
 
 Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   const Subject& subject = options.subject;
-  const Question question = load_question(subject, setup);
+  const std::optional<Outcome> of_mlir = judge_mlir(subject, setup, ProofLimits{options.timeout, options.smt2});
+  const Question question = of_mlir ? Question{} : load_question(subject, setup);
   const Case& content = question.content;
-  const auto [outcome, counterexample] = prove_question(question, options, setup);
+  const auto [outcome, counterexample] = of_mlir ? CaseProof{*of_mlir} : prove_question(question, options, setup);
   Answer answer{.verdict = verdict_of(outcome),
                 .json = claim_json(outcome, subject),
                 .obligations = outcome.obligations,
@@ -254,6 +256,7 @@ Answer answer_for(const ProveOptions& options) {
       throw InputError("--lemmas takes no file and no pass");
     return prove_lemmas(setup.verifier);
   }
+  if (is_mlir(subject)) return prove_programs(options, setup);
   if (subject.file.empty()) return prove_one_pass(options, setup);
   return is_rule(subject.file) ? prove_rule_file(options, setup.verifier) : prove_programs(options, setup);
 }

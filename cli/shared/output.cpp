@@ -48,7 +48,7 @@ Exit publish(CampaignReport report, const std::filesystem::path& folder, const T
 }
 
 std::string claim_text(const Case& content, const Outcome& outcome, const Subject& subject) {
-  if (content.target) {
+  if (content.target || !subject.second_file.empty()) {
     return fmt::format("{} refines {}", subject.second_file.empty() ? "the target" : subject.second_file, subject.file);
   }
   if (content.passes.empty()) return subject.file + " is safe";

@@ -31,14 +31,6 @@ Outcome unknown_if_idle(Outcome outcome, const PassSetup& setup) {
   return outcome;
 }
 
-void require_safe_source(const Outcome& outcome, const Case& content, const std::string& source) {
-  if (outcome.result != Result::Fail || outcome.finding.blame != Party::Source || !content.target) return;
-  std::string story = outcome.finding.story;
-  story.pop_back();
-  throw InputError(fmt::format("{} is not safe itself, so nothing can be said to refine it: {}\n{}", source,
-                               outcome.finding.headline, story));
-}
-
 /// For each proof. It grows by the usual limit for about each transformer layer.
 std::chrono::milliseconds usual_time_limit(const Program& program) {
   constexpr std::int64_t kMostTimes = 10;
@@ -58,6 +50,14 @@ std::optional<int> status_on(const Case& candidate, const std::string& command, 
 
 }  // namespace
 
+void require_safe_source(const Outcome& outcome, const std::string& source) {
+  if (outcome.result != Result::Fail || outcome.finding.blame != Party::Source) return;
+  std::string story = outcome.finding.story;
+  story.pop_back();
+  throw InputError(fmt::format("{} is not safe itself, so nothing can be said to refine it: {}\n{}", source,
+                               outcome.finding.headline, story));
+}
+
 Verdict verdict_of(const Outcome& outcome) {
   if (outcome.result == Result::BadInput || outcome.result == Result::DoesNotFit) throw InputError(outcome.reason);
   if (outcome.result == Result::InternalFault) throw InternalError(outcome.reason);
@@ -70,7 +70,7 @@ Outcome test_case(const Case& content, const std::string& source, const PassSetu
   verifier.trials = thorough_trials(content.program);
   verifier.on_progress = progress;
   Outcome outcome = unknown_if_idle(check_isolated(content, verifier), setup);
-  require_safe_source(outcome, content, source);
+  if (content.target) require_safe_source(outcome, source);
   return outcome;
 }
 
@@ -82,7 +82,7 @@ CaseProof prove_case(Case content, const std::string& source, const PassSetup& s
   verifier.prover = Prover({limits.timeout.value_or(usual_time_limit(content.program)), limits.smt2_dir});
   verifier.on_progress = progress;
   CaseProof proof{unknown_if_idle(check_isolated(content, verifier), setup)};
-  require_safe_source(proof.outcome, content, source);
+  if (content.target) require_safe_source(proof.outcome, source);
   verifier.on_progress = nullptr;
   if (proof.outcome.result == Result::Fail && content.weights.empty())
     proof.counterexample = shrink(content, proof.outcome.finding, verifier, {});
@@ -118,7 +118,7 @@ CaseFile shrink_by_checks(Case content, const std::string& source, Verifier veri
     verifier.trials = 0;
     outcome = check_isolated(content, verifier);
   }
-  require_safe_source(outcome, content, source);
+  if (content.target) require_safe_source(outcome, source);
   if (verdict_of(outcome) != Verdict::Fail) {
     throw InputError(fmt::format("{} does not fail, so there is nothing to shrink{}", source,
                                  outcome.reason.empty() ? "" : "; nor does it pass: " + outcome.reason));

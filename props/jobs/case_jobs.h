@@ -9,6 +9,9 @@ namespace tileproof {
 /// About the `model_elements` of one layer of a transformer.
 constexpr std::int64_t kLayerElements = 1 << 24;
 
+/// Throws InputError if the outcome blames the first program of a pair.
+void require_safe_source(const Outcome& outcome, const std::string& source);
+
 /// Throws if the outcome is bad input or an internal fault.
 Verdict verdict_of(const Outcome& outcome);
 

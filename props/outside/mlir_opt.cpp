@@ -130,12 +130,17 @@ std::vector<MlirAnswer> split_answers(std::string_view output) {
 
 }  // namespace
 
+std::vector<std::string> MlirOpt::find_tools() {
+  Words tools{"mlir-opt"};
+  for (int version = kNewestVersion; version >= kOldestVersion; --version)
+    tools.push_back(fmt::format("mlir-opt-{}", version));
+  std::erase_if(tools, std::not_fn(is_on_path));
+  return tools;
+}
+
 std::optional<std::string> MlirOpt::find_tool() {
-  if (is_on_path("mlir-opt")) return "mlir-opt";
-  for (int version = kNewestVersion; version >= kOldestVersion; --version) {
-    if (std::string name = fmt::format("mlir-opt-{}", version); is_on_path(name)) return name;
-  }
-  return std::nullopt;
+  const Words tools = find_tools();
+  return tools.empty() ? std::nullopt : std::optional(tools.front());
 }
 
 MlirOpt::MlirOpt(std::string_view command) {

@@ -39,6 +39,9 @@ class MlirOpt {
   /// The tool that an empty command would get.
   static std::optional<std::string> find_tool();
 
+  /// That one, and then those of other versions, the newest first.
+  static std::vector<std::string> find_tools();
+
   /// LLVM's major version.
   int version() const { return version_; }
 

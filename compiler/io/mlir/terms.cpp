@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 
 #include "compiler/io/half.h"
 
@@ -116,8 +117,33 @@ double Terms::value_of(const Term& constant) const {
   return constant.format == Format::F16 ? half_value(static_cast<std::uint16_t>(bits)) : std::bit_cast<float>(bits);
 }
 
+/// These hold for every value, since all NaNs are one. They are MLIR's commonest folds, and Z3 takes seconds over each in
+/// F32.
+std::optional<TermId> Terms::identity(Scalar op, Format format, TermId a, TermId b) const {
+  const auto is = [&](TermId id, double number) {
+    const Term& term = terms_[id];
+    return term.kind == Term::Kind::Constant && value_of(term) == number && std::signbit(value_of(term)) == std::signbit(number);
+  };
+  for (const auto& [which, neutral] : {std::pair{Scalar::Add, -0.0}, {Scalar::Sub, 0.0}, {Scalar::Mul, 1.0}, {Scalar::Div, 1.0},
+                                      {Scalar::Max, -HUGE_VAL}, {Scalar::Min, HUGE_VAL}}) {
+    if (op == which && is(b, neutral)) return a;
+    if (op == which && commutes(op) && is(a, neutral)) return b;
+  }
+  if ((op == Scalar::Max || op == Scalar::Min) && a == b) return a;
+  const bool may_undo = op == Scalar::Negate || (op == Scalar::Parameter && format == Format::F16);
+  if (may_undo && is_plain(a, op) && terms_[terms_[a].operands[0]].format == format) return terms_[a].operands[0];
+  return std::nullopt;
+}
+
+bool Terms::is_plain(TermId id, Scalar op) const {
+  return terms_[id].kind == Term::Kind::Computed && terms_[id].op == op && terms_[id].flags == 0;
+}
+
 TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, Latitude latitude,
                       std::string_view fast_math) {
+  if (const auto same = fast_math.empty() ? identity(op, format, operands[0], operands[1]) : std::nullopt) return *same;
+  if ((op == Scalar::Mul || op == Scalar::Div) && is_plain(operands[0], Scalar::Negate) && is_plain(operands[1], Scalar::Negate))
+    operands = {terms_[operands[0]].operands[0], terms_[operands[1]].operands[0]};
   if (commutes(op) && operands[1] < operands[0]) std::swap(operands[0], operands[1]);
   Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude, true};
   if (!fast_math.empty()) {

@@ -69,6 +69,8 @@ class Terms {
   std::string text(TermId id, int depth = 3) const;
 
  private:
+  std::optional<TermId> identity(Scalar op, Format format, TermId a, TermId b) const;
+  bool is_plain(TermId id, Scalar op) const;
   TermId intern(const Term& term);
   TermId& place_of(const Term& term);
 

@@ -17,8 +17,8 @@ func.func @f(%x: memref<16xf32>, %y: memref<9x4xf32>) {
   return
 }
 // pass | --affine-expand-index-ops --lower-affine
-// pass | --affine-loop-unroll=unroll-factor=-1 --canonicalize
-// pass | --affine-loop-unroll=unroll-factor=2
+// pass | --pass-pipeline=builtin.module(func.func(affine-loop-unroll{unroll-factor=-1},canonicalize))
+// pass | --pass-pipeline=builtin.module(func.func(affine-loop-unroll{unroll-factor=2}))
 // pass | --affine-loop-normalize
 // mismatch | floordiv => ceildiv | %arg1[0, 0] is
 // mismatch | == 0 => >= 0 | %arg1[1, 3] is

@@ -14,7 +14,8 @@ func.func @f(%a: memref<5x7xf16>, %b: memref<7x3xf16>, %c: memref<5x3xf16>) {
   return
 }
 // pass | --affine-loop-tile=tile-size=2
-// pass | --affine-loop-tile=tile-size=2 separate --affine-loop-unroll-jam --affine-scalrep --canonicalize --cse
+// pass | --affine-loop-tile=tile-size=2 separate --affine-scalrep --canonicalize --cse
+// pass | --pass-pipeline=builtin.module(func.func(affine-loop-unroll-jam,affine-scalrep))
 // pass | --affine-parallelize
 // pass | --affine-parallelize --lower-affine --scf-parallel-loop-tiling=parallel-loop-tile-sizes=2
 // pass | --affine-loop-coalescing

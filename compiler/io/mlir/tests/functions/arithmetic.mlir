@@ -15,6 +15,8 @@ func.func @f(%x: f32, %y: f32, %h: f16) -> (f32, f32, f16) {
 // pass | --canonicalize
 // pass | addf %b, %y => addf %y, %b
 // mismatch | -0.0 => 0.0 | result#0 is -0 before and 0 after
+// mismatch | addf %x, %zero => subf %x, %zero | result#0 is -0 before and 0 after
+// mismatch | mulf %a, %one => divf %one, %a | result#0
 // mismatch | subf %c, %x => subf %x, %c | result#1
 // mismatch | 0.1 : f16 => 0.1001 : f16 | result#2
 // mismatch | return %b, %d => return %b, %y | After, it is %arg1

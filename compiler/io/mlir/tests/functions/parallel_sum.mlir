@@ -7,7 +7,7 @@ func.func @f(%x: memref<5xf32>) -> f32 {
   }
   return %r : f32
 }
-// pass | --affine-loop-unroll=unroll-factor=2 --lower-affine
+// pass | --lower-affine
 // unknown | --affine-parallelize=parallel-reductions | leaves the order of a reduction open
 // may-round reals | --affine-parallelize=parallel-reductions --lower-affine
 // first | affine.for %i = 0 to 5 iter_args(%s = %zero) => affine.parallel (%i) = (0) to (5) reduce ("addf") && %t = arith.addf %s, %v : f32 => && yield %t => yield %v

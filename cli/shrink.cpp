@@ -1,37 +1,23 @@
 #include <fmt/format.h>
 
+#include "cli/shared/mlir.h"
 #include "cli/shared/models.h"
 #include "cli/shared/named_files.h"
 #include "cli/shared/onnx.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "compiler/io/file_names.h"
 #include "compiler/io/files.h"
 #include "props/cases/mlir_text.h"
 #include "props/jobs/case_jobs.h"
-#include "props/outside/mlir_opt.h"
 
 namespace tileproof::cli {
-namespace {
-
-Case load_mlir_case(const ShrinkOptions& options, const PassSetup& setup) {
-  const Subject& subject = options.subject;
-  if (!setup.mlir || !subject.second_file.empty() || !options.test.empty())
-    throw InputError("MLIR shrinks under a pipeline: give one file and --mlir-opt CMD, and no --test");
-  Case content = read_case(subject.file).content;
-  setup.mlir->read(content.mlir->text, subject.file);
-  content.seed = subject.seed.value_or(content.seed);
-  content.may_round = content.may_round || subject.passes.outside.may_round;
-  return content;
-}
-
-}  // namespace
 
 Exit shrink_command(const ShrinkOptions& options, bool json) {
   const Subject& subject = options.subject;
   const PassSetup setup = set_up_passes(subject.passes, Workload::OneProgram);
-  const Case content =
-      has_extension(subject.file, ".mlir") ? load_mlir_case(options, setup) : load_question(subject, setup).content;
+  if (is_mlir(subject) && (!setup.mlir || !subject.second_file.empty() || !options.test.empty()))
+    throw InputError("MLIR shrinks under a pipeline: give one file and --mlir-opt CMD, and no --test");
+  const Case content = load_question(subject, setup).content;
   // A saved case may be shrunk in place, since the result is a case of the same fault.
   if (is_onnx(subject.file) || !read_case(subject.file).has_header ||
       (content.mlir && read_case(subject.file).signature.empty()))

@@ -9,6 +9,7 @@
 #include "compiler/io/onnx/import.h"
 #include "compiler/ir/rule.h"
 #include "props/cases/case_file.h"
+#include "props/oracles/mlir_pair.h"
 
 namespace tileproof {
 namespace {
@@ -67,6 +68,20 @@ void fuzz_onnx(std::string_view bytes) {
   check_round_trip(imported->graph, graph_of);
 }
 
+/// One module in the generic form, or two with a line of dashes between them.
+void fuzz_mlir(std::string_view bytes) {
+  constexpr std::string_view kBetween = "// -----\n";
+  const std::size_t end = bytes.find(kBetween);
+  const std::string_view before = bytes.substr(0, end);
+  const std::string_view after = end == std::string_view::npos ? before : bytes.substr(end + kBetween.size());
+  static const Verifier verifier;
+  const Outcome outcome = check_mlir(before, after, {}, verifier);
+  require(outcome.result != Result::InternalFault && outcome.result != Result::BadInput, "a pair has a verdict",
+          outcome.reason);
+  const bool blames_second = outcome.result == Result::Fail && outcome.finding.blame == Party::Target;
+  require(before != after || !blames_second, "a module refines itself", outcome.finding.story);
+}
+
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
@@ -75,11 +90,12 @@ Target chosen_target() {
       {"tile", [](std::string_view bytes) { fuzz_text(bytes, tiles_of); }},
       {"rule", [](std::string_view bytes) { fuzz_text(bytes, rule_of); }},
       {"case", fuzz_case},
+      {"mlir", fuzz_mlir},
       {"npy", fuzz_npy},
       {"onnx", fuzz_onnx}};
   const char* name = std::getenv("TILEPROOF_FUZZ");
   const auto found = targets.find(name == nullptr ? "" : name);
-  require(found != targets.end(), "TILEPROOF_FUZZ is graph, tile, rule, case, npy or onnx");
+  require(found != targets.end(), "TILEPROOF_FUZZ is graph, tile, rule, case, mlir, npy or onnx");
   return found->second;
 }
 

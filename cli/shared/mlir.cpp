@@ -10,6 +10,7 @@
 #include "compiler/io/files.h"
 #include "compiler/ir/assumptions.h"
 #include "props/jobs/mlir_files.h"
+#include "props/outside/mlir_opt.h"
 
 namespace tileproof::cli {
 namespace {
@@ -53,6 +54,17 @@ bool is_mlir(const Subject& subject) {
   if (model.tiles || model.fp8_scale || !model.dims.empty() || !model.inputs.empty() || is_any(passes.allowed))
     throw InputError("--tiles, --fp8-scale, --dim, --input, --finite-scratch and --assume-finite are not for MLIR");
   return true;
+}
+
+Case load_mlir_case(const Subject& subject, const PassSetup& setup) {
+  const std::string& file = subject.file;
+  // A case is known for MLIR by its name.
+  Case content =
+      parse_case(read_file(file, FileKind::Text), has_extension(file, ".mlir") ? file : file + ".mlir").content;
+  setup.mlir->read(content.mlir->text, file);
+  content.seed = subject.seed.value_or(content.seed);
+  content.may_round = content.may_round || subject.passes.outside.may_round;
+  return content;
 }
 
 std::optional<Outcome> judge_mlir(const Subject& subject, const PassSetup& setup,

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "cli/shared/mlir.h"
 #include "cli/shared/named_files.h"
 #include "cli/shared/onnx.h"
 #include "cli/shared/output.h"
@@ -21,7 +22,10 @@ Model load_text(const std::string& path) {
   const std::string text = read_file(path, FileKind::Text);
   if (looks_like_onnx(text))
     throw InputError(fmt::format("{} is not text, and seems to be an ONNX model; give it the extension .onnx", path));
-  return {parse_case(text, path)};
+  CaseFile file = parse_case(text, path);
+  if (file.content.mlir)
+    throw InputError(fmt::format("{} is MLIR, which only check, prove, shrink and corpus take", path));
+  return {std::move(file)};
 }
 
 void apply_options(Program& program, const ModelOptions& options, const SourceMap& map) {
@@ -41,6 +45,7 @@ void apply_options(Program& program, const ModelOptions& options, const SourceMa
 
 Model load_model(const std::string& path, const Subject& subject, bool feeds_inputs) {
   require_input_once(files_read(subject));
+  if (subject.passes.outside.mlir_opt) throw InputError(fmt::format("--mlir-opt does not run on {} here", path));
   const ModelOptions& options = subject.model;
   if (!is_onnx(subject.file) && !is_onnx(subject.second_file)) {
     if (!options.dims.empty()) throw InputError("--dim is for the symbolic extents of an ONNX model");
@@ -65,6 +70,7 @@ Model load_model(const std::string& path, const Subject& subject, bool feeds_inp
 }
 
 Question load_question(const Subject& subject, const PassSetup& setup) {
+  if (setup.mlir) return {load_mlir_case(subject, setup)};
   const Model file = load_model(subject.file, subject);
   Case content = file.content;
   if (subject.seed) content.seed = *subject.seed;

@@ -51,6 +51,7 @@ std::string claim_text(const Case& content, const Outcome& outcome, const Subjec
   if (content.target || !subject.second_file.empty()) {
     return fmt::format("{} refines {}", subject.second_file.empty() ? "the target" : subject.second_file, subject.file);
   }
+  if (content.mlir) return fmt::format("{} is kept by {}", subject.file, subject.passes.outside.mlir_opt.value_or(""));
   if (content.passes.empty()) return subject.file + " is safe";
   if (outcome.fired.empty()) return subject.file + " is safe, and no pass changed it";
   return fmt::format("{} is kept by each pass that changed it ({})", subject.file, fmt::join(outcome.fired, ", "));

@@ -6,6 +6,7 @@
 
 #include "compiler/io/files.h"
 #include "compiler/io/scratch_folder.h"
+#include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 #include "props/process/conversation.h"
 #include "props/report/text_report.h"
@@ -16,6 +17,7 @@ namespace {
 Outcome unknown_if_idle(Outcome outcome, const PassSetup& setup) {
   std::vector<std::string> under_test = setup.joining.passes;
   if (!setup.options.under_test.empty()) under_test.push_back(setup.options.under_test);
+  if (setup.verifier.mlir) under_test.push_back(setup.verifier.mlir->name());
   for (const std::string& pass : under_test) {
     if (outcome.result != Result::Pass || std::ranges::count(outcome.fired, pass) > 0) continue;
     outcome.result = Result::Unknown;
@@ -70,7 +72,7 @@ Outcome test_case(const Case& content, const std::string& source, const PassSetu
   verifier.trials = thorough_trials(content.program);
   verifier.on_progress = progress;
   Outcome outcome = unknown_if_idle(check_isolated(content, verifier), setup);
-  if (content.target) require_safe_source(outcome, source);
+  if (content.target || content.mlir) require_safe_source(outcome, source);
   return outcome;
 }
 
@@ -82,7 +84,7 @@ CaseProof prove_case(Case content, const std::string& source, const PassSetup& s
   verifier.prover = Prover({limits.timeout.value_or(usual_time_limit(content.program)), limits.smt2_dir});
   verifier.on_progress = progress;
   CaseProof proof{unknown_if_idle(check_isolated(content, verifier), setup)};
-  if (content.target) require_safe_source(proof.outcome, source);
+  if (content.target || content.mlir) require_safe_source(proof.outcome, source);
   verifier.on_progress = nullptr;
   if (proof.outcome.result == Result::Fail && content.weights.empty())
     proof.counterexample = shrink(content, proof.outcome.finding, verifier, {});
@@ -118,7 +120,7 @@ CaseFile shrink_by_checks(Case content, const std::string& source, Verifier veri
     verifier.trials = 0;
     outcome = check_isolated(content, verifier);
   }
-  if (content.target) require_safe_source(outcome, source);
+  if (content.target || content.mlir) require_safe_source(outcome, source);
   if (verdict_of(outcome) != Verdict::Fail) {
     throw InputError(fmt::format("{} does not fail, so there is nothing to shrink{}", source,
                                  outcome.reason.empty() ? "" : "; nor does it pass: " + outcome.reason));

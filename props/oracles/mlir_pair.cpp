@@ -6,14 +6,14 @@
 
 #include <algorithm>
 
-#include "compiler/io/mlir/behaviour.h"
-#include "compiler/io/mlir/cursor.h"
-#include "compiler/io/mlir/tile_pair.h"
+#include "props/oracles/mlir_elements.h"
 
 namespace tileproof {
 namespace {
 
 using namespace mlir;
+
+constexpr std::size_t kMostFunctions = 1000;
 
 Outcome unknown(std::string reason) { return {.result = Result::Unknown, .reason = std::move(reason)}; }
 
@@ -52,23 +52,10 @@ void merge(Outcome& sum, Outcome part) {
   sum.reason = std::move(part.reason);
 }
 
-/// One element, on both sides.
-struct Element {
-  std::size_t event;
-  const Observed* before;
-  const Observed* after;
-  std::size_t position;
-
-  const Cell& was() const { return before->cells[position]; }
-  const Cell& is() const { return after->cells[position]; }
-};
-
-TermId term_of(const Cell& cell) { return static_cast<TermId>(cell.datum.bits); }
-
 class FunctionJudge {
  public:
-  FunctionJudge(std::string name, const MlirClaim& claim, const Verifier& verifier, const Watch& watch)
-      : name_(std::move(name)), claim_(claim), verifier_(verifier), watch_(watch) {}
+  FunctionJudge(std::string name, const MlirJudge& judge)
+      : name_(std::move(name)), judge_(judge), claim_(judge.claim) {}
 
   /// Nothing but a pass means that the first function is safe, and has one behaviour.
   Outcome run_first(const Function& function) {
@@ -116,16 +103,6 @@ class FunctionJudge {
     return {};
   }
 
-  std::string scene(std::size_t event) const {
-    const Event& call = before_.events[event];
-    return call.callee.empty() ? fmt::format("In @{}", name_)
-                               : fmt::format("In @{}, at call#{} (of @{})", name_, event, call.callee);
-  }
-
-  static std::string name_of(const Element& element) {
-    return element_text(element.before->name, element.before->shape, static_cast<std::int64_t>(element.position));
-  }
-
   std::string text_of(Datum datum) const {
     return datum.kind == Datum::Kind::Term ? terms_.text(static_cast<TermId>(datum.bits)) : fmt::to_string(datum.bits);
   }
@@ -150,27 +127,27 @@ class FunctionJudge {
     if (before.is_freed) return {};
     if (after.is_freed) {
       return failure(FindingKind::Memory, "none", "memory is used that may not be",
-                     fmt::format("{}, {} is freed after and not before", scene(event), before.name));
+                     fmt::format("In {}, {} is freed after and not before", scenes_[event], before.name));
     }
     if (before.shape != after.shape || before.format != after.format) {
       if (event + 1 < before_.events.size())
         return unknown(fmt::format("{} of call#{} has another type after", before.name, event));
-      return changed(fmt::format("{}, {} has the shape {} before and {} after", scene(event), before.name,
+      return changed(fmt::format("In {}, {} has the shape {} before and {} after", scenes_[event], before.name,
                                  fmt::join(before.shape, "x"), fmt::join(after.shape, "x")));
     }
     Outcome outcome;
-    for (std::size_t position = 0; position < before.cells.size(); ++position) {
-      const Element element{event, &before, &after, position};
+    for (std::int64_t position = 0; position < std::ssize(before.cells); ++position) {
+      const MlirElement element{&scenes_[event], &before, &after, position};
       const Datum was = element.was().datum;
       const Datum is = element.is().datum;
       if (was.kind == Datum::Kind::Junk || was.kind == Datum::Kind::Unspecified) continue;
       ++observed_;
       const auto sentence = [&](const std::string& now) {
-        return fmt::format("{}, {} is {} before and {} after", scene(event), name_of(element), text_of(was), now);
+        return fmt::format("In {}, {} is {} before and {} after", scenes_[event], element.name(), text_of(was), now);
       };
       if (is.kind == Datum::Kind::Junk) return junk_failure(sentence("uninitialised"), is);
       if (was.kind != is.kind || was.kind == Datum::Kind::Address) {
-        if (outcome.result == Result::Pass) outcome = unknown(name_of(element) + " cannot be compared");
+        if (outcome.result == Result::Pass) outcome = unknown(element.name() + " cannot be compared");
       } else if (was == is) {
         ++identical_;
       } else if (was.kind == Datum::Kind::Integer) {
@@ -187,6 +164,11 @@ class FunctionJudge {
   }
 
   Outcome compare() {
+    for (const Event& event : before_.events) {
+      scenes_.push_back(event.callee.empty()
+                            ? '@' + name_
+                            : fmt::format("@{}, at call#{} (of @{})", name_, scenes_.size(), event.callee));
+    }
     Outcome outcome = compare_calls();
     for (std::size_t event = 0; event < before_.events.size() && outcome.result != Result::Fail; ++event) {
       const Event& before = before_.events[event];
@@ -202,7 +184,7 @@ class FunctionJudge {
       after_.doubt = "a result shares memory with an argument or another result in another way";
     }
     for (auto group = groups_.begin(); group != groups_.end() && outcome.result != Result::Fail; ++group)
-      merge(outcome, judge(group->second, group->first));
+      merge(outcome, judge_elements(group->second, group->first, terms_, judge_));
     if (after_.reduces_in_parallel && !before_.reduces_in_parallel && !claim_.may_round)
       after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
     if (!after_.doubt.empty()) merge(outcome, unknown(fmt::format("in @{} after, {}", name_, after_.doubt)));
@@ -210,95 +192,14 @@ class FunctionJudge {
     return outcome;
   }
 
-  /// A difference is a fault only if the first function's latitude cannot explain it.
-  Outcome judge(const std::vector<Element>& elements, Latitude latitude) const {
-    const auto has = [&](Latitude which) { return (latitude & which) != 0; };
-    const auto excused = [&](std::string_view why) {
-      return unknown(fmt::format("in @{}, an output differs, but {}", name_, why));
-    };
-    const bool may_reorder = has(kAnyOrder) || has(kFastMath);
-    Outcome outcome = check(elements, claim_.may_round, Zeros::Signed);
-    const bool is_by_reals = claim_.may_round || may_reorder;
-    if (outcome.result == Result::Pass || (outcome.result != Result::Fail && (claim_.may_round || !has(kAnyOrder))))
-      return outcome;
-    if (may_reorder && !claim_.may_round) {
-      outcome = check(elements, true, Zeros::Signed);
-      if (outcome.result == Result::Pass && !has(kAnyOrder))
-        return excused("not over the reals, and it has fastmath; --may-round allows that");
-    } else if (has(kZeroSign) && !claim_.may_round) {
-      outcome = check(elements, false, Zeros::Alike);
-      if (outcome.result == Result::Pass)
-        return excused("only in the sign of a zero, which maxnumf and minnumf leave open");
-    }
-    if (outcome.result != Result::Fail) return outcome;
-    if (has(kApproximate))
-      return excused("it has a constant exp or tanh, or divides by maxnumf or minnumf, whose bits are open");
-    if (is_by_reals && has(kFoldable))
-      return excused("only its real value counts, and folding its constants may change that");
-    return outcome;
-  }
-
-  Outcome check(const std::vector<Element>& elements, bool may_round, Zeros zeros) const {
-    std::vector<TermId> were;
-    std::vector<TermId> are;
-    for (const Element& element : elements) {
-      were.push_back(term_of(element.was()));
-      are.push_back(term_of(element.is()));
-    }
-    auto [before, after] = tile_pair(terms_, were, are, zeros);
-    Outcome outcome = check_case({.program = std::move(before),
-                                  .target = std::move(after),
-                                  .seed = claim_.seed,
-                                  .validate = claim_.validate,
-                                  .may_round = may_round},
-                                 verifier_, watch_);
-    if (outcome.result == Result::Fail) outcome.finding = retold(outcome.finding, elements);
-    return outcome;
-  }
-
-  /// The finding about two tile programs, in MLIR's names. Of its story, the first sentence and any inputs are kept.
-  Finding retold(const Finding& finding, const std::vector<Element>& elements) const {
-    const std::string& story = finding.story;
-    const std::size_t name = story.find(fmt::format("{}[", kOutputName));
-    if (finding.blame != Party::Target || name == std::string::npos)
-      throw InternalError("a program that was read from MLIR is at fault: " + story);
-    Cursor rest{std::string_view(story).substr(name + kOutputName.size() + 1)};
-    const Element& element = elements.at(rest.integer().value());
-    rest.accept("]");
-    const std::string_view comma = rest.accept(",") ? "," : "";
-    rest.accept("on tile 0");
-    rest.peek();
-    std::string sentence = fmt::format("{}{}{} {}", story.substr(0, name), name_of(element), comma,
-                                       rest.take_while([](char c) { return c != '\n'; }));
-    if (name > 0) sentence[0] = static_cast<char>(std::tolower(sentence[0]));
-    for (const auto& [ours, theirs] :
-         {std::pair<std::string_view, std::string_view>{"in the source", "before"}, {"in the target", "after"}}) {
-      if (const std::size_t at = sentence.find(ours); at != std::string::npos)
-        sentence.replace(at, ours.size(), theirs);
-    }
-    std::string told = fmt::format("{}, {}\n", scene(element.event), sentence);
-    for (const auto& [side, cell] : {std::pair{"Before", element.was()}, {"After", element.is()}}) {
-      told += fmt::format("{}, it is {}{}.\n", side, text_of(cell.datum),
-                          cell.line > 0 ? fmt::format(", written at line {}", cell.line) : "");
-    }
-    if (rest.accept("The inputs are:")) {
-      told += "The inputs are:\n";
-      while (rest.accept(kInputPrefix)) {
-        const Source& source = terms_.source(static_cast<std::uint32_t>(rest.integer().value()));
-        told += fmt::format("  {}{}\n", source.name, rest.take_while([](char c) { return c != '\n'; }));
-      }
-    }
-    return {.kind = finding.kind, .headline = finding.headline, .story = told};
-  }
-
   std::string name_;
+  const MlirJudge& judge_;
   const MlirClaim& claim_;
-  const Verifier& verifier_;
-  const Watch& watch_;
   Terms terms_;
   Behaviour before_;
   Behaviour after_;
-  std::map<Latitude, std::vector<Element>> groups_;
+  std::vector<std::string> scenes_;  ///< Of each event.
+  std::map<Latitude, std::vector<MlirElement>> groups_;
   std::int64_t observed_ = 0;
   std::int64_t identical_ = 0;
 };
@@ -313,20 +214,22 @@ std::vector<std::string> entry_points(const Symbols& symbols) {
     if (has_body(*function)) all.push_back(name);
     if (has_body(*function) && (visibility == nullptr || visibility->text != "\"private\"")) visible.push_back(name);
   }
+  if (all.size() > kMostFunctions)
+    throw Unsupported(fmt::format("a module has more than {} functions", kMostFunctions));
   return visible.empty() ? all : visible;
 }
 
-Outcome check_modules(const Symbols& before, const Symbols& after, const MlirClaim& claim, const Verifier& verifier,
-                      const Watch& watch) {
+Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJudge& standard) {
+  const MlirClaim& claim = standard.claim;
   const std::vector<std::string> names = entry_points(before);
   const std::vector<std::string> new_names = entry_points(after);
   // Two files with one function each may name it differently.
   const bool is_renamed =
       !claim.blame.is_pass() && names.size() == 1 && new_names.size() == 1 && !after.functions.contains(names[0]);
-  Outcome sum{.trials = verifier.trials, .as_reals = claim.may_round};
+  Outcome sum{.trials = standard.verifier.trials, .as_reals = claim.may_round};
   std::int64_t observed = 0;
   for (const std::string& name : names) {
-    FunctionJudge judge(name, claim, verifier, watch);
+    FunctionJudge judge(name, standard);
     const Function original{before, *before.functions.at(name)};
     Outcome outcome = judge.run_first(original);
     const auto found = after.functions.find(is_renamed ? new_names[0] : name);
@@ -339,6 +242,7 @@ Outcome check_modules(const Symbols& before, const Symbols& after, const MlirCla
       outcome.finding.blame = claim.blame;
     }
     merge(sum, std::move(outcome));
+    if (sum.result == Result::Fail) break;
     observed += judge.observed();
   }
   if (observed == 0) merge(sum, unknown("no function has an output, so there is nothing to hold it to"));
@@ -354,7 +258,7 @@ Outcome check_mlir(std::string_view before, std::string_view after, const MlirCl
     try {
       const Module first = parse_module(before);
       const Module second = parse_module(after);
-      return check_modules(Symbols(first), Symbols(second), claim, verifier, watch);
+      return check_modules(Symbols(first), Symbols(second), {claim, verifier, watch});
     } catch (const InputError& error) {
       return unknown(error.what());
     } catch (const Unsupported& error) {

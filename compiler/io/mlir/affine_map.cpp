@@ -10,12 +10,17 @@ namespace {
 
 using Kind = AffineStep::Kind;
 
+constexpr std::size_t kMostInputs = 256;
+
 class MapParser {
  public:
   explicit MapParser(Cursor& in) : in_(in) {}
 
   AffineMap parse() && {
-    const auto declare = [&] { names_.push_back(in_.word()); };
+    const auto declare = [&] {
+      if (names_.size() == kMostInputs) throw InputError("an affine map has too many dimensions and symbols");
+      names_.push_back(in_.word());
+    };
     in_.expect("(");
     in_.list(")", declare);
     if (in_.accept("[")) in_.list("]", declare);

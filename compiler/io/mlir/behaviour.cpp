@@ -47,6 +47,12 @@ void require_alike(const Type& before, const Type& after, const std::string& nam
   if (!has_its_kind || before.format != after.format || before.bits != after.bits ||
       !std::ranges::equal(before.shape, after.shape, agree))
     throw InterfaceChange(fmt::format("{} has the type {} before and {} after", name, before.text, after.text));
+  const auto is_fixed = [](const Type& type) {
+    return type.kind == Kind::Memref && type.offset != kDynamic &&
+           std::ranges::count(type.strides.value_or(Shape{}), kDynamic) == 0;
+  };
+  if (is_fixed(before) && is_fixed(after) && (before.strides != after.strides || before.offset != after.offset))
+    throw Unsupported(fmt::format("gives {} another layout, {}", name, after.text));
 }
 
 class Caller {
@@ -130,7 +136,9 @@ class Caller {
       run_.memory.for_each(view.sizes, [&](const Shape& index) {
         const auto [entry, is_new] = owners.try_emplace(&run_.memory.cell(view, index), &memref, position++);
         const auto [owner, place] = entry->second;
-        if (!is_new) text += fmt::format("{} {} {} {};", memref.name, position, owner->name, place);
+        if (is_new) return;
+        run_.memory.hold(1);
+        text += fmt::format("{} {} {} {};", memref.name, position, owner->name, place);
       });
     }
     return text;

@@ -127,7 +127,7 @@ Shape parallel_bounds(Executor& run, const Operation& op, const std::string& sid
 std::pair<Scalar, double> reduction_of(std::int64_t kind, const Type& type) {
   if (type.format && kind == 0) return {Scalar::Add, 0};
   if (type.format && kind == 12) return {Scalar::Mul, 1};
-  if (type.format && (kind == 3 || kind == 4)) return {Scalar::Max, -HUGE_VAL};
+  if (type.format && kind == 4) return {Scalar::Max, -HUGE_VAL};
   if (type.format && (kind == 6 || kind == 8)) return {Scalar::Min, HUGE_VAL};
   throw Unsupported("has a reduction that is not read");
 }

@@ -151,6 +151,12 @@ std::string symbol(const Operation& op, std::string_view name) {
   return text.starts_with('"') ? text.substr(1, text.size() - 2) : text;
 }
 
+std::int64_t weight_of(const Operation& op) {
+  std::int64_t parts = std::ssize(op.operands) + std::ssize(op.results);
+  for (const Attribute& each : op.attributes) parts += 1 + std::ssize(each.text) / 16;
+  return 1 + parts / 32;
+}
+
 Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs) {
   if (inputs.size() != map.inputs) throw Unsupported("has a map of other operands");
   Shape results;
@@ -222,9 +228,10 @@ const Operation& Executor::run(const Region& region, std::span<const Value> argu
   const Operation* outer = running_;
   for (const Operation& op : block.operations) {
     enter(&op);
-    memory.spend(1 + std::ssize(op.operands) / 8);
-    if (meanings_[op.id] == nullptr) meanings_[op.id] = meaning_of(op);
-    meanings_[op.id](*this, op);
+    auto& [meaning, weight] = meanings_[op.id];
+    if (meaning == nullptr) meanings_[op.id] = {meaning_of(op), weight_of(op)};
+    memory.spend(weight);
+    meaning(*this, op);
   }
   enter(outer);
   --depth_;

@@ -45,6 +45,9 @@ std::string symbol(const Operation& op, std::string_view name);
 
 inline const Type& result_type(const Operation& op) { return *op.results.at(0).type; }
 
+/// What one run of it counts toward the limit on work, without its regions. That is 1 unless it is very long.
+std::int64_t weight_of(const Operation& op);
+
 /// The results of a map whose inputs these are.
 Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs);
 
@@ -99,11 +102,12 @@ class Executor {
   const Shape* loop_index = nullptr;  ///< Of the innermost structured operation.
   bool is_first = true;
   bool reduces_in_parallel = false;
-  Latitude latitude = 0;  ///< Of each term that is made.
+  bool has_writable_tensor = false;  ///< One that was made of a memref.
+  Latitude latitude = 0;             ///< Of each term that is made.
 
  private:
   Values values_;
-  std::vector<Meaning> meanings_;  ///< Of each operation that has run, by its id.
+  std::vector<std::pair<Meaning, std::int64_t>> meanings_;  ///< With its weight, of each operation that has run, by id.
   std::set<const Operation*> calling_;
   const Operation* running_ = nullptr;
   int depth_ = 0;

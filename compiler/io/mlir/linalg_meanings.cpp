@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/io/mlir/cursor.h"
 #include "compiler/io/mlir/views.h"
 
 namespace tileproof::mlir {
@@ -85,6 +86,21 @@ bool reduces_several_loops(Shape sizes, const AffineMap& output) {
   return std::ranges::count_if(sizes, [](std::int64_t size) { return size > 1; }) > 1;
 }
 
+/// Iterations that are said to be parallel and may write one element have no one result.
+void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes, const AffineMap& output) {
+  const Attribute* iterators = op.find("iterator_types");
+  Cursor in{iterators != nullptr ? std::string_view(iterators->text) : ""};
+  in.accept("[");
+  for (std::int64_t loop = 0; loop < std::ssize(sizes); ++loop, in.accept(",")) {
+    const auto is_it = [&](const AffineExpression& expression) {
+      return is_loop(expression) && expression[0].value == loop;
+    };
+    const bool is_parallel = in.until(",]").find("parallel") != std::string_view::npos;
+    if (is_parallel && sizes[loop] > 1 && std::ranges::none_of(output.results, is_it))
+      run.memory.doubt = fmt::format("at line {}, a parallel loop is no dimension of an output", op.line);
+  }
+}
+
 void iterate(Executor& run, const Operation& op, const Maps& maps, const Values& operands, std::size_t inputs,
              const Shape& sizes) {
   const auto buffer_of = [](const Value& value) {
@@ -126,6 +142,8 @@ void structured(Executor& run, const Operation& op) {
   Values operands = run.operands(op);
   for (std::size_t at = inputs; at < operands.size(); ++at) operands[at] = destination(run, op, at);
   const Shape sizes = loop_sizes(maps, operands);
+  for (std::size_t at = inputs; at < operands.size(); ++at) doubt_parallel_loops(run, op, sizes, maps.at(at));
+  run.memory.spend(multiply_add(count_of(sizes), weight_of(op) - 1));
   const auto work = [&] { iterate(run, op, maps, operands, inputs, sizes); };
   reduces_several_loops(sizes, maps.back()) ? run.in_any_order(work) : work();
   run.define_all(op, {operands.begin() + static_cast<std::ptrdiff_t>(inputs), operands.end()});

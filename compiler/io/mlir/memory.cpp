@@ -114,7 +114,7 @@ View Memory::copy_of(const View& view, const Type& type) {
   View result = allocate(type, view.sizes);
   const bool is_whole =
       view.offset == 0 && view.strides == result.strides && view.buffer->cells.size() == result.buffer->cells.size();
-  if (is_whole && !can_race(*view.buffer) && !can_race(*result.buffer)) {
+  if (is_whole && !view.buffer->lender && !can_race(*view.buffer) && !can_race(*result.buffer)) {
     result.buffer->cells = view.buffer->cells;
   } else {
     copy(view, result);
@@ -148,6 +148,8 @@ Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
     throw Fault(Fault::Kind::Lifetime, buffer.owner == Owner::Stack ? "uses an alloca after the end of its scope"
                                                                     : "uses memory after its dealloc");
   }
+  if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live) && doubt.empty())
+    doubt = fmt::format("at line {}, a tensor is used after the memref that it was made of has changed", line);
   if (at < 0 || at >= std::ssize(buffer.cells) || buffer.cells[at].datum.kind == Datum::Kind::Gap)
     throw Fault(Fault::Kind::Bounds,
                 fmt::format("reaches [{}] of a view, which is outside its buffer", fmt::join(index, ", ")));
@@ -192,6 +194,7 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
   }
   element.datum = datum;
   element.line = line;
+  ++view.buffer->writes;
 }
 
 void Memory::copy(const View& from, const View& to) {

@@ -49,6 +49,11 @@ struct Allocation {
   std::vector<Cell> cells{};
   std::shared_ptr<bool> is_live{};  ///< The buffers of one stack frame share it.
   bool is_shared = false;           ///< A tensor that the iterations of an `scf.forall` write.
+  std::int64_t writes = 0;
+  /// Of a tensor that was made of a memref: that buffer, which must not change while the tensor is used, and its
+  /// `writes`.
+  std::shared_ptr<const Allocation> lender{};
+  std::int64_t lender_writes = 0;
 };
 
 struct View {

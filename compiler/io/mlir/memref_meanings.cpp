@@ -139,9 +139,13 @@ void duplicate(Executor& run, const Operation& op) {
 
 /// Bufferization may work in place on a writable tensor, and leave anything in its memref.
 void to_tensor(Executor& run, const Operation& op) {
-  duplicate(run, op);
+  const View view = run.view(op, 0);
+  View tensor = run.memory.copy_of(view, result_type(op));
+  tensor.buffer->lender = view.buffer;
+  tensor.buffer->lender_writes = view.buffer->writes;
+  run.define(op, std::move(tensor));
   if (op.find("writable") == nullptr) return;
-  const View& view = run.view(op, 0);
+  run.has_writable_tensor = true;
   run.memory.for_each(view.sizes,
                       [&](const Shape& index) { run.memory.cell(view, index).datum = {Datum::Kind::Unspecified}; });
 }
@@ -159,6 +163,7 @@ void alloc_tensor(Executor& run, const Operation& op) {
 }
 
 void materialize(Executor& run, const Operation& op) {
+  if (!op.results.empty() && run.has_writable_tensor) throw Unsupported("may write a memref by way of a tensor");
   const View to = destination(run, op, 1);
   run.memory.copy(run.view(op, 0), to);
   run.define_all(op, {to});

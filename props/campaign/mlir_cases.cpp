@@ -1,7 +1,6 @@
 #include "props/campaign/mlir_cases.h"
 
 #include "compiler/io/mlir/writer.h"
-#include "props/cases/mlir_text.h"
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
 #include "props/generators/growth/growth.h"
@@ -34,8 +33,7 @@ class MlirCases {
     }
     const std::vector<MlirRun> runs = run_both_ways(tool, texts);
     for (std::size_t each = 0; each < runs.size(); ++each) {
-      const auto& [before, after] = runs[each];
-      if (after.end != MlirAnswer::End::Declined && code_of(before.text) != code_of(after.text))
+      if (runs[each].after.end != MlirAnswer::End::Declined && !runs[each].is_unchanged())
         favourites_.push_back(styles[each]);
     }
   }

@@ -60,11 +60,45 @@ void show(Finding& finding, std::string before, std::string after) {
   finding.after = std::move(after);
 }
 
+/// Without its layout, and with its values numbered as they first appear.
+std::string canonical(std::string_view generic) {
+  std::map<std::string_view, std::size_t> numbers;
+  std::string text;
+  for (std::size_t at = 0; at < generic.size();) {
+    std::size_t end = at + 1;
+    if (generic[at] == '%') {
+      while (end < generic.size() && is_name_char(generic[end])) ++end;
+      text += fmt::format("%{};", numbers.try_emplace(generic.substr(at, end - at), numbers.size()).first->second);
+    } else if (generic[at] != ' ' && generic[at] != '\n') {
+      text += generic[at];
+    }
+    at = end;
+  }
+  return text;
+}
+
 }  // namespace
+
+bool MlirRun::is_unchanged() const {
+  return after.end == Ending::Result && canonical(before.text) == canonical(after.text);
+}
+
+/// Most of the cost of a text is a new context, which texts can share if no pass runs. So each becomes a module in one.
+std::vector<MlirAnswer> read_all(const MlirOpt& tool, std::span<const std::string> texts) {
+  const MlirOpt reader = tool.with_passes({});
+  if (texts.size() < 2) return reader.run_all(texts);
+  const MlirAnswer whole = reader.run(fmt::format("module {{\n{}}}\n", fmt::join(texts, "}\nmodule {\n")));
+  std::vector<MlirAnswer> answers;
+  for (const std::string& line : lines_of(whole.text)) {
+    if (line.starts_with("  \"builtin.module\"")) answers.emplace_back();
+    if (line.starts_with("  ") && !answers.empty()) answers.back().text.append(line, 2) += '\n';
+  }
+  return answers.size() == texts.size() ? answers : reader.run_all(texts);
+}
 
 std::vector<MlirRun> run_both_ways(const MlirOpt& tool, std::span<const std::string> texts) {
   std::vector<MlirAnswer> after = tool.run_all(texts);
-  std::vector<MlirAnswer> before = tool.with_passes({}).run_all(texts.first(after.size()));
+  std::vector<MlirAnswer> before = read_all(tool, texts.first(after.size()));
   std::vector<MlirRun> runs;
   runs.reserve(before.size());
   for (std::size_t each = 0; each < before.size(); ++each)
@@ -91,7 +125,7 @@ Outcome MlirPipeline::judge(const MlirRun& run, const Case& content, Verifier ve
   if (after.end != Ending::Result) {
     outcome.finding = mishap(after);
     outcome.finding.blame = Blame::of_pass(name_);
-  } else if (code_of(before.text) == code_of(after.text)) {
+  } else if (run.is_unchanged()) {
     return {};
   } else {
     verifier.trials = kThoroughDraws;
@@ -139,7 +173,7 @@ bool MlirPipeline::catches_canary(const Verifier& verifier) const {
 }})",
                        source);
   };
-  const auto read = tool_.with_passes({}).run_all(std::vector{storing("%x"), storing("%junk"), storing("%y")});
+  const auto read = read_all(tool_, std::vector{storing("%x"), storing("%junk"), storing("%y")});
   const auto kind = [&](std::size_t wrong) { return judge({read[0], read[wrong]}, {}, verifier).finding.kind; };
   return read.size() == 3 && kind(1) == FindingKind::Junk && kind(2) == FindingKind::Mismatch;
 }

@@ -10,9 +10,14 @@ namespace tileproof {
 struct MlirRun {
   MlirAnswer before{};
   MlirAnswer after{};
+
+  bool is_unchanged() const;
 };
 
-/// One for each text, up to the first on which the passes hang.
+/// Each text in the generic form, with no passes. The texts are functions, with no module around them.
+std::vector<MlirAnswer> read_all(const MlirOpt& tool, std::span<const std::string> texts);
+
+/// One for each such text, up to the first on which the passes hang.
 std::vector<MlirRun> run_both_ways(const MlirOpt& tool, std::span<const std::string> texts);
 
 class MlirPipeline : public ForeignCompiler {

@@ -118,7 +118,8 @@ class Shrinker {
   /// Texts that are in the generic form need not be read.
   std::optional<std::size_t> first_failing(const std::vector<std::string>& texts, bool are_generic) const {
     const std::vector<MlirAnswer> after = is_mishap_ ? std::vector<MlirAnswer>{} : fewest_.run_all(texts);
-    const std::vector<MlirAnswer> read = is_mishap_ || are_generic ? std::vector<MlirAnswer>{} : reader_.run_all(texts);
+    const std::vector<MlirAnswer> read =
+        is_mishap_ || are_generic ? std::vector<MlirAnswer>{} : read_all(reader_, texts);
     for (std::size_t each = 0; each < (is_mishap_ ? texts.size() : after.size()); ++each) {
       const bool is_failing =
           is_mishap_ ? fails_under(fewest_, texts[each])
@@ -160,7 +161,8 @@ class Shrinker {
       std::vector<std::string> texts;
       for (int choice = 0; choice <= static_cast<int>(mlir::Choice::Mixing); ++choice) {
         const mlir::Style plainer = style.crossed(0, mlir::Style::mask(static_cast<mlir::Choice>(choice)));
-        if (std::string candidate = written(case_.program, plainer); candidate.size() < text.size()) {
+        if (std::string candidate = written(case_.program, plainer);
+            candidate != text && candidate.size() <= text.size()) {
           styles.push_back(plainer);
           texts.push_back(std::move(candidate));
         }

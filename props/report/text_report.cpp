@@ -52,8 +52,8 @@ std::string tally_text(const Tally& tally) {
   apart(tally.did_not_fit, "did not fit the machine, so checking stopped at placement");
   apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, which is neither pass nor fault");
   apart(tally.validated, "were also validated, for every input and all junk");
-  apart(tally.declined, "were declined with an error, which is neither pass nor fault");
-  apart(tally.unchanged, "were left as they were");
+  apart(tally.declined, "declined with an error, which is neither pass nor fault");
+  apart(tally.unchanged, "came back unchanged");
   apart(tally.unknown, "could be neither validated nor refuted");
   for (const std::string& doubt : commonest_doubts(tally)) out += "  " + indented(doubt, {});
   return out.ends_with("\n\n") ? out : out + '\n';

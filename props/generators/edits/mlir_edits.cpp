@@ -226,9 +226,33 @@ auto size_of(const std::string& text) {
   return std::tuple(std::ranges::count(text, '"'), std::ranges::count(text, '%'), sum);
 }
 
+/// The affine loops that never run, and the slices that are empty or have a stride of 0. Passes have faults of their
+/// own with those, to which shrinking must not slip.
+std::int64_t count_degenerate(const std::string& text) {
+  const auto bound = [](const mlir::Attribute* map) {
+    const bool is_number =
+        map != nullptr && map->maps.size() == 1 && map->maps[0].inputs == 0 && map->maps[0].results.size() == 1;
+    return is_number ? mlir::evaluate(map->maps[0].results[0], {}) : std::nullopt;
+  };
+  std::int64_t count = 0;
+  Module module = mlir::parse_module(text);
+  for_each_block(module.top, [&](const Operations& block) {
+    for (const Operation& operation : block) {
+      const auto lower = bound(operation.find("lowerBoundMap"));
+      const auto upper = bound(operation.find("upperBoundMap"));
+      if (lower && upper && *lower >= *upper) ++count;
+      for (const char* name : {"static_sizes", "static_strides"}) {
+        if (const mlir::Attribute* list = operation.find(name)) count += std::ranges::count(list->integers, 0);
+      }
+    }
+  });
+  return count;
+}
+
 /// Lowers all numbers of one value; then one extent of a type, wherever that type stands; then one number.
 void add_number_edits(std::vector<MlirEdit>& edits, const std::shared_ptr<const std::string>& text) {
   const std::vector<Number> numbers = numbers_in(*text);
+  const std::int64_t degenerate = count_degenerate(*text);
   const auto place_in_type = [&](const Number& number) { return number.begin - (number.type.data() - text->data()); };
   std::map<std::tuple<int, std::string_view, std::int64_t>, std::vector<Number>> groups;
   for (const Number& number : numbers) {
@@ -241,11 +265,15 @@ void add_number_edits(std::vector<MlirEdit>& edits, const std::shared_ptr<const 
     const std::int64_t least = std::get<0>(key) == 2 ? 0 : 1;
     for (const std::int64_t value : std::set<std::int64_t>{least, 1, 2, old / 2, old - 1}) {
       if (value < least || value >= old) continue;
-      edits.emplace_back([text, members = group, value] {
+      edits.emplace_back([text, members = group, value, degenerate]() -> std::optional<std::string> {
         std::string edited = *text;
         for (auto number = members.rbegin(); number != members.rend(); ++number)
           edited.replace(number->begin, number->length, std::to_string(value));
-        return edited;
+        try {
+          return count_degenerate(edited) <= degenerate ? std::optional(edited) : std::nullopt;
+        } catch (const InputError&) {
+          return std::nullopt;
+        }
       });
     }
   }

@@ -138,9 +138,10 @@ std::string night_section(const NightChecks& night) {
   return out;
 }
 
-/// What was never met comes first, and by name.
+/// What was never met comes first, and by name. Unless `lists_all`, the counts have only what was met.
 template <typename Count>
-std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts) {
+std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts,
+                        bool lists_all = true) {
   if (counts.empty()) return "";
   Count most = 1;
   for (const auto& [name, count] : counts) most = std::max(most, count);
@@ -156,8 +157,8 @@ std::string count_table(std::string_view title, std::string_view unit, const std
         markup_text(name), grouped(count), 100 * static_cast<double>(count) / static_cast<double>(most));
   }
   return fmt::format(
-      R"(<section><h3>{} <span class="dim">{} of {}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
-      title, counts.size() - missed.size(), counts.size(),
+      R"(<section><h3>{} <span class="dim">{}{}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
+      title, counts.size() - missed.size(), lists_all ? fmt::format(" of {}", counts.size()) : "",
       missed.empty() ? "" : fmt::format(R"(<p class="unknown">Not covered: {}.</p>)", fmt::join(missed, ", ")), unit,
       rows);
 }
@@ -259,10 +260,15 @@ std::string campaign_html(const CampaignReport& report, const TextStyle& style, 
       R"(A condition that never failed was not put to the test; one that was never asked is not listed.</p><div class="columns">)";
   for (const auto& [pass, fired] : tally.fired)
     out += pass.find('/') == std::string::npos ? pass_section(pass, tally) : "";
-  out +=
-      R"(</div><h2>Coverage</h2><p class="dim">Layouts and kernels are those of each case's last program.</p><div class="columns">)";
-  out += count_table("Layouts", "cases", tally.layouts) + count_table("Kernels", "cases", tally.kernels) +
-         count_table("Obligations", "met", tally.obligations) + count_table("Families", "cases", tally.families);
+  // Only a campaign against MLIR has no layouts.
+  const bool is_ours = !tally.layouts.empty();
+  out += fmt::format(R"(</div><h2>Coverage</h2><p class="dim">{}</p><div class="columns">)",
+                     is_ours ? "Layouts and kernels are those of each case's last program."
+                             : "Operations are those of the functions that the passes changed.");
+  out += count_table("Layouts", "cases", tally.layouts) +
+         count_table(is_ours ? "Kernels" : "Operations", "cases", tally.kernels, is_ours) +
+         count_table("Obligations", "met", tally.obligations, is_ours) +
+         count_table("Families", "cases", tally.families);
   return out + "</div></body></html>\n";
 }
 

@@ -183,8 +183,16 @@ class FunctionJudge {
         return unknown(fmt::format("the operands of call#{} share memory in another way after", event));
       after_.doubt = "a result shares memory with an argument or another result in another way";
     }
-    for (auto group = groups_.begin(); group != groups_.end() && outcome.result != Result::Fail; ++group)
-      merge(outcome, judge_elements(group->second, group->first, terms_, judge_));
+    for (const auto& [latitude, elements] : groups_) {
+      // A large function that is wrong is mostly so in its first few elements, which are quick to judge.
+      constexpr std::size_t kGrowth = 16;
+      std::span<const MlirElement> rest = elements;
+      for (std::size_t most = kGrowth; !rest.empty() && outcome.result != Result::Fail; most *= kGrowth) {
+        const auto part = rest.first(std::min(most, rest.size()));
+        merge(outcome, judge_elements(part, latitude, terms_, judge_));
+        rest = rest.subspan(part.size());
+      }
+    }
     if (after_.reduces_in_parallel && !before_.reduces_in_parallel && !claim_.may_round)
       after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
     if (!after_.doubt.empty()) merge(outcome, unknown(fmt::format("in @{} after, {}", name_, after_.doubt)));

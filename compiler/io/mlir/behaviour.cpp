@@ -144,6 +144,12 @@ class Caller {
     return text;
   }
 
+  bool gave_tensor(const std::string& callee, std::size_t result) const {
+    const auto found = original_.symbols.functions.find(callee);
+    return found != original_.symbols.functions.end() &&
+           signature_of(*found->second).results.at(result).kind == Kind::Tensor;
+  }
+
   void call_external(const Operation& call, const Operation& callee) {
     if (run_.memory.is_in_parallel() || run_.loop_index != nullptr)
       throw Unsupported("calls an external function in no stated order");
@@ -170,7 +176,9 @@ class Caller {
     if (!written.empty()) event.sharing = sharing(memrefs);
     for (const Visible& memref : written) overwrite(std::get<View>(memref.value), answer(memref.name), memref.type);
     for (std::size_t at = 0; at < call.results.size(); ++at) {
-      if (call.results[at].type->kind == Kind::Memref) throw Unsupported("gets a memref from an external function");
+      // A memref could be any memory. One that stands for a tensor is a value of its own.
+      if (call.results[at].type->kind == Kind::Memref && !gave_tensor(event.callee, at))
+        throw Unsupported("gets a memref from an external function");
       run_.define(call, input(answer(fmt::format("result#{}", at)), *call.results[at].type), at);
     }
     events_.push_back(std::move(event));

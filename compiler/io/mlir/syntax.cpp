@@ -31,7 +31,7 @@ Shape integers_in(std::string_view text) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : in_{text}, counted_(text.data()) {}
+  explicit Parser(std::string_view text) : in_{text}, counted_(text.begin()) {}
 
   Module parse() && {
     try {
@@ -45,8 +45,8 @@ class Parser {
 
  private:
   std::int64_t line() {
-    line_ += std::count(counted_, in_.rest.data(), '\n');
-    counted_ = in_.rest.data();
+    line_ += std::count(counted_, in_.rest.begin(), '\n');
+    counted_ = in_.rest.begin();
     return line_;
   }
 
@@ -114,7 +114,8 @@ class Parser {
       if (in_.accept("//")) {
         in_.take_while([](char c) { return c != '\n'; });
       } else if (in_.accept("^")) {
-        Block& block = blocks.emplace_back(Block{'^' + std::string(in_.word())});
+        Block& block = blocks.emplace_back();
+        block.label = '^' + std::string(in_.word());
         if (in_.accept("(")) {
           in_.list(")", [&] {
             block.arguments.push_back(named(value_text()));
@@ -170,7 +171,7 @@ class Parser {
   Module module_;
   Slots slots_;
   std::unordered_map<std::string_view, std::shared_ptr<const Type>> types_;
-  const char* counted_;  ///< How far the lines have been counted.
+  std::string_view::iterator counted_;  ///< How far the lines have been counted.
   std::int64_t line_ = 1;
 };
 

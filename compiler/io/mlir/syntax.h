@@ -37,7 +37,7 @@ struct Operation;
 struct Block {
   std::string label{};  ///< Such as `^bb0`. A first block with no arguments has none.
   std::vector<Name> arguments{};
-  std::vector<Operation> operations{};
+  std::vector<Operation> operations;
 };
 
 using Region = std::vector<Block>;

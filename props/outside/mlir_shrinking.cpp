@@ -1,5 +1,6 @@
 // Shrinks a case that is MLIR: first the program that it was written from, then its text, and then the list of passes.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "compiler/io/mlir/writer.h"
@@ -84,10 +85,11 @@ class Shrinker {
  private:
   static constexpr std::chrono::milliseconds kHasty{1000};
 
-  bool has_time() const { return RunningClock::now() - start_ < budget_.time && (!budget_.go_on || budget_.go_on()); }
+  /// Starting the tool costs as much as a dozen texts, and a success wastes the rest of its batch.
+  static constexpr std::size_t kLeastBatch = 12;
+  static constexpr std::size_t kMostBatch = 96;
 
-  /// A crash loses its batch, and most candidates of one crash too.
-  std::size_t batch_size() const { return is_mishap_ ? 1 : 32; }
+  bool has_time() const { return RunningClock::now() - start_ < budget_.time && (!budget_.go_on || budget_.go_on()); }
 
   bool is_safe(const std::string& generic) const {
     return check_mlir(generic, generic, {}, Verifier{}).result == Result::Pass;
@@ -115,17 +117,27 @@ class Shrinker {
     return fewest_.passes() == whole_.tool().passes() || fails_under(fewest_.with_passes(whole_.tool().passes()), text);
   }
 
-  /// Texts that are in the generic form need not be read.
-  std::optional<std::size_t> first_failing(const std::vector<std::string>& texts, bool are_generic) const {
-    const std::vector<MlirAnswer> after = is_mishap_ ? std::vector<MlirAnswer>{} : fewest_.run_all(texts);
-    const std::vector<MlirAnswer> read =
-        is_mishap_ || are_generic ? std::vector<MlirAnswer>{} : read_all(reader_, texts);
-    for (std::size_t each = 0; each < (is_mishap_ ? texts.size() : after.size()); ++each) {
-      const bool is_failing =
-          is_mishap_ ? fails_under(fewest_, texts[each])
-                     : fails({each < read.size() ? read[each] : MlirAnswer{.text = texts[each]}, after[each]});
-      if (is_failing && fails_under_whole(texts[each])) return each;
+  /// The shortest text that still fails, or of a mishap the first. Texts in the generic form need not be read.
+  std::optional<std::size_t> best_failing(const std::vector<std::string>& texts, bool are_generic) {
+    // A crash loses its batch, and many candidates of one crash too.
+    if (is_mishap_) {
+      const auto found = std::ranges::find_if(texts, [&](const std::string& text) {
+        return has_time() && fails_under(fewest_, text) && fails_under_whole(text);
+      });
+      return found == texts.end() ? std::nullopt : std::optional(found - texts.begin());
     }
+    const std::vector<MlirAnswer> after = fewest_.run_all(texts);
+    const std::vector<MlirAnswer> read = are_generic ? std::vector<MlirAnswer>{} : read_all(reader_, texts);
+    std::vector<std::size_t> order(after.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t each) { return texts[each].size(); });
+    for (const std::size_t each : order) {
+      const MlirRun run{each < read.size() ? read[each] : MlirAnswer{.text = texts[each]}, after[each]};
+      if (!fails(run) || !fails_under_whole(texts[each])) continue;
+      batch_size_ = kLeastBatch;
+      return each;
+    }
+    batch_size_ = std::min(2 * batch_size_, kMostBatch);
     return std::nullopt;
   }
 
@@ -139,7 +151,7 @@ class Shrinker {
     for (std::set<std::string> tried{text}; has_time();) {
       std::vector<rc::Shrinkable<Generated>> candidates;
       std::vector<std::string> texts;
-      while (texts.size() < batch_size()) {
+      while (texts.size() < batch_size_) {
         const auto next = shrinks.next();
         if (!next) break;
         std::string candidate = written(next->value().content.program, style);
@@ -148,10 +160,8 @@ class Shrinker {
         texts.push_back(std::move(candidate));
       }
       if (texts.empty()) break;
-      const auto found = first_failing(texts, false);
+      const auto found = best_failing(texts, false);
       if (!found) continue;
-      // Those after it were not judged.
-      for (std::size_t later = *found + 1; later < texts.size(); ++later) tried.erase(texts[later]);
       text = texts[*found];
       case_.program = candidates[*found].value().content.program;
       shrinks = candidates[*found].shrinks();
@@ -167,7 +177,7 @@ class Shrinker {
           texts.push_back(std::move(candidate));
         }
       }
-      const auto found = first_failing(texts, false);
+      const auto found = best_failing(texts, false);
       if (!found) break;
       style = styles[*found];
       text = texts[*found];
@@ -178,22 +188,21 @@ class Shrinker {
   void shrink_text() {
     std::string generic = reader_.run(case_.mlir->text).text;
     std::vector<MlirEdit> edits = mlir_edits(generic);
-    std::set<std::string> failed;
+    std::set<std::string> tried;
     for (std::size_t next = 0, left = edits.size(); left > 0 && has_time();) {
       std::vector<std::size_t> positions;
       std::vector<std::string> texts;
-      for (; left > 0 && texts.size() < batch_size(); --left, ++next) {
+      for (; left > 0 && texts.size() < batch_size_; --left, ++next) {
         std::optional<std::string> candidate = edits[next % edits.size()]();
-        if (!candidate || !failed.insert(*candidate).second) continue;
+        if (!candidate || !tried.insert(*candidate).second || (must_stay_safe_ && !is_safe(*candidate))) continue;
         positions.push_back(next % edits.size());
         texts.push_back(std::move(*candidate));
       }
-      const auto found = first_failing(texts, true);
+      const auto found = best_failing(texts, true);
       if (!found) continue;
       case_.mlir->text = texts[*found];
       edits = mlir_edits(texts[*found]);
-      failed.clear();
-      next = positions[*found];
+      next = positions[is_mishap_ ? *found : 0];
       left = edits.size();
     }
   }
@@ -230,6 +239,7 @@ class Shrinker {
   const Verifier& verifier_;
   const ShrinkBudget& budget_;
   bool is_mishap_;
+  std::size_t batch_size_ = kLeastBatch;
   bool must_stay_safe_ = false;  ///< A crash on a sound function is the better report.
   RunningClock::time_point start_ = RunningClock::now();
 };

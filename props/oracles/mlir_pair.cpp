@@ -183,6 +183,9 @@ class FunctionJudge {
         return unknown(fmt::format("the operands of call#{} share memory in another way after", event));
       after_.doubt = "a result shares memory with an argument or another result in another way";
     }
+    if (after_.reduces_in_parallel && !before_.reduces_in_parallel && !claim_.may_round)
+      after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
+    if (!after_.doubt.empty()) merge(outcome, unknown(fmt::format("in @{} after, {}", name_, after_.doubt)));
     for (const auto& [latitude, elements] : groups_) {
       // A large function that is wrong is mostly so in its first few elements, which are quick to judge.
       constexpr std::size_t kGrowth = 16;
@@ -193,9 +196,6 @@ class FunctionJudge {
         rest = rest.subspan(part.size());
       }
     }
-    if (after_.reduces_in_parallel && !before_.reduces_in_parallel && !claim_.may_round)
-      after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
-    if (!after_.doubt.empty()) merge(outcome, unknown(fmt::format("in @{} after, {}", name_, after_.doubt)));
     if (claim_.validate && identical_ > 0) outcome.obligations["same expression"] = identical_;
     return outcome;
   }

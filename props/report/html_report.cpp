@@ -97,6 +97,7 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
     const std::size_t sketch = picture ? line.find(":  ") : std::string::npos;
     out += fmt::format("<p>{}{}</p>", markup_text(line.substr(0, sketch)), sketch == std::string::npos ? "" : ".");
   }
+  if (!finding.command.empty()) out += fmt::format("<pre>{}</pre>", markup_text(finding.command));
   out += side_by_side(finding);
   if (picture) out += figure(*picture);
   if (!finding.log.empty())
@@ -138,9 +139,11 @@ std::string night_section(const NightChecks& night) {
   return out;
 }
 
-/// What was never met comes first, and by name.
+/// What was never met comes first, and by name. Unless `lists_all`, the counts have only what was met.
 template <typename Count>
-std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts) {
+std::string count_table(std::string_view title, std::string_view unit, const std::map<std::string, Count>& counts,
+                        bool lists_all = true) {
+  if (counts.empty()) return "";
   Count most = 1;
   for (const auto& [name, count] : counts) most = std::max(most, count);
   std::vector<std::string> missed;
@@ -155,8 +158,8 @@ std::string count_table(std::string_view title, std::string_view unit, const std
         markup_text(name), grouped(count), 100 * static_cast<double>(count) / static_cast<double>(most));
   }
   return fmt::format(
-      R"(<section><h3>{} <span class="dim">{} of {}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
-      title, counts.size() - missed.size(), counts.size(),
+      R"(<section><h3>{} <span class="dim">{}{}</span></h3>{}<table><tr><th></th><th class="number">{}</th><th></th></tr>{}</table></section>)",
+      title, counts.size() - missed.size(), lists_all ? fmt::format(" of {}", counts.size()) : "",
       missed.empty() ? "" : fmt::format(R"(<p class="unknown">Not covered: {}.</p>)", fmt::join(missed, ", ")), unit,
       rows);
 }
@@ -203,6 +206,8 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   if (!report.reason.empty())
     out += fmt::format(R"(<p class="unknown"><b>Incomplete:</b> {}.</p>)", markup_text(report.reason));
   for (const std::string& note : report.notes) out += fmt::format("<p>{}</p>", markup_text(note));
+  for (const std::string& doubt : commonest_doubts(tally))
+    out += fmt::format(R"(<p class="dim">Undecided in {}.</p>)", markup_text(doubt));
   out += R"(<div class="facts">)";
   const auto fact = [&](const std::string& value, std::string_view label) {
     out += fmt::format("<div><b>{}</b>{}</div>", value, label);
@@ -213,6 +218,8 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   fact(grouped(tally.cases), "cases tested");
   fact(grouped(tally.validated), "also validated");
   if (tally.unknown > 0) fact(grouped(tally.unknown), "undecided");
+  if (tally.declined > 0) fact(grouped(tally.declined), "declined");
+  if (tally.unchanged > 0) fact(grouped(tally.unchanged), "unchanged");
   if (tally.did_not_fit > 0) fact(grouped(tally.did_not_fit), "did not fit");
   if (tally.broke_assumption > 0) fact(grouped(tally.broke_assumption), "broke an assumption");
   fact(fmt::format("{:.1f} s", report.seconds), "running cases");
@@ -254,10 +261,15 @@ std::string campaign_html(const CampaignReport& report, const TextStyle& style, 
       R"(A condition that never failed was not put to the test; one that was never asked is not listed.</p><div class="columns">)";
   for (const auto& [pass, fired] : tally.fired)
     out += pass.find('/') == std::string::npos ? pass_section(pass, tally) : "";
-  out +=
-      R"(</div><h2>Coverage</h2><p class="dim">Layouts and kernels are those of each case's last program.</p><div class="columns">)";
-  out += count_table("Layouts", "cases", tally.layouts) + count_table("Kernels", "cases", tally.kernels) +
-         count_table("Obligations", "met", tally.obligations) + count_table("Families", "cases", tally.families);
+  // Only a campaign against MLIR has no layouts.
+  const bool is_ours = !tally.layouts.empty();
+  out += fmt::format(R"(</div><h2>Coverage</h2><p class="dim">{}</p><div class="columns">)",
+                     is_ours ? "Layouts and kernels are those of each case's last program."
+                             : "Operations are those of the functions that the passes changed.");
+  out += count_table("Layouts", "cases", tally.layouts) +
+         count_table(is_ours ? "Kernels" : "Operations", "cases", tally.kernels, is_ours) +
+         count_table("Obligations", "met", tally.obligations, is_ours) +
+         count_table("Families", "cases", tally.families);
   return out + "</div></body></html>\n";
 }
 

@@ -7,10 +7,10 @@
 #include <span>
 
 #include "compiler/ir/text.h"
+#include "compiler/kernels/families.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/target/memory_rules.h"
 #include "sim/kernels/formulas.h"
-#include "sim/kernels/tables.h"
 
 namespace tileproof::sim {
 namespace {
@@ -101,16 +101,13 @@ void execute(const BoundReduce& call, const Context& context) {
   context.kernels.reduce(call.y.at(trip), call.seed.at(trip), call.stack.at(trip), call.count, call.partials);
 }
 
-void execute(const BoundBinary& call, const Context& context) {
+void execute(const BoundElementwise& call, const Context& context) {
   const std::int64_t trip = context.trip;
   for (std::int64_t row = 0; row < call.rows; ++row) {
     const Bytes offset = row * call.width * element_bytes(kF16);
-    (context.kernels.*call.kernel)(call.y.at(trip) + offset, call.a.at(trip) + offset, call.b.at(trip), call.width);
+    context.kernels.elementwise(call.kernel, call.y.at(trip) + offset, call.a.at(trip) + offset, call.b.at(trip),
+                                call.width);
   }
-}
-
-void execute(const BoundGelu& call, const Context& context) {
-  gelu(call.y.at(context.trip), call.x.at(context.trip), call.count);
 }
 
 void execute(const BoundCast& call, const Context& context) {
@@ -190,53 +187,31 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
   const Storage& first = operand_storage(program, call, 0);
   const Location y = sram.locate(call.result, trips);
   const std::int64_t count = element_count(result.physical);
-  const auto by_rows = [&](RowKernel* kernel) {
-    const Storage dense = dense_storage(kF16, result.logical);
-    const std::int64_t width = dense.logical.back();
-    BoundRows::Stages stages{{dense, first}, kernel, {result, dense}, element_count(dense.logical) / width,
-                             width,          {},     call.epsilon};
-    for (std::size_t index = 1; index < call.operands.size(); ++index) stages.parameters[index - 1] = operand(index);
-    return BoundRows{y, operand(0), std::make_unique<BoundRows::Stages>(std::move(stages))};
-  };
-  const auto binary = [&](VectorKernels::Binary* VectorKernels::* kernel) {
-    return BoundBinary{kernel, y, operand(0), operand(1), count / elements(1), elements(1)};
-  };
-  switch (call.kernel) {
-    case Kernel::Gemm: {
-      const auto kernel = first.element == kF16 ? &VectorKernels::gemm_f16 : &VectorKernels::gemm_f8;
-      const float factor = std::ldexp(1.0F, first.element.scale + operand_storage(program, call, 1).element.scale);
-      return BoundGemm{
-          kernel, y, operand(0), operand(1),
-          GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor}};
-    }
-    case Kernel::Reduce: return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
-    case Kernel::Add: return binary(&VectorKernels::add);
-    case Kernel::Sub: return binary(&VectorKernels::sub);
-    case Kernel::Mul: return binary(&VectorKernels::mul);
-    case Kernel::Div: return binary(&VectorKernels::div);
-    case Kernel::BlockSoftmax:
-    case Kernel::Merge:
-    case Kernel::ReducePack: return bind_staged(program, sram, call, trips);
-    case Kernel::Gelu:
-      if (result.element == kF16) return BoundGelu{y, operand(0), count};
-      return by_rows(gelu_row);
-    case Kernel::BiasGelu: return by_rows(bias_gelu_row);
-    case Kernel::LayerNorm: return by_rows(layernorm_row);
-    case Kernel::Softmax: return by_rows(softmax_row);
-    case Kernel::Cast:
-      if (result.order.kind == OrderKind::Linear) {
-        const bool padded_f8 = result.element.format == Format::F8 && result.logical != result.physical;
-        return BoundCast{y,
-                         operand(0),
-                         result.element,
-                         first.element,
-                         count,
-                         padded_f8 ? std::make_unique<Packing>(result, first) : nullptr};
-      }
-      [[fallthrough]];
-    case Kernel::Pack: return BoundPack{y, operand(0), std::make_unique<Packing>(result, first)};
+  const Reach reach = description_of(call.kernel).reach;
+  const bool is_physical = reads_padding(program, call);
+  if (reach == Reach::Product) {
+    const auto kernel = first.element == kF16 ? &VectorKernels::gemm_f16 : &VectorKernels::gemm_f8;
+    const float factor = std::ldexp(1.0F, first.element.scale + operand_storage(program, call, 1).element.scale);
+    return BoundGemm{
+        kernel, y, operand(0), operand(1),
+        GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor}};
   }
-  refuse(program, call, "it has no such kernel");
+  if (reach == Reach::Stack && is_physical) return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
+  if (reach == Reach::Stack || reach == Reach::Blocks) return bind_staged(program, sram, call, trips);
+  if (call.kernel == Kernel::Cast || call.kernel == Kernel::Pack) {
+    if (!is_physical) return BoundPack{y, operand(0), std::make_unique<Packing>(result, first)};
+    const bool padded_f8 = result.element.format == Format::F8 && result.logical != result.physical;
+    auto logical = padded_f8 ? std::make_unique<Packing>(result, first) : nullptr;
+    return BoundCast{y, operand(0), result.element, first.element, count, std::move(logical)};
+  }
+  if (const std::size_t last = call.operands.size() - 1; is_physical)
+    return BoundElementwise{call.kernel, y, operand(0), operand(last), count / elements(last), elements(last)};
+  const Storage dense = dense_storage(kF16, result.logical);
+  BoundRows::Stages stages{{dense, first},     row_kernel(call.kernel), {result, dense},
+                           folded_rows(dense), dense.logical.back(),    {},
+                           call.epsilon};
+  for (std::size_t index = 1; index < call.operands.size(); ++index) stages.parameters.at(index - 1) = operand(index);
+  return BoundRows{y, operand(0), std::make_unique<BoundRows::Stages>(std::move(stages))};
 }
 
 Bytes scratch_bytes(const BoundCall& call) {

@@ -1,7 +1,4 @@
 // Kernel calls with every address and extent worked out, so that running one needs no look at the program.
-//
-// A new kernel takes a struct here (or, if it has the shape of one, a row of VectorKernels), a case in `bind_call` and
-// an `execute`. One that reads logical rows takes only a function in kernels/rows.h and a case in `bind_call`.
 #pragma once
 
 #include <functional>
@@ -35,16 +32,11 @@ struct BoundReduce {
   std::int64_t count, partials;
 };
 
-/// `b` has `width` elements, and repeats for each of the `rows`.
-struct BoundBinary {
-  VectorKernels::Binary* VectorKernels::* kernel;
+/// `b` is the last operand. It has `width` elements, and repeats for each of the `rows`.
+struct BoundElementwise {
+  Kernel kernel;
   Location y, a, b;
   std::int64_t rows, width;
-};
-
-struct BoundGelu {
-  Location y, x;
-  std::int64_t count;
 };
 
 /// The linear form, which converts padding too.
@@ -105,8 +97,8 @@ struct BoundOpaque {
   std::shared_ptr<const Formula> formula;  ///< Unless the kernel is opaque.
 };
 
-using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundBinary, BoundGelu, BoundCast,
-                               BoundPack, BoundRows, BoundStaged, BoundOpaque>;
+using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundElementwise, BoundCast, BoundPack,
+                               BoundRows, BoundStaged, BoundOpaque>;
 
 /// Each binds a step that runs on `trips` trips of the outermost loop, or throws InternalError. No span may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fill, std::int64_t trips);

@@ -1,4 +1,4 @@
-// Which family each kernel belongs to.
+// The description of each kernel, beside its row of `kKernelSyntax`. The interpreter must not read it.
 #pragma once
 
 #include "compiler/kernels/family.h"
@@ -17,25 +17,44 @@ extern const KernelFamily kReduceFamily;
 extern const KernelFamily kReducePackFamily;
 extern const KernelFamily kSoftmaxFamily;
 
-inline const KernelFamily& listed_family(Kernel kernel) {
+/// What one element of a result is made from. Its family says whether padding counts as elements.
+enum class Reach {
+  Element,  ///< The same element of each operand. A smaller operand repeats.
+  Row,      ///< Its whole row of the first operand, and its column of the others.
+  Blocks,   ///< Its row of every operand, in every block.
+  Stack,    ///< The same element of the first operand, and of each array in the second, which is stored like it.
+  Product,  ///< A row of the first operand and a column of the second, padding included.
+};
+
+struct KernelDescription {
+  const KernelFamily& family;
+  Reach reach;
+};
+
+inline KernelDescription description_of(Kernel kernel) {
   switch (kernel) {
-    case Kernel::Gemm: return kGemmFamily;
-    case Kernel::Reduce: return kReduceFamily;
+    case Kernel::Gemm: return {kGemmFamily, Reach::Product};
+    case Kernel::Reduce: return {kReduceFamily, Reach::Stack};
     case Kernel::Add:
     case Kernel::Sub:
     case Kernel::Div:
-    case Kernel::Mul: return kBinaryFamily;
+    case Kernel::Mul: return {kBinaryFamily, Reach::Element};
     case Kernel::Gelu:
-    case Kernel::BiasGelu:
-    case Kernel::LayerNorm: return kProducerFamily;
-    case Kernel::Softmax: return kSoftmaxFamily;
-    case Kernel::BlockSoftmax: return kBlockSoftmaxFamily;
-    case Kernel::Merge: return kMergeFamily;
-    case Kernel::ReducePack: return kReducePackFamily;
-    case Kernel::Cast: return kCastFamily;
-    case Kernel::Pack: return kPackFamily;
+    case Kernel::BiasGelu: return {kProducerFamily, Reach::Element};
+    case Kernel::LayerNorm: return {kProducerFamily, Reach::Row};
+    case Kernel::Softmax: return {kSoftmaxFamily, Reach::Row};
+    case Kernel::BlockSoftmax: return {kBlockSoftmaxFamily, Reach::Blocks};
+    case Kernel::Merge: return {kMergeFamily, Reach::Blocks};
+    case Kernel::ReducePack: return {kReducePackFamily, Reach::Stack};
+    case Kernel::Cast: return {kCastFamily, Reach::Element};
+    case Kernel::Pack: return {kPackFamily, Reach::Element};
   }
   throw InternalError("unknown kernel");
+}
+
+/// Whether the call works on physical extents. If not, it reads only logical elements, and zeroes its result's padding.
+inline bool reads_padding(const TileProgram& program, const Call& call) {
+  return family_of(call.kernel).reads_padding(program, call);
 }
 
 }  // namespace tileproof

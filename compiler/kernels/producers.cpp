@@ -8,14 +8,6 @@
 namespace tileproof {
 namespace {
 
-constexpr std::array kRowOrders{OrderKind::Linear, OrderKind::AmpLeft};
-
-constexpr std::array kCapabilities{
-    OutputCapability{Kernel::Gelu, kRowOrders, 1, 1, 4, false},
-    OutputCapability{Kernel::BiasGelu, kRowOrders, 2, 1, 4, false},
-    OutputCapability{Kernel::LayerNorm, kRowOrders, 3, 1, 4, true},
-};
-
 bool is_linear_f16(const Storage& storage) {
   return storage.element == kF16 && storage.order.kind == OrderKind::Linear;
 }
@@ -24,8 +16,15 @@ bool is_plain_gelu(const TileProgram& program, const Call& call) {
   return call.kernel == Kernel::Gelu && program[call.result].storage.element.format != Format::F8;
 }
 
+Refusal f8_output_refusal(const Storage& to, const Storage& from) {
+  if (!is_linear_f16(from) || to.logical != from.logical)
+    return "an f8 output takes linear f16 of the same logical extents";
+  if (!is_f8_output_order(to.order.kind)) return "it cannot write f8 in this order";
+  if (to.logical.back() % kF8ColumnGranule != 0) return "an f8 output takes whole groups of 4 columns";
+  return std::nullopt;
+}
+
 Refusal refusal(const TileProgram& program, const Call& call) {
-  const OutputCapability& capability = *output_capability(call.kernel);
   const Storage& to = program[call.result].storage;
   const Storage& from = operand_storage(program, call, 0);
   if (is_plain_gelu(program, call)) {
@@ -33,13 +32,13 @@ Refusal refusal(const TileProgram& program, const Call& call) {
     return element_count(to.physical) % 2 == 0 ? Refusal{} : "gelu takes an even number of elements";
   }
   const std::int64_t width = from.logical.back();
-  for (std::size_t operand = capability.first_row_parameter; operand < capability.operands; ++operand) {
+  for (std::size_t operand = 1; operand < call.operands.size(); ++operand) {
     const Storage& row = operand_storage(program, call, operand);
     if (!is_linear_f16(row) || row.logical.back() != width || element_count(row.logical) != width) {
       return "a row parameter is linear f16, with one element for each column";
     }
   }
-  if (to.element.format == Format::F8) return f8_output_refusal(capability, to, from);
+  if (to.element.format == Format::F8) return f8_output_refusal(to, from);
   if (!is_linear_f16(to) || !is_linear_f16(from) || to.logical != from.logical)
     return "it takes linear f16 of equal logical extents";
   return call.kernel == Kernel::BiasGelu && width % 2 != 0 ? "bias_gelu takes an even number of columns" : Refusal{};
@@ -50,19 +49,6 @@ Cycles call_cycles(const TileProgram& program, const Call& call) {
 }
 
 }  // namespace
-
-const OutputCapability* output_capability(Kernel kernel) {
-  const auto* found = std::ranges::find(kCapabilities, kernel, &OutputCapability::kernel);
-  return found == kCapabilities.end() ? nullptr : found;
-}
-
-Refusal f8_output_refusal(const OutputCapability& capability, const Storage& to, const Storage& from) {
-  if (!is_linear_f16(from) || to.logical != from.logical)
-    return "an f8 output takes linear f16 of the same logical extents";
-  if (std::ranges::count(capability.output_orders, to.order.kind) == 0) return "it cannot write f8 in this order";
-  if (to.logical.back() % capability.column_granule != 0) return "an f8 output takes whole groups of 4 columns";
-  return std::nullopt;
-}
 
 Cycles gelu_cycles(std::int64_t elements) {
   const std::int64_t blocks = elements / 16;

@@ -36,16 +36,17 @@ Cycles derived_cycles(const Formula& formula, std::int64_t elements) {
 }
 
 void for_each_operand_span(const TileProgram& program, const Call& call, const auto& visit) {
-  const bool reads_padding = family_of(call.kernel).reads_padding(program, call);
+  const bool is_physical = reads_padding(program, call);
+  const bool is_stack = description_of(call.kernel).reach == Reach::Stack && !is_physical;
   for (std::size_t position = 0; position < call.operands.size(); ++position) {
-    // The stack of reduce_pack holds several arrays, each stored like the seed.
-    const Storage& storage = operand_storage(program, call, call.kernel == Kernel::ReducePack ? 0 : position);
+    // The padding of each array in a stack is that of the seed.
+    const Storage& storage = operand_storage(program, call, is_stack ? 0 : position);
     const Bytes size = physical_bytes(operand_storage(program, call, position));
     const auto in_each_array = [&](Span span) {
       span.buffer = call.operands[position];
       for (; span.offset < size; span.offset += physical_bytes(storage)) visit(span);
     };
-    if (reads_padding || storage.logical == storage.physical) {
+    if (is_physical || storage.logical == storage.physical) {
       in_each_array(plain_span({}, 0, physical_bytes(storage)));
     } else {
       std::ranges::for_each(box_spans(storage, storage.logical), in_each_array);
@@ -55,7 +56,7 @@ void for_each_operand_span(const TileProgram& program, const Call& call, const a
 
 }  // namespace
 
-const KernelFamily& family_of(Kernel kernel) { return listed_family(kernel); }
+const KernelFamily& family_of(Kernel kernel) { return description_of(kernel).family; }
 
 bool all_of_type(const TileProgram& program, const Call& call, ElementType type) {
   const auto has_type = [&](BufferId buffer) { return program[buffer].storage.element == type; };

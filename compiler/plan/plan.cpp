@@ -64,8 +64,7 @@ class Planner {
   /// Rows are cut only if tiles are left over, and then as evenly as an FP8 producer allows.
   Layout long_rows(const TensorType& type) const {
     Layout layout = usual_layout(type);
-    layout.parts.back() =
-        deal(type.shape.back(), std::ssize(layout.parts.back()), output_capability(Kernel::BiasGelu)->column_granule);
+    layout.parts.back() = deal(type.shape.back(), std::ssize(layout.parts.back()), kF8ColumnGranule);
     return layout;
   }
 

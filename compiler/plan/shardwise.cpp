@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/kernels/families.h"
 #include "compiler/kernels/producers.h"
 #include "compiler/plan/layouts.h"
 
@@ -19,18 +20,16 @@ bool can_write_order(const Graph& graph, const Op& op, ElementOrder order) {
   if (order_defect(order, op.type.element, op.type.shape.size())) return false;
   if (order.kind == OrderKind::Linear) return true;
   if (op.kind == OpKind::Cast) return writes_f8(op) && graph[op.operands[0]].type.element == kF16;
-  if (writes_f8(op)) return std::ranges::count(output_capability(kernel_of(op.kind))->output_orders, order.kind) > 0;
+  if (writes_f8(op)) return is_f8_output_order(order.kind);
   return op.kind == OpKind::Softmax ? order.kind == OrderKind::AmpLeft : !has_row_parameters(op.kind);
 }
 
 std::optional<std::string_view> columns_refusal(const Op& op, const Layout& layout) {
   if (op.kind == OpKind::Call) return std::nullopt;
-  const OutputCapability* capability = output_capability(kernel_of(op.kind));
-  const bool needs_complete_rows =
-      op.kind == OpKind::Softmax || (capability != nullptr && capability->needs_complete_rows);
+  const bool needs_complete_rows = description_of(kernel_of(op.kind)).reach == Reach::Row;
   if (needs_complete_rows && layout.parts.back().size() > 1) return "the kernel needs complete rows";
   const std::int64_t granule =
-      capability != nullptr && writes_f8(op) ? capability->column_granule : (op.kind == OpKind::BiasGelu ? 2 : 1);
+      may_write_f8(op.kind) && writes_f8(op) ? kF8ColumnGranule : (op.kind == OpKind::BiasGelu ? 2 : 1);
   if (!columns_divide_by(layout, granule)) return "a shard's columns are not whole groups for the kernel";
   return std::nullopt;
 }
@@ -38,7 +37,7 @@ std::optional<std::string_view> columns_refusal(const Op& op, const Layout& layo
 }  // namespace
 
 bool is_full_operand(const Graph& graph, const Op& op, std::size_t position) {
-  if (has_row_parameters(op.kind)) return position < output_capability(kernel_of(op.kind))->first_row_parameter;
+  if (has_row_parameters(op.kind)) return position == 0;
   return graph[op.operands[position]].type.shape == op.type.shape;
 }
 

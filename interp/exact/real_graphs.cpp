@@ -9,13 +9,6 @@
 namespace tileproof::interp {
 namespace {
 
-/// The elements `first`, `first + stride` and so on.
-RealRow strided(const RealRow& from, std::int64_t first, std::int64_t stride, std::int64_t count) {
-  RealRow row(count);
-  for (std::int64_t at = 0; at < count; ++at) row[at] = from[first + at * stride];
-  return row;
-}
-
 class RealGraph {
  public:
   RealGraph(const Graph& graph, Reals& reals) : graph_(graph), reals_(reals), values_(graph.ops.size()) {}

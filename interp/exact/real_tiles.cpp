@@ -1,7 +1,7 @@
 // A tile program over the reals. Each byte of memory is a known one, or a part of some element's value.
 #include <cstring>
 
-#include "interp/exact/reals.h"
+#include "interp/kernels/kernels.h"
 #include "interp/numbers/numbers.h"
 #include "interp/offset_table.h"
 #include "interp/tile/address_map.h"
@@ -56,16 +56,16 @@ class RealRun {
  private:
   const Storage& storage(BufferId buffer) const { return program_[buffer].storage; }
 
-  /// In row-major order.
-  Places below(BufferId buffer, const Shape& extents) const {
+  Places places(BufferId buffer, Elements which) const {
+    if (which == Elements::InMemory) return within(whole_span(program_, buffer));
+    const Shape& extents = which == Elements::Logical ? storage(buffer).logical : storage(buffer).physical;
     Places places{storage(buffer).element};
     places.positions.reserve(element_count(extents));
     for_each_offset(storage_offsets(storage(buffer), extents),
                     [&](Bytes offset) { places.positions.push_back(map_.position(buffer, trip_) + offset); });
     return places;
   }
-  Places logical(BufferId buffer) const { return below(buffer, storage(buffer).logical); }
-  Places physical(BufferId buffer) const { return below(buffer, storage(buffer).physical); }
+  Places logical(BufferId buffer) const { return places(buffer, Elements::Logical); }
 
   /// In the order of memory.
   Places within(const Span& span, ElementType type) const {
@@ -77,7 +77,6 @@ class RealRun {
     return places;
   }
   Places within(const Span& span) const { return within(span, storage(span.buffer).element); }
-  Places in_memory(BufferId buffer) const { return within(whole_span(program_, buffer)); }
   std::vector<Bytes> bytes_of(const Span& span) const { return within(span, kF8).positions; }
 
   void for_each_in(const Port& port, const Shard& shard, const auto& visit) const {
@@ -129,11 +128,6 @@ class RealRun {
   void write(const Places& places, const RealRow& values) {
     for (std::size_t at = 0; at < values.size(); ++at)
       write(places.positions[at], {Reals::stored(values[at], places.type), places.type});
-  }
-
-  void write_with_zero_padding(BufferId buffer, const RealRow& values) {
-    fill(whole_span(program_, buffer), {});
-    write(logical(buffer), values);
   }
 
   void fill(const Span& span, Pattern value) {
@@ -197,120 +191,16 @@ class RealRun {
   }
 
   void call(const Call& call) {
-    const Storage& y = storage(call.result);
-    const BufferId x = call.operands[0];
-    switch (call.kernel) {
-      case Kernel::Gemm: return gemm(call);
-      case Kernel::Reduce:
-      case Kernel::Add: return write(in_memory(call.result), folded(call, &Reals::add));
-      case Kernel::Sub: return write(in_memory(call.result), folded(call, &Reals::sub));
-      case Kernel::Mul: return write(in_memory(call.result), folded(call, &Reals::mul));
-      case Kernel::Div: return write(in_memory(call.result), folded(call, &Reals::div));
-      case Kernel::ReducePack: return reduce_pack(call);
-      case Kernel::Pack:
-        fill(whole_span(program_, call.result), {});
-        return move(logical(call.result).positions, logical(x).positions, element_bytes(y.element));
-      case Kernel::Cast:
-        if (y.order.kind == OrderKind::Linear) return write(in_memory(call.result), read(in_memory(x)));
-        return write_with_zero_padding(call.result, read(logical(x)));
-      case Kernel::Gelu:
-        if (y.element == kF16) return write(in_memory(call.result), gelu(read(in_memory(x))));
-        return write_with_zero_padding(call.result, gelu(read(logical(x))));
-      case Kernel::BiasGelu:
-      case Kernel::LayerNorm:
-      case Kernel::Softmax: return write_with_zero_padding(call.result, by_rows(call));
-      case Kernel::BlockSoftmax: return write_with_zero_padding(call.result, block_softmax(call));
-      case Kernel::Merge: return write_with_zero_padding(call.result, merge(call));
+    const RealModel& model = kernel_model(program_, call).over_reals;
+    RealFrame frame{reals_, program_, call};
+    const Places result = places(call.result, model.writes);
+    if (model.values != nullptr) {
+      for (const BufferId operand : call.operands) frame.operands.push_back(read(places(operand, model.reads)));
     }
-  }
-
-  /// The first operand joined with the second, of which the shorter repeats.
-  RealRow folded(const Call& call, Real (Reals::*join)(Real, Real)) {
-    RealRow values = read(in_memory(call.operands[0]));
-    const RealRow others = read(in_memory(call.operands[1]));
-    for (std::size_t at = 0; at < std::max(values.size(), others.size()); ++at)
-      values[at % values.size()] = (reals_.*join)(values[at % values.size()], others[at % others.size()]);
-    return values;
-  }
-
-  void reduce_pack(const Call& call) {
-    const RealRow sums = folded(call, &Reals::add);
-    const Storage& seed = storage(call.operands[0]);
-    RealRow values;
-    for_each_offset(storage_offsets(seed, seed.logical), [&](Bytes offset) { values.push_back(sums[offset / 2]); });
-    write_with_zero_padding(call.result, values);
-  }
-
-  RealRow gelu(RealRow values) {
-    for (Real& value : values) value = reals_.gelu(value);
-    return values;
-  }
-
-  void gemm(const Call& call) {
-    const RealRow left = read(physical(call.operands[0]));
-    const RealRow right = read(physical(call.operands[1]));
-    const std::size_t columns = storage(call.result).physical.back();
-    const Places places = physical(call.result);
-    RealRow sums = call.accumulate ? read(places) : RealRow(places.positions.size());
-    RealRow column(right.size() / columns);
-    for (std::size_t n = 0; n < columns; ++n) {
-      for (std::size_t k = 0; k < column.size(); ++k) column[k] = right[k * columns + n];
-      for (std::size_t row = 0; row < sums.size() / columns; ++row) {
-        Real& sum = sums[row * columns + n];
-        sum = reals_.add(sum, reals_.dot(std::span(left).subspan(row * column.size(), column.size()), column));
-      }
-    }
-    write(places, sums);
-  }
-
-  RealRow by_rows(const Call& call) {
-    std::vector<RealRow> operands;
-    operands.reserve(call.operands.size());
-    for (const BufferId operand : call.operands) operands.push_back(read(logical(operand)));
-    const std::size_t width = storage(call.result).logical.back();
-    for (std::size_t first = 0; first < operands[0].size(); first += width) {
-      const std::span<Real> row(&operands[0][first], width);
-      if (call.kernel == Kernel::BiasGelu) reals_.bias_gelu(row, operands[1]);
-      if (call.kernel == Kernel::LayerNorm) reals_.layernorm(row, operands[1], operands[2], call.epsilon);
-      if (call.kernel == Kernel::Softmax) reals_.softmax(row);
-    }
-    return std::move(operands[0]);
-  }
-
-  RealRow block_softmax(const Call& call) {
-    RealRow scores = read(logical(call.operands[0]));
-    const std::size_t keys = storage(call.operands[0]).logical.back();
-    const std::size_t width = storage(call.result).logical.back();
-    RealRow result(scores.size() / keys * width);
-    for (std::size_t row = 0; row < scores.size() / keys; ++row) {
-      const std::span<Real> weights(&scores[row * keys], keys);
-      std::ranges::copy(reals_.exponentials(weights, call.scale), &result[(row + 1) * width - kRowStatistics]);
-      std::ranges::copy(weights, &result[row * width]);
-    }
-    return result;
-  }
-
-  RealRow merge(const Call& call) {
-    const RealRow partials = read(logical(call.operands[0]));
-    const RealRow statistics = read(logical(call.operands[1]));
-    const Shape& extents = storage(call.operands[0]).logical;
-    const std::int64_t rows = extents[1];
-    const std::int64_t width = extents[2];
-    const auto of_each_block = [&](const RealRow& from, std::int64_t first, std::int64_t stride) {
-      RealRow values(extents[0]);
-      for (std::int64_t block = 0; block < extents[0]; ++block) values[block] = from[first + block * stride];
-      return values;
-    };
-    RealRow result;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      RealRow factors = of_each_block(statistics, row * kRowStatistics, rows * kRowStatistics);
-      reals_.exponentials(factors, call.scale);
-      const Real sum = reals_.dot(factors, of_each_block(statistics, row * kRowStatistics + 1, rows * kRowStatistics));
-      for (std::int64_t column = 0; column < width; ++column)
-        result.push_back(
-            reals_.div(reals_.dot(factors, of_each_block(partials, row * width + column, rows * width)), sum));
-    }
-    return result;
+    if (call.accumulate) frame.operands.push_back(read(result));
+    if (model.writes == Elements::Logical) fill(whole_span(program_, call.result), {});
+    if (model.values != nullptr) return write(result, model.values(frame));
+    move(result.positions, places(call.operands[0], model.reads).positions, element_bytes(result.type));
   }
 
   const TileProgram& program_;

@@ -31,6 +31,13 @@ struct Real {
 using RealRow = std::vector<Real>;
 using RealOutputs = std::map<std::string, RealRow>;
 
+/// The elements `first`, `first + stride` and so on.
+inline RealRow strided(const RealRow& from, std::int64_t first, std::int64_t stride, std::int64_t count) {
+  RealRow row(count);
+  for (std::int64_t at = 0; at < count; ++at) row[at] = from[first + at * stride];
+  return row;
+}
+
 /// The values of some inputs and parameters. Any other is arbitrary.
 struct RealInputs {
   std::map<std::string, std::vector<double>> values{};
@@ -57,6 +64,9 @@ class Reals {
   Real dot(std::span<const Real> a, std::span<const Real> b);
   Real gelu(Real x);
 
+  /// Any operation of a formula.
+  Real scalar(Scalar op, std::span<const Real> operands);
+
   /// The value as one of this type holds it.
   static Real stored(Real value, ElementType type);
 
@@ -76,7 +86,6 @@ class Reals {
 
  private:
   Real made(Number number, Real a, Real b = {});
-  Real scalar(Scalar op, std::span<const Real> operands);
   Real negate(Real a);
   Real inverse(Real a);
   Real larger(Real a, Real b);

@@ -84,6 +84,19 @@ std::int64_t run_block_softmax(const Frame& frame) {
   return 0;
 }
 
+RealRow real_block_softmax(RealFrame& frame) {
+  RealRow& scores = frame.operands[0];
+  const std::size_t keys = frame.storage(0).logical.back();
+  const std::size_t width = frame.result().logical.back();
+  RealRow result(scores.size() / keys * width);
+  for (std::size_t row = 0; row < scores.size() / keys; ++row) {
+    const std::span<Real> weights(&scores[row * keys], keys);
+    std::ranges::copy(frame.reals.exponentials(weights, frame.call.scale), &result[(row + 1) * width - kRowStatistics]);
+    std::ranges::copy(weights, &result[row * width]);
+  }
+  return result;
+}
+
 std::optional<Refusal> refuse_merge(const TileProgram& program, const Call& call) {
   if (auto refusal = refuse_all_but_f16(program, call)) return refusal;
   const Shape& y = program[call.result].storage.logical;
@@ -113,6 +126,25 @@ std::int64_t run_merge(const Frame& frame) {
   return 0;
 }
 
+RealRow real_merge(RealFrame& frame) {
+  Reals& reals = frame.reals;
+  const Shape& extents = frame.storage(0).logical;
+  const std::int64_t rows = extents[1];
+  const std::int64_t width = extents[2];
+  const auto of_each_block = [&](std::size_t operand, std::int64_t first, std::int64_t columns) {
+    return strided(frame.operands[operand], first, rows * columns, extents[0]);
+  };
+  RealRow result;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    RealRow factors = of_each_block(1, row * kRowStatistics, kRowStatistics);
+    reals.exponentials(factors, frame.call.scale);
+    const Real sum = reals.dot(factors, of_each_block(1, row * kRowStatistics + 1, kRowStatistics));
+    for (std::int64_t column = 0; column < width; ++column)
+      result.push_back(reals.div(reals.dot(factors, of_each_block(0, row * width + column, width)), sum));
+  }
+  return result;
+}
+
 std::optional<OperandByte> blame_row(const Frame& frame, Bytes byte) {
   const Storage& y = *frame.result.storage;
   const Shape at = *coordinates_at(y, byte);
@@ -127,7 +159,8 @@ std::optional<OperandByte> blame_row(const Frame& frame, Bytes byte) {
 
 }  // namespace
 
-const KernelModel kBlockSoftmaxModel{refuse_block_softmax, 0, run_block_softmax, blame_row};
-const KernelModel kMergeModel{refuse_merge, 0, run_merge, blame_row};
+const KernelModel kBlockSoftmaxModel{
+    refuse_block_softmax, 0, run_block_softmax, blame_row, {real_block_softmax, Elements::Logical}};
+const KernelModel kMergeModel{refuse_merge, 0, run_merge, blame_row, {real_merge, Elements::Logical}};
 
 }  // namespace tileproof::interp

@@ -76,7 +76,7 @@ std::optional<OperandByte> blame_pack(const Frame& frame, Bytes byte) {
 
 }  // namespace
 
-const KernelModel kCastModel{refuse_cast, 0, run_cast, blame_cast};
-const KernelModel kPackModel{refuse_pack, 0, run_pack, blame_pack};
+const KernelModel kCastModel{refuse_cast, 0, run_cast, blame_cast, {unchanged, Elements::InMemory}};
+const KernelModel kPackModel{refuse_pack, 0, run_pack, blame_pack, {nullptr, Elements::Logical}};
 
 }  // namespace tileproof::interp

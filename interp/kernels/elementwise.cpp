@@ -111,13 +111,22 @@ std::optional<OperandByte> blame_same_element(const Frame& frame, Bytes byte) {
   return std::nullopt;
 }
 
+template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t), Scalar kOverReals>
+constexpr KernelModel kBinary{
+    refuse_binary, 2, run_binary<kOperation>, blame_same_element, {joined<kOverReals>, Elements::InMemory}};
+
 }  // namespace
 
-const KernelModel kReduceModel{refuse_reduce, 1, run_reduce, blame_reduce};
-const KernelModel kAddModel{refuse_binary, 2, run_binary<add_f16>, blame_same_element};
-const KernelModel kMulModel{refuse_binary, 2, run_binary<mul_f16>, blame_same_element};
-const KernelModel kSubModel{refuse_binary, 2, run_binary<sub_f16>, blame_same_element};
-const KernelModel kDivModel{refuse_binary, 2, run_binary<div_f16>, blame_same_element};
-const KernelModel kGeluModel{refuse_gelu, 1, run_gelu, blame_same_element};
+RealRow real_gelu(RealFrame& frame) {
+  for (Real& value : frame.operands[0]) value = frame.reals.gelu(value);
+  return std::move(frame.operands[0]);
+}
+
+const KernelModel kReduceModel{refuse_reduce, 1, run_reduce, blame_reduce, {joined<Scalar::Add>, Elements::InMemory}};
+const KernelModel kAddModel = kBinary<add_f16, Scalar::Add>;
+const KernelModel kMulModel = kBinary<mul_f16, Scalar::Mul>;
+const KernelModel kSubModel = kBinary<sub_f16, Scalar::Sub>;
+const KernelModel kDivModel = kBinary<div_f16, Scalar::Div>;
+const KernelModel kGeluModel{refuse_gelu, 1, run_gelu, blame_same_element, {real_gelu, Elements::InMemory}};
 
 }  // namespace tileproof::interp

@@ -135,8 +135,24 @@ std::optional<OperandByte> blame(const Frame& frame, Bytes byte) {
   return frame.accumulate ? junk_in_element(frame, std::nullopt, round_down(byte, 2)) : std::nullopt;
 }
 
+RealRow over_reals(RealFrame& frame) {
+  const std::span<const Real> left = frame.operands[0];
+  const RealRow& right = frame.operands[1];
+  const std::size_t columns = frame.result().physical.back();
+  RealRow sums = frame.call.accumulate ? frame.operands[2] : RealRow(element_count(frame.result().physical));
+  RealRow column(right.size() / columns);
+  for (std::size_t n = 0; n < columns; ++n) {
+    for (std::size_t k = 0; k < column.size(); ++k) column[k] = right[k * columns + n];
+    for (std::size_t row = 0; row < sums.size() / columns; ++row) {
+      Real& sum = sums[row * columns + n];
+      sum = frame.reals.add(sum, frame.reals.dot(left.subspan(row * column.size(), column.size()), column));
+    }
+  }
+  return sums;
+}
+
 }  // namespace
 
-const KernelModel kGemmModel{refuse, 0, run, blame};
+const KernelModel kGemmModel{refuse, 0, run, blame, {over_reals, Elements::Physical}};
 
 }  // namespace tileproof::interp

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/tile_program.h"
+#include "interp/exact/reals.h"
 
 namespace tileproof::interp {
 
@@ -40,6 +40,30 @@ struct OperandByte {
   Bytes byte = 0;
 };
 
+/// Which elements of a buffer, and in what order.
+enum class Elements {
+  InMemory,  ///< All, as they lie.
+  Physical,  ///< All, in row-major order.
+  Logical,   ///< In row-major order. To write these is also to zero the padding.
+};
+
+/// A call over the real numbers.
+struct RealFrame {
+  Reals& reals;
+  const TileProgram& program;
+  const Call& call;
+  std::vector<RealRow> operands{};  ///< And then the old result, if the call accumulates.
+
+  const Storage& storage(std::size_t operand) const { return program[call.operands[operand]].storage; }
+  const Storage& result() const { return program[call.result].storage; }
+};
+
+struct RealModel {
+  RealRow (*values)(RealFrame& frame);  ///< Null for a kernel that moves the bits of its operand, and computes nothing.
+  Elements reads;
+  Elements writes = reads;
+};
+
 struct KernelModel {
   /// The first rule of types, orders and extents that the call breaks.
   std::optional<Refusal> (*refuse)(const TileProgram& program, const Call& call);
@@ -53,6 +77,8 @@ struct KernelModel {
 
   /// Given the frame as it is before the call: a junk byte that makes this byte of the result junk, if any does.
   std::optional<OperandByte> (*blame)(const Frame& frame, Bytes byte);
+
+  RealModel over_reals;
 
   /// Whether an operand that is the bytes of the result must have its storage too.
   bool in_place_only_if_stored_alike = false;
@@ -102,6 +128,23 @@ inline const KernelModel& kernel_model(const TileProgram& program, const Call& c
 
 /// Refuses the first buffer of the call, the result included, that is not F16.
 std::optional<Refusal> refuse_all_but_f16(const TileProgram& program, const Call& call);
+
+/// Over the reals: the first operand joined with the second, of which the shorter repeats.
+template <Scalar kJoin>
+RealRow joined(RealFrame& frame) {
+  RealRow values = std::move(frame.operands[0]);
+  const RealRow& others = frame.operands[1];
+  for (std::size_t at = 0; at < std::max(values.size(), others.size()); ++at) {
+    Real& value = values[at % values.size()];
+    value = frame.reals.scalar(kJoin, std::array{value, others[at % others.size()]});
+  }
+  return values;
+}
+
+/// Over the reals, where a cast changes no value.
+inline RealRow unchanged(RealFrame& frame) { return std::move(frame.operands[0]); }
+
+RealRow real_gelu(RealFrame& frame);
 
 /// The first junk byte of the element that begins at `offset`.
 std::optional<OperandByte> junk_in_element(const Frame& frame, std::optional<std::size_t> operand, Bytes offset);

@@ -64,8 +64,16 @@ std::optional<OperandByte> blame(const Frame& frame, Bytes byte) {
   return junk_in_terms(frame, element_offset(*frame.operands[0].storage, at));
 }
 
+RealRow over_reals(RealFrame& frame) {
+  const RealRow sums = joined<Scalar::Add>(frame);
+  const Storage& seed = frame.storage(0);
+  RealRow values;
+  for_each_offset(storage_offsets(seed, seed.logical), [&](Bytes offset) { values.push_back(sums[offset / 2]); });
+  return values;
+}
+
 }  // namespace
 
-const KernelModel kReducePackModel{refuse, 0, run, blame};
+const KernelModel kReducePackModel{refuse, 0, run, blame, {over_reals, Elements::InMemory, Elements::Logical}};
 
 }  // namespace tileproof::interp

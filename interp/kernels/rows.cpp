@@ -86,6 +86,21 @@ void layernorm(Rows rows, const Frame& frame) {
 }
 void softmax(Rows rows, const Frame& /*frame*/) { softmax_f16(rows); }
 
+// The same over the reals, on one row.
+void bias_gelu(std::span<Real> row, RealFrame& frame) { frame.reals.bias_gelu(row, frame.operands[1]); }
+void layernorm(std::span<Real> row, RealFrame& frame) {
+  frame.reals.layernorm(row, frame.operands[1], frame.operands[2], frame.call.epsilon);
+}
+void softmax(std::span<Real> row, RealFrame& frame) { frame.reals.softmax(row); }
+
+template <void (*kCompute)(std::span<Real>, RealFrame&)>
+RealRow by_rows(RealFrame& frame) {
+  RealRow& values = frame.operands[0];
+  const std::size_t width = frame.result().logical.back();
+  for (std::size_t first = 0; first < values.size(); first += width) kCompute({&values[first], width}, frame);
+  return std::move(values);
+}
+
 /// What an element of the result reads of the first operand. Of a row parameter, it reads its own column.
 enum class Reach { Element, Row };
 
@@ -152,16 +167,16 @@ std::optional<OperandByte> blame(const Frame& frame, Bytes byte) {
 
 /// An FP8 result is never stored like its F16 operand, and so never in place.
 template <void (*kCompute)(Rows, const Frame&), Reach kReach>
-constexpr KernelModel model(decltype(KernelModel::refuse) refuse) {
-  return {refuse, 1, run<kCompute, kReach>, blame<kReach>, true};
+constexpr KernelModel model(decltype(KernelModel::refuse) refuse, decltype(RealModel::values) over_reals) {
+  return {refuse, 1, run<kCompute, kReach>, blame<kReach>, {over_reals, Elements::Logical}, true};
 }
 
 }  // namespace
 
-const KernelModel kPanelCastModel = model<keep, Reach::Element>(refuse_panel_cast);
-const KernelModel kGeluToF8Model = model<gelu, Reach::Element>(refuse_producer);
-const KernelModel kBiasGeluModel = model<bias_gelu, Reach::Element>(refuse_producer);
-const KernelModel kLayerNormModel = model<layernorm, Reach::Row>(refuse_producer);
-const KernelModel kSoftmaxModel = model<softmax, Reach::Row>(refuse_softmax);
+const KernelModel kPanelCastModel = model<keep, Reach::Element>(refuse_panel_cast, unchanged);
+const KernelModel kGeluToF8Model = model<gelu, Reach::Element>(refuse_producer, real_gelu);
+const KernelModel kBiasGeluModel = model<bias_gelu, Reach::Element>(refuse_producer, by_rows<bias_gelu>);
+const KernelModel kLayerNormModel = model<layernorm, Reach::Row>(refuse_producer, by_rows<layernorm>);
+const KernelModel kSoftmaxModel = model<softmax, Reach::Row>(refuse_softmax, by_rows<softmax>);
 
 }  // namespace tileproof::interp

@@ -256,6 +256,8 @@ Fault skipping(Kernel kernel, bool (*skips)(const Storage&, const Shape&)) {
 
 bool is_padding(const Storage& storage, const Shape& at) { return !interp::is_logical(storage, at); }
 
+bool is_last_column(const Storage& storage, const Shape& at) { return at.back() == storage.logical.back() - 1; }
+
 bool is_fourth_of_four_rows(const Storage& storage, const Shape& at) {
   return at.size() == 2 && storage.physical[0] == 4 && at[0] == 3;
 }
@@ -274,7 +276,7 @@ void flush_subnormal_products(const Moment& now) {
 
 // "Reported" marks a mutant that restates, for this machine, a miscompile reported against another compiler.
 std::vector<Mutant> faulty_kernels() {
-  return {
+  std::vector<Mutant> mutants{
       // Reported: a negative underflow becomes NaN.
       kernel("fp8-negative-underflow-nan", "a negative value that rounds to zero keeps its sign",
              on_cast_to_f8(keep_sign_of_zero)),
@@ -320,6 +322,12 @@ std::vector<Mutant> faulty_kernels() {
              skipping(Kernel::Gemm, is_fourth_of_four_rows)),
       kernel("subnormals-flushed", "a mul flushes subnormal results to zero", flush_subnormal_products),
   };
+  // Every kernel gets one, which survives if no generator calls it where its result is seen.
+  for (const KernelSyntax& syntax : kKernelSyntax) {
+    mutants.push_back(kernel(std::string(syntax.word) + "-stops-short", "the kernel leaves its last column as it was",
+                             skipping(syntax.kernel, is_last_column)));
+  }
+  return mutants;
 }
 
 }  // namespace tileproof

@@ -62,6 +62,17 @@ TEST(Mutants, ShowWhatZeroedMemoryAndAToleranceHide) {
   EXPECT_TRUE(measurement.hunts[2][0].baseline_cases);
 }
 
+/// So each kernel is drawn, and the sound cases that call it pass every judge.
+TEST(Mutants, OfEveryKernelAreCaught) {
+  std::vector<Mutant> mutants;
+  mutants.reserve(kKernelSyntax.size());
+  for (const KernelSyntax& kernel : kKernelSyntax)
+    mutants.push_back(named(fmt::format("sim/{}-stops-short", kernel.word)));
+  const Measurement measurement = measure(mutants, {.seeds = 1});
+  EXPECT_THAT(measurement.accusations, testing::IsEmpty());
+  for (std::size_t at = 0; at < mutants.size(); ++at) EXPECT_TRUE(measurement.hunts[at][0].cases) << mutants[at].name;
+}
+
 TEST(Mutants, TellASurvivorACrashAndAFalseAccusationApart) {
   const Mutant harmless{"place/harmless", "place", "",
                         [](const Pass& real, Program program, const PassContext& context) {

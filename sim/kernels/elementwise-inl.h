@@ -1,5 +1,5 @@
-// The binary kernels, reduce and casts. An F16 result computed in F32 and then narrowed is correctly rounded, since F32
-// has more than twice the precision and two bits over.
+// The elementwise kernels, reduce and casts. An F16 result computed in F32 and then narrowed is correctly rounded,
+// since F32 has more than twice the precision and two bits over.
 //
 // Highway includes this file once for each target, so its guard toggles.
 #if defined(TILEPROOF_SIM_ELEMENTWISE_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -13,6 +13,7 @@
 #include <type_traits>
 
 #include "sim/kernels/formats-inl.h"
+#include "sim/kernels/tables.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tileproof::sim::HWY_NAMESPACE {
@@ -58,25 +59,30 @@ HWY_INLINE void for_each_vector(std::int64_t count, const Body& body) {
   if (at < count) body(Tail{at, count - at});
 }
 
-enum class Operation { Add, Sub, Mul, Div };
-
-template <Operation kOperation>
-void binary(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count) {
+template <typename Operation>
+void binary(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count, Operation operation) {
   for_each_vector(count, [=](auto lanes) HWY_ATTR {
-    const Vector first = lanes.load(F16{}, a);
-    const Vector second = lanes.load(F16{}, b);
-    if constexpr (kOperation == Operation::Add) lanes.store(F16{}, hn::Add(first, second), y);
-    if constexpr (kOperation == Operation::Sub) lanes.store(F16{}, hn::Sub(first, second), y);
-    if constexpr (kOperation == Operation::Mul) lanes.store(F16{}, hn::Mul(first, second), y);
-    if constexpr (kOperation == Operation::Div) lanes.store(F16{}, hn::Div(first, second), y);
+    lanes.store(F16{}, operation(lanes.load(F16{}, a), lanes.load(F16{}, b)), y);
   });
+}
+
+inline void elementwise(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b,
+                        std::int64_t count) {
+  switch (kernel) {
+    case Kernel::Add: return binary(y, a, b, count, [](Vector p, Vector q) HWY_ATTR { return hn::Add(p, q); });
+    case Kernel::Sub: return binary(y, a, b, count, [](Vector p, Vector q) HWY_ATTR { return hn::Sub(p, q); });
+    case Kernel::Mul: return binary(y, a, b, count, [](Vector p, Vector q) HWY_ATTR { return hn::Mul(p, q); });
+    case Kernel::Div: return binary(y, a, b, count, [](Vector p, Vector q) HWY_ATTR { return hn::Div(p, q); });
+    case Kernel::Gelu: return gelu(y, a, count);
+    default: throw InternalError("an elementwise kernel has no arithmetic in the simulator");
+  }
 }
 
 inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
                    std::int64_t partials) {
   // One pass for each partial: the additions of a pass are independent, where those of one element form a chain.
   for (std::int64_t partial = 0; partial < partials; ++partial) {
-    binary<Operation::Add>(y, partial == 0 ? seed : y, stack + partial * count * F16::kBytes, count);
+    elementwise(Kernel::Add, y, partial == 0 ? seed : y, stack + partial * count * F16::kBytes, count);
   }
 }
 

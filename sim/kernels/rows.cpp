@@ -38,15 +38,10 @@ float exponentiate(const VectorKernels& kernels, const Row& row, float scale) {
   return largest;
 }
 
-}  // namespace
-
-// No F32 argument brings the double close enough to a tie for its two roundings to matter.
-float reciprocal_sqrt(float value) { return static_cast<float>(1 / std::sqrt(static_cast<double>(value))); }
-
 void gelu_row(const VectorKernels&, const Row& row) { gelu(row.values, row.values, row.width); }
 
 void bias_gelu_row(const VectorKernels& kernels, const Row& row) {
-  kernels.add(row.values, row.values, row.parameters[0], row.width);
+  kernels.elementwise(Kernel::Add, row.values, row.values, row.parameters[0], row.width);
   mix_gelu(row.values, row.values, row.width);
 }
 
@@ -63,8 +58,8 @@ void layernorm_row(const VectorKernels& kernels, const Row& row) {
   const float inverse_spread = reciprocal_sqrt(squares / width + row.epsilon);
   for (float& value : values) value *= inverse_spread;
   narrow(kernels, row);
-  kernels.mul(row.values, row.values, scale, row.width);
-  kernels.add(row.values, row.values, shift, row.width);
+  kernels.elementwise(Kernel::Mul, row.values, row.values, scale, row.width);
+  kernels.elementwise(Kernel::Add, row.values, row.values, shift, row.width);
 }
 
 void softmax_row(const VectorKernels& kernels, const Row& row) {
@@ -73,6 +68,21 @@ void softmax_row(const VectorKernels& kernels, const Row& row) {
   const float sum = sum_of(values);
   for (float& value : values) value /= sum;
   narrow(kernels, row);
+}
+
+}  // namespace
+
+// No F32 argument brings the double close enough to a tie for its two roundings to matter.
+float reciprocal_sqrt(float value) { return static_cast<float>(1 / std::sqrt(static_cast<double>(value))); }
+
+RowKernel* row_kernel(Kernel kernel) {
+  switch (kernel) {
+    case Kernel::Gelu: return gelu_row;
+    case Kernel::BiasGelu: return bias_gelu_row;
+    case Kernel::LayerNorm: return layernorm_row;
+    case Kernel::Softmax: return softmax_row;
+    default: throw InternalError("a row kernel has no arithmetic in the simulator");
+  }
 }
 
 void block_softmax_row(const VectorKernels& kernels, const Row& row, float scale, std::uint8_t* statistics) {

@@ -17,10 +17,8 @@ struct Row {
 
 using RowKernel = void(const VectorKernels& kernels, const Row& row);
 
-void gelu_row(const VectorKernels& kernels, const Row& row);
-void bias_gelu_row(const VectorKernels& kernels, const Row& row);
-void layernorm_row(const VectorKernels& kernels, const Row& row);
-void softmax_row(const VectorKernels& kernels, const Row& row);
+/// Of a kernel that makes each logical row from the same row of its first operand, and from row vectors.
+RowKernel* row_kernel(Kernel kernel);
 
 /// Leaves the exponentials in the row, and writes its largest score and its sum, as F16, to `statistics`.
 void block_softmax_row(const VectorKernels& kernels, const Row& row, float scale, std::uint8_t* statistics);

@@ -29,10 +29,7 @@ VectorKernels target_kernels() {
           gemm<F16>,
           gemm<F8>,
           reduce,
-          binary<Operation::Add>,
-          binary<Operation::Sub>,
-          binary<Operation::Mul>,
-          binary<Operation::Div>,
+          elementwise,
           {{nullptr, cast<F16, F32>, cast<F16, F8>},
            {cast<F32, F16>, nullptr, cast<F32, F8>},
            {cast<F8, F16>, cast<F8, F32>, cast<F8, F8>}}};

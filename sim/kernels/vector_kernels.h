@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/tensor.h"
+#include "compiler/ir/tile_program.h"
 
 namespace tileproof::sim {
 
@@ -38,7 +38,6 @@ struct VectorKernels {
   /// Multiplies by `factor`, a power of two, on the way. Returns how many elements saturated. If its elements are no
   /// wider, `y` may be `x`.
   using Cast = std::int64_t(std::uint8_t* y, const std::uint8_t* x, std::int64_t count, float factor);
-  using Binary = void(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count);
 
   const char* target;
   Gemm* gemm_f16;
@@ -46,10 +45,8 @@ struct VectorKernels {
   /// `stack` holds `partials` runs of `count` elements.
   void (*reduce)(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
                  std::int64_t partials);
-  Binary* add;
-  Binary* sub;
-  Binary* mul;
-  Binary* div;
+  /// Any F16 kernel that runs through memory in order. One of a single operand ignores `b`.
+  void (*elementwise)(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count);
   Cast* casts[3][3];  ///< By the Format of the result, and then of the operand.
 
   /// The types must differ. Returns how many elements saturated.

@@ -36,7 +36,13 @@ const COLOURS = {
   bias_gelu: '#5e3a9e', layernorm: '#e07f3e', softmax: '#c85fb4', sub: '#a8cf7a', div: '#2f6128',
   block_softmax: '#9c3f8b', merge: '#c9a27e', reduce_pack: '#17705f',
 };
-const SPARE_COLOURS = ['#b0a23a', '#2f7f8f', '#5b5fc7'];
+
+/**
+ * For the nth kind that has no colour above. Each channel steps through the middle tones at its own pace.
+ * @param {number} n
+ */
+const spareColour = (n) =>
+  '#' + [128 + 97 * n, 114 + 59 * n, 10 + 131 * n].map((tone) => (48 + tone % 160).toString(16)).join('');
 
 /**
  * Each call gives the next number: base64 digits, lowest five bits first, whose sixth bit says that more follow.
@@ -86,7 +92,7 @@ class Profile {
     /** @type {Kind[]} The kernels, and then padding. */
     this.kinds = [...written.kernels, written.padding].map(({name}) => ({
       name: name === 'padding' ? 'padding fill' : name,
-      colour: COLOURS[name] ?? SPARE_COLOURS[spare++ % SPARE_COLOURS.length],
+      colour: COLOURS[name] ?? spareColour(spare++),
     }));
     this.kindOf = new Uint8Array(written.statements.length);
     this.tileOf = new Uint32Array(written.statements.length);

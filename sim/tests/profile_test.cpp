@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "compiler/ir/text.h"
@@ -60,15 +61,13 @@ std::string document_in_browser(const std::string& page) {
   return result;
 }
 
-TEST(ProfilePage, EveryKernelHasAColourOfItsOwn) {
-  const std::string script(page::kDataScript);
-  const std::size_t first = script.find("const SPARE_COLOURS");
-  const std::int64_t spare = std::ranges::count(script.substr(first, script.find(';', first) - first), '#');
-  const auto needs_a_spare = [&](const KernelSyntax& kernel) {
-    return script.find(fmt::format(" {}: '#", kernel.word)) == std::string::npos;
-  };
-  // Opaque calls take one too.
-  EXPECT_LT(std::ranges::count_if(kernel_syntax(), needs_a_spare), spare);
+/// A kernel that the table does not name gets a colour by its position.
+TEST(ProfilePage, NoTwoKindsShareAColour) {
+  const std::string_view script = page::kDataScript;
+  std::set<std::string_view> colours;
+  for (std::size_t at = 0; (at = script.find(": '#", at + 1)) != std::string_view::npos;)
+    EXPECT_TRUE(colours.insert(script.substr(at + 3, 7)).second) << script.substr(at + 3, 7);
+  EXPECT_FALSE(colours.empty());
 }
 
 TEST(ProfilePage, DrawsZoomsExplainsAndKeepsAHostileTitleAsText) {

@@ -44,7 +44,7 @@ Polynomial Arithmetic::unknown(std::string_view name) {
 z3::expr Arithmetic::constant_for(const Monomial& monomial) {
   constexpr std::size_t kMaxMonomials = 2000;
   if (const auto found = constants_.find(monomial); found != constants_.end()) return found->second;
-  if (constants_.size() >= kMaxMonomials) throw TooLarge("the rule has too many different products");
+  if (constants_.size() >= kMaxMonomials) throw BeyondProver("the rule has too many different products");
   std::string name;
   for (const Atom atom : monomial) name += (name.empty() ? "" : "*") + names_[atom];
   const z3::expr constant = proof_.context().int_const(name.c_str());

@@ -1,5 +1,5 @@
 // What each kernel takes: the tables of kernels in docs/tile-programs.md, on symbols. What no sizes could mend is
-// plainly `false`.
+// plainly `false`. A kernel that is not here makes its rule unknown.
 #include <algorithm>
 
 #include "smt/rules/buffer_terms.h"
@@ -45,8 +45,9 @@ class Operands {
         if (y_.element == kF32 || x().element != kF16 || x(1).element != kF16 || !same_rank()) return never_;
         return in_.equal(x().logical, y_.logical) && math_.divisible(x().count(), 8) &&
                in_.equal(x(1).logical, x(1).physical) && is_stack_of(x());
+      default:
+        throw BeyondProver("the prover has no meaning for the kernel " + std::string(syntax_of(call_.kernel).word));
     }
-    throw InternalError("a kernel has no form in the prover");
   }
 
   z3::expr may_overwrite(std::size_t operand) {

@@ -29,9 +29,9 @@ Polynomial Polynomial::of(const Monomial& monomial) {
 
 void Polynomial::add(const Monomial& monomial, std::int64_t coefficient) {
   std::int64_t& sum = terms_[monomial];
-  if (__builtin_add_overflow(sum, coefficient, &sum)) throw TooLarge(kOverflow);
+  if (__builtin_add_overflow(sum, coefficient, &sum)) throw BeyondProver(kOverflow);
   if (sum == 0) terms_.erase(monomial);
-  if (terms_.size() > kMaxTerms) throw TooLarge("an expression of the rule multiplies out to too many terms");
+  if (terms_.size() > kMaxTerms) throw BeyondProver("an expression of the rule multiplies out to too many terms");
 }
 
 Polynomial Polynomial::cofactor(Atom atom) const {
@@ -54,7 +54,7 @@ Polynomial operator*(const Polynomial& a, const Polynomial& b) {
   for (const auto& [left, left_coefficient] : a.terms_) {
     for (const auto& [right, right_coefficient] : b.terms_) {
       std::int64_t coefficient = 0;
-      if (__builtin_mul_overflow(left_coefficient, right_coefficient, &coefficient)) throw TooLarge(kOverflow);
+      if (__builtin_mul_overflow(left_coefficient, right_coefficient, &coefficient)) throw BeyondProver(kOverflow);
       product.add(times(left, right), coefficient);
     }
   }

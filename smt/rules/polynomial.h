@@ -9,7 +9,7 @@
 namespace tileproof::smt {
 
 /// The rule is beyond what the prover can write down. Its verdict is unknown.
-struct TooLarge : std::runtime_error {
+struct BeyondProver : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -24,7 +24,7 @@ Monomial times(const Monomial& a, const Monomial& b);
 /// `monomial` with one factor `atom` less. It must have one.
 Monomial without(Monomial monomial, Atom atom);
 
-/// Arithmetic is exact, or throws TooLarge.
+/// Arithmetic is exact, or throws BeyondProver.
 class Polynomial {
  public:
   Polynomial(std::int64_t constant = 0) { add({}, constant); }

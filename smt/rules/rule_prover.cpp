@@ -29,7 +29,7 @@ class Prover {
   RuleResult prove() && {
     try {
       settle();
-    } catch (const TooLarge& limit) {
+    } catch (const BeyondProver& limit) {
       result_.reason = limit.what();
     } catch (const OutOfTime&) {
       result_.reason = fmt::format("{} before settling {}", kOutOfTime, unfinished_.empty() ? present_ : unfinished_);
@@ -187,7 +187,7 @@ std::optional<std::vector<std::int64_t>> find_application(const Rule& rule, cons
   try {
     Searched found = Prover(rule, question, options).find_application(4);
     return found.kind == Kind::Found ? std::optional(std::move(found.candidate.values)) : std::nullopt;
-  } catch (const TooLarge&) {
+  } catch (const BeyondProver&) {
     return std::nullopt;
   } catch (const OutOfTime&) {
     return std::nullopt;

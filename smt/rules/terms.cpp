@@ -18,7 +18,7 @@ Run single(const Value& value) {
 Runs joined(Runs first, const Runs& second) {
   constexpr std::size_t kMostRuns = 256;
   first.insert(first.end(), second.begin(), second.end());
-  if (first.size() > kMostRuns) throw TooLarge("a value of the rule multiplies out to too many terms");
+  if (first.size() > kMostRuns) throw BeyondProver("a value of the rule multiplies out to too many terms");
   return first;
 }
 
@@ -105,7 +105,7 @@ Value Algebra::multiply(const Value& a, const Value& b) const {
     const bool is_flat = side->kind == Product;
     for (const Value& factor : is_flat ? side->operands : std::vector{side}) factors.push_back(factor);
   }
-  if (factors.size() > 64) throw TooLarge("a value of the rule has too many factors");
+  if (factors.size() > 64) throw BeyondProver("a value of the rule has too many factors");
   if (std::ranges::count_if(factors, is_minus_one) == 2 && factors.size() > 2) std::erase_if(factors, is_minus_one);
   return factors.size() == 1 ? factors[0] : make({.kind = Product, .operands = std::move(factors)});
 }

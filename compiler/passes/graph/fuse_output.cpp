@@ -58,8 +58,7 @@ std::optional<std::string_view> chain_refusal(const Graph& graph, const std::vec
     return "an F16 value on the way has another user";
   if (!context.holds("no-loop-between", std::ranges::none_of(between, is_loop_edge)))
     return "a loop lies between producer and cast";
-  if (!context.holds("whole-column-groups",
-                     producer.type.shape.back() % output_capability(kernel_of(producer.kind))->column_granule == 0)) {
+  if (!context.holds("whole-column-groups", producer.type.shape.back() % kF8ColumnGranule == 0)) {
     return "the columns are not whole groups for the kernel";
   }
   return std::nullopt;

@@ -17,11 +17,13 @@ class JunkFinder {
   }
 
   std::optional<InputSlot> source_of(std::int64_t slot) const {
-    if (call_.kernel == Kernel::Gemm) return in_gemm(slot);
+    const Reach reach = description_of(call_.kernel).reach;
+    if (reach == Reach::Product) return in_gemm(slot);
+    if (reads_padding(program_, call_)) return in_slots(slot);
     const Shape element = coordinates_of(result_, slot);
-    if (call_.kernel == Kernel::BlockSoftmax || call_.kernel == Kernel::Merge) return in_blocks(element);
-    if (call_.kernel == Kernel::ReducePack) return in_slots(slot_of(inputs_[0].storage, element));
-    return reads_padding(program_, call_) ? in_slots(slot) : in_elements(element);
+    if (reach == Reach::Blocks) return in_blocks(element);
+    if (reach == Reach::Stack) return in_slots(slot_of(inputs_[0].storage, element));
+    return in_elements(element, reach == Reach::Row);
   }
 
  private:
@@ -58,9 +60,8 @@ class JunkFinder {
   }
 
   /// For kernels that read a logical element or its row, and that column of their row parameters.
-  std::optional<InputSlot> in_elements(Shape element) const {
+  std::optional<InputSlot> in_elements(Shape element, bool reads_row) const {
     const std::int64_t column = element.back();
-    const bool reads_row = call_.kernel == Kernel::LayerNorm || call_.kernel == Kernel::Softmax;
     const std::int64_t end = reads_row ? result_.logical.back() : column + 1;
     for (element.back() = reads_row ? 0 : column; element.back() < end; ++element.back()) {
       if (const InputSlot at{0, slot_of(inputs_[0].storage, element)}; is_junk(at)) return at;

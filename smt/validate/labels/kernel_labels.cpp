@@ -140,33 +140,12 @@ std::vector<BufferId> inputs_of(const Call& call) {
   return inputs;
 }
 
-bool reads_padding(const TileProgram& program, const Call& call) {
-  const Storage& result = program[call.result].storage;
-  switch (call.kernel) {
-    case Kernel::Gemm:
-    case Kernel::Reduce:
-    case Kernel::Add:
-    case Kernel::Sub:
-    case Kernel::Div:
-    case Kernel::Mul: return true;
-    case Kernel::Gelu: return result.element == kF16;
-    case Kernel::Cast: return result.order.kind == OrderKind::Linear;
-    case Kernel::Pack:
-    case Kernel::BiasGelu:
-    case Kernel::LayerNorm:
-    case Kernel::BlockSoftmax:
-    case Kernel::Merge:
-    case Kernel::ReducePack:
-    case Kernel::Softmax: return false;
-  }
-  throw GaveUp("the validator has no labels for a kernel of this program");
-}
-
 Shape needed_extents(const TileProgram& program, const Call& call, std::size_t input) {
   const Storage& storage = program[inputs_of(call)[input]].storage;
   Shape extents = storage.logical;
-  if (call.kernel == Kernel::Gemm && input == 0) extents.back() = storage.physical.back();
-  if (call.kernel == Kernel::Gemm && input == 1) extents.front() = storage.physical.front();
+  const bool is_product = description_of(call.kernel).reach == Reach::Product;
+  if (is_product && input == 0) extents.back() = storage.physical.back();
+  if (is_product && input == 1) extents.front() = storage.physical.front();
   return extents;
 }
 

@@ -1,15 +1,13 @@
 // What each kernel computes, as labels. The call must have passed the static rules.
 #pragma once
 
+#include "compiler/kernels/families.h"
 #include "smt/validate/labels/store.h"
 
 namespace tileproof::smt {
 
 /// The buffers whose physical bytes the call is given: its operands, then its result if it accumulates.
 std::vector<BufferId> inputs_of(const Call& call);
-
-/// Whether the call works on physical extents. If not, it reads only logical elements, and zeroes its result's padding.
-bool reads_padding(const TileProgram& program, const Call& call);
 
 /// The logical extents of one of those inputs, and with them any padding that enters the result's logical elements.
 Shape needed_extents(const TileProgram& program, const Call& call, std::size_t input);

@@ -98,14 +98,17 @@ RC_GTEST_PROP(Labels, AreEqualHoweverTheirRunsWereCut, ()) {
   for (std::int64_t at = 0; at < backwards.size(); ++at) RC_ASSERT(backwards.at(at) == by_runs.at(last - 2 * at));
 }
 
-/// A call on views of one input, `memory`, with guard bytes between them.
-TileProgram call_among_guards(const std::string& call, const std::vector<std::string>& storages) {
+/// A call on views of one input, `memory`, with guard bytes between them. The last storage serves any further operands.
+TileProgram call_among_guards(const KernelSyntax& kernel, bool accumulate, const std::vector<std::string>& storages) {
   std::string text = "program p\nbuffer memory tile=0 f16[1280]\nbuffer junk tile=0 f16[1]\ninput memory\n";
-  for (std::size_t at = 0; at < storages.size(); ++at) {
-    text += std::string("view ") + "yabc"[at] + " of=memory offset=" + std::to_string(32 + 640 * at) + " " +
-            storages[at] + "\n";
+  std::string call(kernel.word);
+  for (std::size_t at = 0; at <= kernel.operands; ++at) {
+    const std::string name = "v" + std::to_string(at);
+    text += "view " + name + " of=memory offset=" + std::to_string(32 + 640 * at) + " " +
+            storages[std::min(at, storages.size() - 1)] + "\n";
+    call += (at == 0 ? " " : at == 1 ? " <- " : ", ") + name;
   }
-  return parse_tile_program(text + call + "\noutput memory");
+  return parse_tile_program(text + call + (accumulate ? " accumulate" : "") + "\noutput memory");
 }
 
 std::set<Bytes> declared(const TileProgram& program, const std::vector<Span>& spans) {
@@ -156,47 +159,53 @@ TEST(Accesses, AreExactlyTheBytesThatTheInterpreterTouches) {
   const std::string rows = "f16[2,12] pad=[3,13]";
   const std::string rows8 = "f8[2,12] pad=[3,14]";
   const std::string row = "f16[1,12] pad=[2,14]";
-  const std::vector<std::pair<std::string, std::vector<std::string>>> calls{
-      {"gemm y <- a, b", {left, left, right}},
-      {"gemm y <- a, b accumulate", {left, left, right}},
-      {"reduce y <- a, b", {"f16[7] pad=[8]", "f16[8]", "f16[3,5] pad=[3,8]"}},
-      {"add y <- a, b", {odd, odd, "f16[3] pad=[5]"}},
-      {"mul y <- a, b", {left, left, left}},
-      {"gelu y <- a", {odd, odd}},
-      {"cast y <- a", {"f32[2,3] pad=[3,3]", "f16[2,3] pad=[3,3]"}},
-      {"cast y <- a", {"f16[2,3] pad=[3,3]", "f32[2,3] pad=[3,3]"}},
-      {"pack y <- a", {right, "f16[12,12] pad=[13,16] order=amp_left"}},
-      {"pack y <- a", {"f16[12,12] pad=[13,13]", right}},
-      {"pack y <- a", {"f32[9,3]", "f32[9,3] pad=[16,4] order=block_major block=[8,2]"}},
-      {"gemm y <- a, b", {left, left8, right8}},
-      {"cast y <- a", {rows8, "f32[2,12] pad=[3,14]"}},
-      {"cast y <- a", {"f16[2,12] pad=[3,14]", rows8}},
-      {"cast y <- a", {left8, left}},
-      {"cast y <- a", {left8, rows}},
-      {"cast y <- a", {right8, right}},
-      {"pack y <- a", {left8, rows8}},
-      {"gelu y <- a", {left8, rows}},
-      {"bias_gelu y <- a, b", {rows, rows, row}},
-      {"bias_gelu y <- a, b", {rows8, rows, row}},
-      {"layernorm y <- a, b, c", {rows, rows, row, row}},
-      {"layernorm y <- a, b, c", {left8, rows, row, row}},
-      {"softmax y <- a", {left, left}},
-      {"sub y <- a, b", {odd, odd, odd}},
-      {"div y <- a, b", {odd, odd, "f16[3] pad=[5]"}},
-      {"block_softmax y <- a scale=0.5", {"f16[2,18] pad=[3,32] order=amp_left", left}},
-      {"merge y <- a, b", {odd, "f16[2,2,3] pad=[2,3,16] order=amp_left", "f16[2,2,2] pad=[2,2,3]"}},
-      {"reduce_pack y <- a, b", {left8, left, "f16[2,48]"}},
-      {"softmax y <- a", {"f16[2,3] pad=[3,4]", odd}},
+  // The storages of a result and its operands. Each kernel is tried on every row that it takes.
+  const std::vector<std::vector<std::string>> signatures{
+      {left, left, right},
+      {"f16[7] pad=[8]", "f16[8]", "f16[3,5] pad=[3,8]"},
+      {odd, odd, "f16[3] pad=[5]"},
+      {left, left, left},
+      {odd, odd},
+      {"f32[2,3] pad=[3,3]", "f16[2,3] pad=[3,3]"},
+      {"f16[2,3] pad=[3,3]", "f32[2,3] pad=[3,3]"},
+      {right, "f16[12,12] pad=[13,16] order=amp_left"},
+      {"f16[12,12] pad=[13,13]", right},
+      {"f32[9,3]", "f32[9,3] pad=[16,4] order=block_major block=[8,2]"},
+      {left, left8, right8},
+      {rows8, "f32[2,12] pad=[3,14]"},
+      {"f16[2,12] pad=[3,14]", rows8},
+      {left8, left},
+      {left8, rows},
+      {right8, right},
+      {left8, rows8},
+      {rows, rows, row},
+      {rows8, rows, row},
+      {rows, rows, row, row},
+      {left8, rows, row, row},
+      {left, left},
+      {odd, odd, odd},
+      {"f16[2,18] pad=[3,32] order=amp_left", left},
+      {odd, "f16[2,2,3] pad=[2,3,16] order=amp_left", "f16[2,2,2] pad=[2,2,3]"},
+      {left8, left, "f16[2,48]"},
+      {"f16[2,3] pad=[3,4]", odd},
   };
-  std::set<Kernel> kernels;
-  for (const auto& [call, storages] : calls) {
-    const TileProgram program = call_among_guards(call, storages);
-    const Accesses touched = accesses(program, program.steps.front());
-    EXPECT_EQ(declared(program, touched.writes), changed_bytes(program)) << to_text(program);
-    EXPECT_EQ(declared(program, touched.reads), bytes_that_matter(program)) << to_text(program);
-    kernels.insert(std::get<Call>(program.steps.front()).kernel);
+  std::set<std::size_t> used;
+  for (const KernelSyntax& kernel : kKernelSyntax) {
+    std::set<std::string> tried;
+    for (std::size_t at = 0; at < signatures.size(); ++at) {
+      for (const bool accumulate : {false, kernel.attribute == "accumulate"}) {
+        const TileProgram program = call_among_guards(kernel, accumulate, signatures[at]);
+        if (call_refusal(program, std::get<Call>(program.steps.front()))) continue;
+        used.insert(at);
+        if (!tried.insert(to_text(program)).second) continue;
+        const Accesses touched = accesses(program, program.steps.front());
+        EXPECT_EQ(declared(program, touched.writes), changed_bytes(program)) << to_text(program);
+        EXPECT_EQ(declared(program, touched.reads), bytes_that_matter(program)) << to_text(program);
+      }
+    }
+    EXPECT_FALSE(tried.empty()) << kernel.word << " takes no row above, and needs one";
   }
-  EXPECT_EQ(kernels.size(), kernel_syntax().size()) << "every kernel needs a row above";
+  EXPECT_EQ(used.size(), signatures.size()) << "no kernel takes some row";
 }
 
 void expect_twins(Verdict verdict, const std::string& body) {

@@ -7,7 +7,7 @@
 #include <array>
 #include <ranges>
 
-#include "compiler/ir/tile_program.h"
+#include "compiler/kernels/steps.h"
 #include "props/generators/shrinkable.h"
 #include "testing/properties.h"
 
@@ -181,6 +181,7 @@ class RandomPrograms {
     return all;
   }
 
+  /// Mostly one that the kernel takes. A kernel that is not named here borrows one.
   Signature signature(Kernel kernel, const Shape& shape) {
     const Storage half = storage(kF16, shape, kernel == Kernel::Softmax ? row_order() : any_order());
     switch (kernel) {
@@ -190,9 +191,6 @@ class RandomPrograms {
         return {sum, sum, dense_storage(kF16, {1 + below(3), sum.physical[0]})};
       }
       case Kernel::Add:
-      case Kernel::Sub:
-      case Kernel::Div:
-      case Kernel::Mul:
         if (half.order.kind != OrderKind::Linear || !one_in(3)) return {half, half, half};
         return {half, half, dense_storage(kF16, {one_in(4) ? 1 : half.physical.back()})};
       case Kernel::Gelu: return one_in(2) ? Signature{half, half} : producer(shape, 0);
@@ -216,10 +214,27 @@ class RandomPrograms {
                 dense_storage(kF16, {1 + below(2), element_count(seed.physical)})};
       }
       case Kernel::Cast: return cast(shape);
-      case Kernel::Pack: break;
+      case Kernel::Pack: {
+        const ElementType type = element();
+        return {storage(type, shape, any_order()), storage(type, shape, any_order())};
+      }
+      default: return borrowed(kernel, shape);
     }
-    const ElementType type = element();
-    return {storage(type, shape, any_order()), storage(type, shape, any_order())};
+  }
+
+  /// The signature of another kernel, if one is found that this one takes.
+  Signature borrowed(Kernel kernel, const Shape& shape) {
+    constexpr std::array kLenders{Kernel::Add,       Kernel::Add,     Kernel::Gelu,
+                                  Kernel::LayerNorm, Kernel::Softmax, Kernel::Reduce};
+    for (int tries = 1;; ++tries) {
+      Signature storages = signature(kLenders[below(std::ssize(kLenders))], shape);
+      storages.resize(1 + syntax_of(kernel).operands, Storage(storages.back()));
+      TileProgram trial;
+      Call call{kernel, add_buffer(trial, {.storage = storages.front()})};
+      for (const Storage& operand : storages | std::views::drop(1))
+        call.operands.push_back(add_buffer(trial, {.storage = operand}));
+      if (tries == 50 || !call_refusal(trial, call)) return storages;
+    }
   }
 
   void add_call() {

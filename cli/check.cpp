@@ -3,7 +3,6 @@
 #include "cli/shared/models.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "cli/shared/restructure.h"
 #include "props/jobs/case_jobs.h"
 
 namespace tileproof::cli {
@@ -36,7 +35,7 @@ Exit check_command(const Subject& subject, bool json) {
                       assumption_text(outcome)) +
           reals_text(outcome) + quantised_text(subject.model));
   } else {
-    print(fmt::format("{}  {}\n", verdict_text(verdict, text_style()), outcome.reason));
+    print(verdict_line(verdict, outcome.reason));
   }
   return exit_of(verdict);
 }

@@ -2,7 +2,6 @@
 #include "cli/shared/named_files.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "cli/shared/weights.h"
 #include "compiler/io/files.h"
 #include "props/jobs/compiling.h"
 

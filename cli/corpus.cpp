@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "cli/shared/installed.h"
@@ -53,13 +52,12 @@ std::string replay_text(const std::string& path, const CaseFile& file, const Rep
       return fmt::format("IDLE  {}: '{}' was not exercised: it does not change this program{}\n", path,
                          replayed.idle_pass,
                          file.known.empty() ? "" : "; if it is right to leave it alone, delete the '#! known' line");
-    case Replay::Undecided:
-      return fmt::format("{}  {}: {}\n", verdict_text(Verdict::Unknown, text_style()), path, replayed.outcome.reason);
+    case Replay::Undecided: return verdict_line(Verdict::Unknown, path + ": " + replayed.outcome.reason);
     case Replay::Regressed: break;
   }
   if (replayed.outcome.result == Result::Fail)
     return finding_text(replayed.outcome.finding, path, {}, text_style()) + '\n';
-  return fmt::format("{}  {} must be rejected, and is not\n", verdict_text(Verdict::Fail, text_style()), path);
+  return verdict_line(Verdict::Fail, path + " must be rejected, and is not");
 }
 
 Json::Object replay_json(const CorpusEntry& entry, const Replayed& replayed) {

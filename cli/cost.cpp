@@ -6,10 +6,8 @@
 #include "cli/shared/named_files.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "cli/shared/weights.h"
 #include "compiler/cost/audit.h"
 #include "compiler/cost/exchange_tables.h"
-#include "compiler/cost/operation_cycles.h"
 #include "compiler/cost/resources.h"
 #include "compiler/cost/timeline.h"
 #include "compiler/io/files.h"
@@ -48,25 +46,18 @@ Exit audit(bool json) {
     for (const std::string& failure : result.failures) text += "  " + failure + '\n';
     fixture.emplace_back(Json::Object{{"arrangement", name}, {"shapes", result.shapes}, {"failures", result.failures}});
   }
-  if (json) {
-    print_json({{"verdict", verdict_word(verdict)}, {"points", points}, {"fill_fixture", fixture}});
-  } else {
-    print(text);
-  }
+  print_answer(json, {{"verdict", verdict_word(verdict)}, {"points", points}, {"fill_fixture", fixture}}, text);
   return exit_of(verdict);
 }
 
 std::string statement_of(const TileProgram& program, const Event& event) {
   const auto* exchange = std::get_if<Exchange>(&program.steps[event.step]);
   if (exchange == nullptr) return to_text(program, program.steps[event.step]);
-  return fmt::format("exchange of {} send{}", grouped(std::ssize(exchange->sends)),
-                     exchange->sends.size() == 1 ? "" : "s");
+  return "exchange of " + count_of(exchange->sends.size(), "send");
 }
 
 std::vector<std::string> derived_kernels(const TileProgram& program) {
-  std::vector<std::string> names(program.machine.kernels.size());
-  std::ranges::transform(program.machine.kernels, names.begin(), &FormulaKernel::name);
-  return names;
+  return map_each(program.machine.kernels, &FormulaKernel::name);
 }
 
 std::string cost_text(const TileProgram& program, const Timeline& timeline) {
@@ -147,8 +138,7 @@ std::string row_text(std::string_view name, std::int64_t a, std::int64_t b) {
 std::string shares_text(std::string_view heading, Shares a, Shares b) {
   constexpr std::size_t kMostRows = 40;
   for (const auto& [name, cycles] : b) a.try_emplace(name);
-  std::vector<std::string> names;
-  for (const auto& [name, cycles] : a) names.push_back(name);
+  std::vector<std::string> names = map_each(a, &Shares::value_type::first);
   std::ranges::stable_sort(names, std::ranges::greater{},
                            [&](const std::string& name) { return std::pair(std::abs(b[name] - a[name]), a[name]); });
   std::string text = fmt::format("\ncritical path, by {}\n", heading);

@@ -36,12 +36,9 @@ Exit generate_command(const GenerateOptions& options, bool json) {
           Json::Object{{"case", path.string()}, {"index", index}, {"family", generated.family}, {"safe", is_safe}});
     }
   }
-  if (json) {
-    print_json({{"seed", seed}, {"cases", cases}, {"files", files}});
-  } else {
-    print(fmt::format("wrote {} case{} of seed {} to {}{}\n", grouped(cases), cases == 1 ? "" : "s", seed, options.out,
-                      unsafe == 0 ? "" : fmt::format("; {} unsafe on purpose, and marked 'expect fail'", unsafe)));
-  }
+  print_answer(json, {{"seed", seed}, {"cases", cases}, {"files", files}},
+               fmt::format("wrote {} of seed {} to {}{}\n", count_of(cases, "case"), seed, options.out,
+                           unsafe == 0 ? "" : fmt::format("; {} unsafe on purpose, and marked 'expect fail'", unsafe)));
   return Exit::Holds;
 }
 

@@ -24,11 +24,14 @@ std::string example_text(const std::string& example) {
 }
 
 std::string option_suggestion(const CLI::App& command, const std::vector<std::string>& unread) {
-  std::vector<std::string> options;
-  for (const CLI::Option* option : command.get_options()) options.push_back(option->get_name());
+  const auto options = map_each(command.get_options(), [](const CLI::Option* option) { return option->get_name(); });
   const std::vector<std::string_view> known(options.begin(), options.end());
   const auto word = std::ranges::find_if(unread, [](const std::string& each) { return each.starts_with("--"); });
   return word == unread.end() ? "" : suggestion(word->substr(0, word->find('=')), known);
+}
+
+CLI::Option* positional(CLI::App* to, const std::string& name, auto& value, const std::string& help) {
+  return to->add_option(name, value, help)->type_name("");
 }
 
 class CommandLine {
@@ -89,8 +92,7 @@ class CommandLine {
       typed += ' ' + reached->get_name();
     }
     const std::vector<std::string> unread = reached->remaining();
-    std::vector<std::string_view> commands;
-    for (const CLI::App* command : reached->get_subcommands({})) commands.push_back(command->get_name());
+    const auto commands = map_each<std::string_view>(reached->get_subcommands({}), &CLI::App::get_name);
     if (!commands.empty() && unread.empty()) return "no command was given\n\n" + app_.help();
     const std::string cause =
         commands.empty() ? error.what() + option_suggestion(*reached, unread)
@@ -125,8 +127,7 @@ class CommandLine {
   void add_verify() {
     auto [to, options] = command(app_, "verify", "Generate programs, check every pass, shrink what fails",
                                  "verify --time 90s", verify_command);
-    to->add_option("PATH", options.paths, "Programs to start from, or folders of them: .graph, .tile or .onnx")
-        ->type_name("");
+    positional(to, "PATH", options.paths, "Programs to start from, or folders of them: .graph, .tile or .onnx");
     count_option(to, "--seed", options.seed, "The same seed gives the same cases (default: a fresh one)");
     count_option(to, "--cases", options.cases, "Stop after this many cases");
     time_option(to, "--time", options.time, "Stop after this long (default: 30s, unless --cases is given)");
@@ -153,7 +154,7 @@ class CommandLine {
   void add_report() {
     auto [to, options] = command(app_, "report", "Merge the shards of a campaign, and judge the whole",
                                  "report night/shard-* --out night", report_command);
-    to->add_option("DIR", options.folders, "Campaign folders, or folders of them")->required()->type_name("");
+    positional(to, "DIR", options.folders, "Campaign folders, or folders of them")->required();
     to->add_option("--out", options.out, "Write the reports, the pool and night.json here")->type_name("DIR");
     to->add_option("--since", options.since, "An earlier night: tell new findings from still failing and fixed ones")
         ->type_name("DIR");
@@ -176,10 +177,8 @@ class CommandLine {
     auto [to, subject] = command(
         app_, "check", "Test on the interpreter that A is safe, that its passes are right, or that B refines it",
         "check examples/k_tail.tile examples/k_tail_uncleared.tile", check_command);
-    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program or a saved case")
-        ->required()
-        ->type_name("");
-    to->add_option("B", subject.second_file, "A program that should refine A")->type_name("");
+    positional(to, "A", subject.file, "A graph, an ONNX model, a tile program or a saved case")->required();
+    positional(to, "B", subject.second_file, "A program that should refine A");
     count_option(to, "--seed", subject.seed, "Of the drawn values (default: the case's, or 0)");
     subject_options(to, subject);
     timeout_option(to, subject.passes);
@@ -190,8 +189,8 @@ class CommandLine {
         command(app_, "prove", "The claims of check for every input and all junk; a rule, for every size",
                 "prove examples/extend_fill.rule", prove_command);
     Subject& subject = options.subject;
-    to->add_option("A", subject.file, "A graph, an ONNX model, a tile program, a saved case or a rule")->type_name("");
-    to->add_option("B", subject.second_file, "A program that should refine A")->type_name("");
+    positional(to, "A", subject.file, "A graph, an ONNX model, a tile program, a saved case or a rule");
+    positional(to, "B", subject.second_file, "A program that should refine A");
     to->add_option("--pass", subject.passes.under_test,
                    "Prove this pass's rules, and validate it on many programs, or on A")
         ->type_name("NAME");
@@ -213,10 +212,8 @@ class CommandLine {
     auto [to, options] = command(app_, "shrink", "Make a failing case minimal",
                                  "shrink examples/k_tail_uncleared.tile -o small.tile", shrink_command);
     Subject& subject = options.subject;
-    to->add_option("CASE", subject.file, "A graph, an ONNX model, a tile program or a saved case")
-        ->required()
-        ->type_name("");
-    to->add_option("B", subject.second_file, "A program that fails to refine it")->type_name("");
+    positional(to, "CASE", subject.file, "A graph, an ONNX model, a tile program or a saved case")->required();
+    positional(to, "B", subject.second_file, "A program that fails to refine it");
     to->add_option("-o", options.output_file, "Write the case here (default: standard output)")->type_name("FILE");
     to->add_option("--test", options.test,
                    "Keep the candidates on which this shell command, given their file, fails alike")
@@ -246,9 +243,7 @@ class CommandLine {
     const auto add = command(corpus, "add", "Keep cases", "corpus add examples/reused_padding.tile --corpus my-corpus",
                              corpus_add_command);
     const auto list = command(corpus, "list", "Show the cases", "corpus list", corpus_list_command);
-    add.first->add_option("CASE", add.second.files, "Saved findings, graphs or tile programs")
-        ->required()
-        ->type_name("");
+    positional(add.first, "CASE", add.second.files, "Saved findings, graphs or tile programs")->required();
     add.first->add_option("--known", add.second.known, "Mark the fault as known and not fixed yet")->type_name("NOTE");
     for (const auto& [to, options] : {run, add, list}) corpus_option(to, options.corpus);
     for (const auto& [to, options] : {run, add}) {
@@ -258,9 +253,7 @@ class CommandLine {
   }
 
   static void model_options(CLI::App* to, Subject& subject, bool required = true) {
-    to->add_option("MODEL", subject.file, "A graph, an ONNX model or a tile program")
-        ->required(required)
-        ->type_name("");
+    positional(to, "MODEL", subject.file, "A graph, an ONNX model or a tile program")->required(required);
     subject_options(to, subject);
   }
 
@@ -300,8 +293,7 @@ class CommandLine {
     to->add_flag("--audit", options.audit, "Compare the model with hardware measurements, and run the fill fixture");
     to->add_option("--profile", options.profile, "Write a page with the modelled timeline")->type_name("FILE.html");
     model_options(to, options.subject, false);
-    to->add_option("B", options.subject.second_file, "Another, to set beside it by kernel and by operation")
-        ->type_name("");
+    positional(to, "B", options.subject.second_file, "Another, to set beside it by kernel and by operation");
   }
 
   CLI::App app_{"A compiler for a tile machine, and the apparatus that shows each of its passes right.", "tileproof"};

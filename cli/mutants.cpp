@@ -6,7 +6,7 @@
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
 #include "props/jobs/mutant_scores.h"
-#include "props/mutants/baseline.h"
+#include "props/mutants/measure.h"
 
 namespace tileproof::cli {
 namespace {
@@ -131,11 +131,8 @@ Exit mutants_command(const MutantsOptions& options, bool json) {
   });
   if (measurement.cut_short) return report_error(Exit::NoVerdict, "the measurement was interrupted", json);
   const MutantScores scores = score_mutants(mutants, measurement);
-  if (json) {
-    print_json(table_json(mutants, scores, measurement.sound_cases));
-  } else {
-    print(table_text(mutants, scores, measurement.sound_cases));
-  }
+  print_answer(json, table_json(mutants, scores, measurement.sound_cases),
+               table_text(mutants, scores, measurement.sound_cases));
   return exit_of(scores.verdict);
 }
 

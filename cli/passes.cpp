@@ -19,11 +19,7 @@ Exit passes_command(bool json) {
                          restructures(pass) ? "ONNX" : fmt::format("-O{}", pass.level),
                          pass.may_round ? "may round" : "exact", pass.summary);
   }
-  if (json) {
-    print_json({{"passes", rows}});
-  } else {
-    print(table);
-  }
+  print_answer(json, {{"passes", rows}}, table);
   return Exit::Holds;
 }
 

@@ -7,7 +7,6 @@
 #include "cli/shared/options.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "cli/shared/restructure.h"
 #include "compiler/io/file_names.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/common_syntax.h"
@@ -29,10 +28,6 @@ struct Answer {
   std::string reason{};
   Json::Array findings{};
 };
-
-std::string headline(Verdict verdict, std::string_view text) {
-  return fmt::format("{}  {}\n", verdict_text(verdict, text_style()), text);
-}
 
 std::string obligations_text(const Counts& obligations) {
   std::vector<std::string> counts;
@@ -73,11 +68,11 @@ Answer prove_rule_file(const ProveOptions& options, const Verifier& verifier) {
                 .assumed = proof.outcome.assumed,
                 .reason = proof.outcome.reason};
   if (answer.verdict == Verdict::Fail) add_counterexample(answer, rule.name, proof, options);
-  if (answer.verdict == Verdict::Unknown) answer.text = headline(answer.verdict, answer.reason);
+  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, answer.reason);
   if (answer.verdict == Verdict::Pass) {
-    answer.text = headline(answer.verdict, fmt::format("{} is proved for every {}{}", rule.name,
-                                                       rule.graph ? "size" : "size, offset and pitch",
-                                                       assumption_text(proof.outcome))) +
+    answer.text = verdict_line(answer.verdict, fmt::format("{} is proved for every {}{}", rule.name,
+                                                           rule.graph ? "size" : "size, offset and pitch",
+                                                           assumption_text(proof.outcome))) +
                   reals_text({.as_reals = may_round}) + obligations_text(answer.obligations);
   }
   return answer;
@@ -95,9 +90,9 @@ Answer prove_lemmas(const Verifier& verifier) {
                                      {"verdict", verdict_word(lemma.verdict)}});
     ++answer.obligations["lemma"];
   }
-  answer.text += '\n' + headline(answer.verdict, answer.verdict == Verdict::Pass
-                                                     ? "every lemma is proved, and each near miss refuted"
-                                                     : "not every lemma has the answer that it must");
+  answer.text += '\n' + verdict_line(answer.verdict, answer.verdict == Verdict::Pass
+                                                         ? "every lemma is proved, and each near miss refuted"
+                                                         : "not every lemma has the answer that it must");
   answer.json = {{"lemmas", lemmas}};
   return answer;
 }
@@ -124,22 +119,24 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
                 .obligations = outcome.obligations,
                 .assumed = outcome.assumed,
                 .reason = outcome.reason};
-  if (answer.verdict == Verdict::Unknown) answer.text = headline(answer.verdict, outcome.reason);
+  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, outcome.reason);
   if (answer.verdict == Verdict::Pass) {
     answer.text =
-        headline(answer.verdict, fmt::format("{}: validated for every input and all junk{}",
-                                             claim_text(content, outcome, subject), assumption_text(outcome)));
+        verdict_line(answer.verdict, fmt::format("{}: validated for every input and all junk{}",
+                                                 claim_text(content, outcome, subject), assumption_text(outcome)));
     answer.text += reals_text(outcome) + quantised_text(subject.model) + obligations_text(outcome.obligations);
   }
   if (answer.verdict != Verdict::Fail) return answer;
 
-  if (!counterexample) {
-    answer.text = finding_text(outcome.finding, "", {}, text_style());
-    Json::Object finding = finding_json(outcome.finding);
-    finding.emplace_back("case", "");
-    answer.findings.emplace_back(std::move(finding));
+  const auto with_finding = [&](const Finding& finding, std::string_view provenance,
+                                const std::filesystem::path& path) {
+    answer.text = finding_text(finding, provenance, path, text_style(subject.passes));
+    Json::Object json = finding_json(finding);
+    json.emplace_back("case", path.string());
+    answer.findings.emplace_back(std::move(json));
     return answer;
-  }
+  };
+  if (!counterexample) return with_finding(outcome.finding, "", {});
   const Shrunk& shrunk = *counterexample;
   const CaseFile file = failing_case_file(shrunk.content, shrunk.finding);
   const std::filesystem::path path = std::filesystem::path(options.out) / case_file_name(file, to_text(file));
@@ -149,13 +146,9 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   const bool smaller = shrunk.finding.steps < outcome.finding.steps;
   Finding shown = smaller ? shrunk.finding : outcome.finding;
   if (smaller) shown.story += "\nIn the program as given:\n" + outcome.finding.story;
-  answer.text = finding_text(
+  return with_finding(
       shown, smaller ? fmt::format("shrunk from {} steps to {}", grouped(outcome.finding.steps), shown.steps) : "",
-      path, text_style(options.subject.passes));
-  Json::Object finding = finding_json(shown);
-  finding.emplace_back("case", path.string());
-  answer.findings.emplace_back(std::move(finding));
-  return answer;
+      path);
 }
 
 void add_campaign(Answer& answer, const std::string& key, const CampaignReport& report, const std::string& pass,
@@ -231,7 +224,7 @@ Answer prove_one_pass(const ProveOptions& options, const PassSetup& setup) {
         fmt::format(": validated on the {} programs that it changed; this is not a proof for all programs",
                     grouped(proof.enumerated.tally.fired.at(pass.name) + proof.generated.tally.fired.at(pass.name)));
   }
-  answer.text += '\n' + headline(proof.verdict, last);
+  answer.text += '\n' + verdict_line(proof.verdict, last);
   return answer;
 }
 
@@ -267,16 +260,12 @@ Exit prove_command(const ProveOptions& options, bool json) {
   if (options.time && (!options.subject.file.empty() || options.lemmas))
     throw InputError("--time is for the programs that --pass generates; --timeout limits one proof");
   Answer answer = answer_for(options);
-  if (json) {
-    answer.json.insert(answer.json.begin(), {{"verdict", verdict_word(answer.verdict)},
-                                             {"reason", answer.reason},
-                                             {"assumptions", answer.assumed},
-                                             {"obligations", answer.obligations},
-                                             {"findings", answer.findings}});
-    print_json(answer.json);
-  } else {
-    print(answer.text);
-  }
+  answer.json.insert(answer.json.begin(), {{"verdict", verdict_word(answer.verdict)},
+                                           {"reason", answer.reason},
+                                           {"assumptions", answer.assumed},
+                                           {"obligations", answer.obligations},
+                                           {"findings", answer.findings}});
+  print_answer(json, answer.json, answer.text);
   return exit_of(answer.verdict);
 }
 

@@ -1,7 +1,6 @@
 #include "cli/shared/output.h"
-#include "props/campaign/earlier_night.h"
+#include "props/campaign/nights.h"
 #include "props/jobs/campaign_jobs.h"
-#include "props/jobs/night_jobs.h"
 
 namespace tileproof::cli {
 

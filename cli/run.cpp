@@ -8,7 +8,6 @@
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
 #include "cli/shared/tensors.h"
-#include "cli/shared/weights.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/size_limits.h"
 #include "props/jobs/compiling.h"
@@ -25,15 +24,11 @@ struct Report {
   Json::Object json{};
 };
 
-std::string line(Verdict verdict, std::string_view text) {
-  return fmt::format("{}  {}\n", verdict_text(verdict, text_style()), text);
-}
-
 Json::Object add_comparison(Report& report, const Comparison& comparison, bool at_top_level) {
   const Accuracy& accuracy = comparison.accuracy;
-  report.text +=
-      line(comparison.verdict, fmt::format("against {}: largest error {:.6f}, cosine {:.6f}{}", comparison.against,
-                                           accuracy.max_abs_error, accuracy.cosine, comparison.causes));
+  report.text += verdict_line(comparison.verdict,
+                              fmt::format("against {}: largest error {:.6f}, cosine {:.6f}{}", comparison.against,
+                                          accuracy.max_abs_error, accuracy.cosine, comparison.causes));
   Json::Object json{{"max_abs_error", accuracy.max_abs_error},
                     {"cosine", accuracy.cosine},
                     {"relative_error", accuracy.relative_error},
@@ -55,8 +50,9 @@ void add_checks(Report& report, const RunResult& result, int runs) {
   const Execution& execution = result.execution;
   report.json.emplace_back("runs", execution.first_to_differ.value_or(runs));
   if (execution.first_to_differ) {
-    report.text += line(Verdict::Fail, fmt::format("run {} gives other outputs than the first, from the same inputs",
-                                                   *execution.first_to_differ));
+    report.text += verdict_line(
+        Verdict::Fail,
+        fmt::format("run {} gives other outputs than the first, from the same inputs", *execution.first_to_differ));
   } else if (runs > 1) {
     report.text += fmt::format("all {} runs after one load give the same outputs, bit for bit\n", runs);
   }
@@ -70,7 +66,7 @@ void add_checks(Report& report, const RunResult& result, int runs) {
                                  plain->max_abs_error, plain->cosine);
     }
   }
-  if (result.engines_differ) report.text += line(Verdict::Fail, "the two engines must give the same bits");
+  if (result.engines_differ) report.text += verdict_line(Verdict::Fail, "the two engines must give the same bits");
   if (result.expectation)
     report.json.emplace_back("expect", add_comparison(report, *result.expectation, !result.check));
   if (result.verdict) report.json.emplace_back("verdict", verdict_word(*result.verdict));

@@ -4,15 +4,15 @@
 #include <random>
 
 #include "cli/shared/installed.h"
+#include "cli/shared/models.h"
 #include "cli/shared/options.h"
 #include "cli/shared/output.h"
 #include "cli/shared/progress.h"
-#include "cli/shared/starts.h"
+#include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
-#include "props/campaign/earlier_night.h"
 #include "props/campaign/folder.h"
+#include "props/campaign/nights.h"
 #include "props/jobs/campaign_jobs.h"
-#include "props/jobs/night_jobs.h"
 
 namespace tileproof::cli {
 namespace {
@@ -50,8 +50,7 @@ std::set<std::string> known_faults(const VerifyOptions& options) {
 VerifyOptions with_paths_apart(VerifyOptions options) {
   const std::vector<std::string_view> known = family_names();
   const auto paths = std::ranges::stable_partition(options.families, [&](const std::string& word) {
-    std::error_code ignored;
-    return std::ranges::count(known, word) > 0 || !std::filesystem::exists(word, ignored);
+    return std::ranges::count(known, word) > 0 || !is_there(word);
   });
   options.paths.insert(options.paths.end(), paths.begin(), paths.end());
   options.families.erase(paths.begin(), paths.end());

@@ -1,10 +1,11 @@
+find_package(Boost REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(utf8cpp REQUIRED)
 
 # Each folder is a library, and uses only those above it.
 tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tileproof_solver)
 tileproof_library(findings FOLDERS findings
-  PUBLIC tileproof_process PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PUBLIC tileproof_process $<BUILD_INTERFACE:Boost::headers> PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(cases FOLDERS cases PUBLIC tileproof_findings tileproof_interp)
 tileproof_library(generators FOLDERS generators generators/edits generators/growth PUBLIC tileproof_cases rapidcheck)
 tileproof_library(oracles FOLDERS oracles PUBLIC tileproof_generators tileproof_sim tileproof_validate)

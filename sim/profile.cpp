@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
+#include "sim/page/activity.h"
 #include "sim/page/files.h"
-#include "sim/page/sram_use.h"
 
 namespace tileproof::sim {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "compiler/io/files.h"
+
 namespace tileproof::cli {
 namespace {
 
@@ -31,9 +33,6 @@ void offer_python_module() {
   setenv("PYTHONPATH", (own + folder->string()).c_str(), 1);
 }
 
-fs::path default_corpus() {
-  std::error_code ignored;
-  return fs::exists("corpus", ignored) ? "corpus" : installed_folder("corpus").value_or("corpus");
-}
+fs::path default_corpus() { return is_there("corpus") ? "corpus" : installed_folder("corpus").value_or("corpus"); }
 
 }  // namespace tileproof::cli

@@ -7,12 +7,10 @@
 #include "cli/shared/named_files.h"
 #include "cli/shared/onnx.h"
 #include "cli/shared/output.h"
-#include "cli/shared/restructure.h"
-#include "cli/shared/weights.h"
 #include "compiler/io/files.h"
 #include "compiler/ir/assumptions.h"
 #include "compiler/plan/quantize.h"
-#include "props/jobs/machine_limits.h"
+#include "props/jobs/compiling.h"
 
 namespace tileproof::cli {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "compiler/io/files.h"
 #include "compiler/ir/errors.h"
+#include "compiler/ir/lists.h"
 
 namespace tileproof::cli {
 namespace {
@@ -23,9 +24,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 }  // namespace
 
 Paths files_in(const std::vector<std::string>& pairs) {
-  Paths paths;
-  for (const std::string& pair : pairs) paths.push_back(pair.substr(pair.find('=') + 1));
-  return paths;
+  return map_each(pairs, [](const std::string& pair) { return pair.substr(pair.find('=') + 1); });
 }
 
 Paths files_read(const Subject& subject) {

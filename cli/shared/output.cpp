@@ -14,6 +14,14 @@ void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), std
 
 void print_json(const Json::Object& object) { print(json_text(object)); }
 
+void print_answer(bool json, const Json::Object& object, std::string_view text) {
+  json ? print_json(object) : print(text);
+}
+
+std::string verdict_line(Verdict verdict, std::string_view text) {
+  return fmt::format("{}  {}\n", verdict_text(verdict, text_style()), text);
+}
+
 void finish_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
@@ -81,11 +89,8 @@ Json::Object claim_json(const Outcome& outcome, const Subject& subject) {
 }
 
 Exit report_finding(const Finding& finding, bool json) {
-  if (json) {
-    print_json({{"verdict", "fail"}, {"findings", Json::Array{finding_json(finding)}}});
-  } else {
-    print(finding_text(finding, "", {}, text_style()));
-  }
+  print_answer(json, {{"verdict", "fail"}, {"findings", Json::Array{finding_json(finding)}}},
+               finding_text(finding, "", {}, text_style()));
   return Exit::Fault;
 }
 

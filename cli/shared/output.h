@@ -10,6 +10,12 @@ namespace tileproof::cli {
 void print(std::string_view text);
 void print_json(const Json::Object& object);
 
+/// Prints whichever form is asked for.
+void print_answer(bool json, const Json::Object& object, std::string_view text);
+
+/// `PASS`, `FAIL` or `UNKNOWN`, and then the text, as a line.
+std::string verdict_line(Verdict verdict, std::string_view text);
+
 /// Throws InputError if standard output could not be written.
 void finish_output();
 

@@ -1,10 +1,9 @@
-#include "cli/shared/restructure.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "compiler/io/onnx/joined_weights.h"
+#include "cli/shared/models.h"
+#include "compiler/io/onnx/import.h"
 #include "compiler/ir/declared_kernels.h"
 #include "compiler/passes/source/restructuring.h"
 

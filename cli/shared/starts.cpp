@@ -1,9 +1,9 @@
-#include "cli/shared/starts.h"
 
 #include <fmt/format.h>
 
 #include "cli/shared/models.h"
 #include "cli/shared/named_files.h"
+#include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
 #include "props/campaign/pool.h"
@@ -19,10 +19,9 @@ namespace fs = std::filesystem;
 /// Whether a campaign below `top` wrote the file. Such files come and go, so no campaign could resume from them.
 bool is_of_a_campaign(const fs::path& file, const fs::path& top) {
   fs::path folder = top;
-  std::error_code ignored;
   for (const fs::path& name : file.lexically_relative(top).parent_path()) {
     folder /= name;
-    if (fs::exists(folder / kRecordFile, ignored) || fs::exists(folder / kNightFile, ignored)) return true;
+    if (is_there(folder / kRecordFile) || is_there(folder / kNightFile)) return true;
   }
   return false;
 }

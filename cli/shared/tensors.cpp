@@ -8,7 +8,6 @@
 #include "cli/shared/output.h"
 #include "compiler/io/files.h"
 #include "compiler/io/npy.h"
-#include "compiler/ir/scanner.h"
 #include "interp/numbers/numbers.h"
 
 namespace tileproof::cli {
@@ -33,9 +32,7 @@ Files under_names(const Files& given, const std::vector<std::string_view>& names
 
 Files by_output(const std::vector<std::string>& pairs, std::string_view option, const TileProgram& program,
                 const Model& model) {
-  std::vector<std::string_view> names;
-  names.reserve(program.outputs.size());
-  for (const Port& port : program.outputs) names.push_back(port.name);
+  const auto names = map_each<std::string_view>(program.outputs, &Port::name);
   return under_names(by_name(pairs, option), names, model.imported ? model.imported->outputs : Terminals{}, option);
 }
 
@@ -120,9 +117,7 @@ HostTensor converted(const std::vector<double>& values, const Feed& feed, std::i
 Inputs gather_inputs(const Model& model, const Subject& subject) {
   const std::vector<Feed> feeds = feeds_of(model.content.program);
   const std::vector<Feed> written = feeds_of(model.as_written());
-  std::vector<std::string_view> names;
-  names.reserve(feeds.size());
-  for (const Feed& feed : feeds) names.push_back(feed.name);
+  const auto names = map_each<std::string_view>(feeds, &Feed::name);
   Files files = by_name(subject.model.inputs, "--input");
   if (model.imported)
     std::erase_if(files, [&](const auto& file) { return model.imported->folded.contains(file.first); });

@@ -1,9 +1,8 @@
-#include "cli/shared/weights.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "cli/shared/models.h"
 #include "cli/shared/output.h"
 #include "cli/shared/tensors.h"
 #include "compiler/io/files.h"
@@ -12,7 +11,7 @@
 #include "interp/numbers/numbers.h"
 #include "props/cases/random.h"
 #include "props/cases/values.h"
-#include "props/jobs/weight_matching.h"
+#include "props/jobs/case_jobs.h"
 
 namespace tileproof::cli {
 namespace {
@@ -46,8 +45,7 @@ bool brings_values(const Model& model, const Feed& feed) {
 }
 
 bool is_to_come(const Model& model, const Feed& feed) {
-  std::error_code ignored;
-  return !model.imported && !fs::exists(model.folder / feed.source.data, ignored);
+  return !model.imported && !is_there(model.folder / feed.source.data);
 }
 
 Tensors weights_of(const Model& model, const Program& program) {
@@ -77,9 +75,8 @@ std::string values_name(const Model& model, const Feed& feed) {
 void save_weights(Program& program, const Model& model, const fs::path& file) {
   constexpr std::size_t kLongestName = 100;
   std::error_code ignored;
-  const bool has_folder = !file.empty() && file != kStandardStream &&
-                          (!fs::exists(file, ignored) || fs::is_regular_file(file, ignored)) &&
-                          file.parent_path() != "/dev";
+  const bool has_folder =
+      !file.empty() && file != kStandardStream && (!is_there(file) || is_file(file)) && file.parent_path() != "/dev";
   const fs::path folder = file.parent_path();
   if (!model.imported && (!has_folder || fs::equivalent(folder / ".", model.folder / ".", ignored))) return;
   const std::string stem = has_folder ? onnx::legal_name(file.stem().string()) : "unsaved";

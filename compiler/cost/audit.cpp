@@ -3,13 +3,8 @@
 #include <charconv>
 #include <sstream>
 
-#include "compiler/kernels/convert.h"
-#include "compiler/kernels/elementwise.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/fill.h"
-#include "compiler/kernels/gemm.h"
-#include "compiler/kernels/producers.h"
-#include "compiler/kernels/reduce.h"
-#include "compiler/kernels/softmax.h"
 #include "compiler/kernels/transfer.h"
 
 namespace tileproof {

@@ -1,9 +1,8 @@
-#include "compiler/cost/operation_cycles.h"
-
 #include <algorithm>
 #include <array>
 #include <unordered_set>
 
+#include "compiler/cost/timeline.h"
 #include "compiler/kernels/steps.h"
 
 namespace tileproof {

@@ -1,10 +1,8 @@
-#include "compiler/driver/joint_planning.h"
 
 #include <algorithm>
 
 #include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
-#include "compiler/driver/table_trimming.h"
 #include "compiler/passes/graph/compose_copies.h"
 #include "compiler/passes/graph/fuse_add_gelu.h"
 #include "compiler/passes/graph/fuse_output.h"

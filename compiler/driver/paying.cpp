@@ -1,9 +1,8 @@
-#include "compiler/driver/paying.h"
-
 #include <fmt/format.h>
 
 #include <future>
 
+#include "compiler/driver/pipeline.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/passes/graph/fuse_output.h"
 #include "compiler/passes/tile/place.h"

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "compiler/driver/joint_planning.h"
-#include "compiler/driver/paying.h"
 #include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/ir/scanner.h"
@@ -91,8 +89,7 @@ const Pass& required_pass(Stage stage) {
 
 const Pass& find_pass(std::string_view name, const Pipeline& passes) {
   if (const auto found = std::ranges::find(passes, name, &Pass::name); found != passes.end()) return *found;
-  std::vector<std::string_view> names;
-  for (const Pass& pass : passes) names.push_back(pass.name);
+  const auto names = map_each<std::string_view>(passes, &Pass::name);
   throw InputError(fmt::format("there is no pass '{}'{}", name, suggestion_or_list(name, names, "passes")));
 }
 

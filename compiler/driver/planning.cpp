@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/driver/pricing.h"
-#include "compiler/driver/table_trimming.h"
 #include "compiler/passes/graph/compose_copies.h"
 #include "compiler/passes/graph/fuse_add_gelu.h"
 #include "compiler/plan/plan.h"

@@ -1,9 +1,8 @@
-#include "compiler/driver/table_trimming.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "compiler/cost/exchange_tables.h"
+#include "compiler/driver/planning.h"
 #include "compiler/lower/lower.h"
 #include "compiler/passes/graph/compose_copies.h"
 #include "compiler/plan/sections.h"

@@ -139,7 +139,7 @@ void write_file(const fs::path& path, std::string_view contents) {
     return;
   }
   std::error_code ignored;
-  const bool direct = fs::exists(path, ignored) && !fs::is_regular_file(path, ignored);
+  const bool direct = is_there(path) && !is_file(path);
   const fs::path target = !direct && fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : path;
   const fs::path written = direct ? path : target.parent_path() / fmt::format(".tileproof-{}.part", getpid());
   const int descriptor = open(written.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -156,6 +156,28 @@ void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) fail("make the folder", path, error.value());
+}
+
+void remove_file(const fs::path& path) {
+  if (std::error_code error; !fs::remove(path, error) && error) fail("remove", path, error.value());
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error))
+    paths.push_back(entry->path());
+  return paths;
 }
 
 fs::path path_inside(const fs::path& folder, const fs::path& name) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tileproof {
 
@@ -21,6 +22,14 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 
 /// Makes the folder and its parents. Throws InputError with the path and the cause.
 void make_folder(const std::filesystem::path& path);
+
+/// Does nothing if it is not there. Throws InputError with the path and the cause.
+void remove_file(const std::filesystem::path& path);
+
+/// These follow links, and take what cannot be read for absent.
+bool is_there(const std::filesystem::path& path);
+bool is_file(const std::filesystem::path& path);
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
 /// `name` in `folder`. Throws InputError if that, links followed, lies outside the folder.
 std::filesystem::path path_inside(const std::filesystem::path& folder, const std::filesystem::path& name);

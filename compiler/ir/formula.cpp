@@ -157,8 +157,7 @@ class FormulaParser {
     if (name == "fold") in_.fail(where, "a fold must be the whole formula");
     const auto* found = std::ranges::find(kFunctions, name, &Function::word);
     if (found == kFunctions.end()) {
-      std::vector<std::string_view> words(kFunctions.size());
-      std::ranges::transform(kFunctions, words.begin(), &Function::word);
+      const auto words = map_each(kFunctions, &Function::word);
       in_.fail(where, fmt::format("there is no function '{}'{}", name, suggestion_or_list(name, words, "functions")));
     }
     FormulaNode node{found->op};

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/errors.h"
 #include "compiler/ir/layout.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/operations.h"
 
 namespace tileproof {

@@ -177,9 +177,7 @@ class GraphParser {
     op.kernel = in_.name("a kernel's name");
     const Formula* formula = formula_of(graph_.machine, op.kernel);
     if (formula == nullptr) {
-      std::vector<std::string_view> names(graph_.machine.kernels.size());
-      std::ranges::transform(graph_.machine.kernels, names.begin(),
-                             [](const FormulaKernel& each) { return std::string_view(each.name); });
+      const auto names = map_each<std::string_view>(graph_.machine.kernels, &FormulaKernel::name);
       in_.fail(where, fmt::format("no line above declares the kernel '{0}', as 'kernel {0}(x) = ...' would{1}",
                                   op.kernel, suggestion(op.kernel, names)));
     }
@@ -190,9 +188,7 @@ class GraphParser {
     const Position where = in_.position();
     const std::string_view name = in_.name("a value's name");
     if (const ValueId* found = values_.find(name)) return *found;
-    std::vector<std::string_view> names;
-    names.reserve(graph_.ops.size());
-    for (const Op& op : graph_.ops) names.push_back(op.name);
+    const auto names = map_each<std::string_view>(graph_.ops, &Op::name);
     in_.fail(where, fmt::format("no value is named '{}'{}", name, suggestion(name, names)));
   }
 

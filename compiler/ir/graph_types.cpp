@@ -73,9 +73,7 @@ Shape transpose_shape(const Op& op, const Shape& from) {
   for (std::size_t axis = 0; valid && axis < sorted.size(); ++axis)
     valid = sorted[axis] == static_cast<std::int64_t>(axis);
   require(valid, "perm= must name each of the axes 0 to {} once", from.size() - 1);
-  Shape shape;
-  for (const std::int64_t axis : op.perm) shape.push_back(from[axis]);
-  return shape;
+  return map_each(op.perm, [&](std::int64_t axis) { return from[axis]; });
 }
 
 void check_slice(const Op& op, const Shape& from) {

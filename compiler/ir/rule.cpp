@@ -168,9 +168,7 @@ std::vector<const RuleSpan*> spans_of(const RuleStep& step) {
 }
 
 std::vector<bool> used_before(const Rule& rule) {
-  std::vector<bool> zeroed;
-  zeroed.reserve(rule.buffers.size());
-  for (const RuleBuffer& buffer : rule.buffers) zeroed.push_back(buffer.zero_padding);
+  std::vector<bool> zeroed = map_each(rule.buffers, &RuleBuffer::zero_padding);
   for (const RuleSpan& span : rule.zeros) zeroed[span.buffer] = true;
   return used_by(rule, rule.before, std::move(zeroed));
 }

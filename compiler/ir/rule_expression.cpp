@@ -1,9 +1,9 @@
 // The parser and the printer of expressions read one table of operators.
-#include "compiler/ir/rule_expression.h"
-
 #include <fmt/format.h>
 
 #include <array>
+
+#include "compiler/ir/rule_statements.h"
 
 namespace tileproof {
 namespace {

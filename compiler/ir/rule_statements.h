@@ -1,9 +1,21 @@
 // The statements of a rule that tile programs and graphs have too, here with expressions in place of numbers.
 #pragma once
 
-#include "compiler/ir/rule_expression.h"
+#include "compiler/ir/rule.h"
+#include "compiler/ir/scanner.h"
 
 namespace tileproof {
+
+/// Is told of `tile(NAME)`, and gives the index of the variable that stands for it.
+using TileVariable = std::function<std::int64_t(Position where, std::string_view name)>;
+
+RuleExpr parse_integer(Scanner& scanner, const std::vector<std::string>& variables);
+RuleExpr parse_condition(Scanner& scanner, const std::vector<std::string>& variables, const TileVariable& tile);
+
+/// `[a,b+1]`.
+RuleShape parse_shape(Scanner& scanner, const std::vector<std::string>& variables);
+
+bool is_operator_word(std::string_view name);
 
 /// Of variables, requirements, buffers, sends, and steps on each side. It bounds every recursion over a rule.
 void check_rule_room(Scanner& in, std::size_t used, std::string_view what);

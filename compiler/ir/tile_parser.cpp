@@ -112,9 +112,7 @@ class TileParser {
 
   BufferId known_buffer(std::string_view name, Position where) {
     if (const BufferId* found = buffers_.find(name)) return *found;
-    std::vector<std::string_view> names;
-    names.reserve(program_.buffers.size());
-    for (const Buffer& buffer : program_.buffers) names.push_back(buffer.name);
+    const auto names = map_each<std::string_view>(program_.buffers, &Buffer::name);
     in_.fail(where, fmt::format("no buffer is named '{}'{}", name, suggestion(name, names)));
   }
 

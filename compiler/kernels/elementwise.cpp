@@ -1,7 +1,6 @@
-#include "compiler/kernels/elementwise.h"
-
 #include <algorithm>
 
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 
 namespace tileproof {

@@ -1,5 +1,4 @@
-#include "compiler/kernels/gemm.h"
-
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 #include "compiler/target/memory_rules.h"
 

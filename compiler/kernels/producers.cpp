@@ -1,7 +1,6 @@
-#include "compiler/kernels/producers.h"
-
 #include <algorithm>
 
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 #include "compiler/kernels/fill.h"
 

@@ -1,6 +1,4 @@
-#include "compiler/kernels/reduce.h"
-
-#include "compiler/kernels/convert.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 
 namespace tileproof {

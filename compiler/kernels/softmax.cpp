@@ -1,8 +1,7 @@
-#include "compiler/kernels/softmax.h"
 
 #include <algorithm>
 
-#include "compiler/kernels/elementwise.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 
 namespace tileproof {

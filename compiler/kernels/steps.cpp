@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "compiler/ir/formula.h"
-#include "compiler/kernels/elementwise.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 #include "compiler/kernels/fill.h"
-#include "compiler/kernels/producers.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/kernels/transfer.h"
 

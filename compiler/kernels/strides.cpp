@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof {
 namespace {
 
@@ -101,8 +103,7 @@ void append_nest(std::vector<Copy>& copies, Bytes to, Bytes from, std::vector<Lo
     rows = *longest;
     loops.erase(longest);
   }
-  Shape counts;
-  for (const Loop& loop : loops) counts.push_back(loop.count);
+  const Shape counts = map_each(loops, &Loop::count);
   Shape index(counts.size(), 0);
   do {
     Copy copy{{{}, to, width, rows.count, rows.to}, {{}, from, width, rows.count, rows.from}};
@@ -185,10 +186,7 @@ std::vector<Copy> strided_copies(const Storage& to, const Storage& from, const M
 std::vector<Span> box_spans(const Storage& storage, const Shape& extents) {
   if (extents == storage.physical) return {plain_span({}, 0, physical_bytes(storage))};
   const Shape origin(extents.size(), 0);
-  std::vector<Span> spans;
-  for (const Copy& copy : strided_copies(storage, storage, straight_mapping(origin, extents, origin)))
-    spans.push_back(copy.to);
-  return spans;
+  return map_each(strided_copies(storage, storage, straight_mapping(origin, extents, origin)), &Copy::to);
 }
 
 ByteSet box_bytes(const Storage& storage, const Shape& extents) {

@@ -1,8 +1,7 @@
-#include "compiler/lower/attention.h"
 
 #include <numeric>
 
-#include "compiler/lower/moves.h"
+#include "compiler/lower/lowerings.h"
 #include "compiler/plan/attention_layouts.h"
 
 namespace tileproof {

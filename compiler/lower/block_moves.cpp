@@ -1,10 +1,8 @@
-#include "compiler/lower/block_moves.h"
-
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "compiler/kernels/transfer.h"
+#include "compiler/lower/gather.h"
 
 namespace tileproof {
 namespace {

@@ -3,10 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/size_limits.h"
-#include "compiler/lower/attention.h"
-#include "compiler/lower/moves.h"
-#include "compiler/lower/shardwise.h"
-#include "compiler/lower/sums.h"
+#include "compiler/lower/lowerings.h"
 #include "compiler/plan/plan.h"
 #include "compiler/plan/shardwise.h"
 
@@ -54,10 +51,7 @@ class Lowering {
   }
 
   std::vector<const Sharded*> operands_of(const Op& op) const {
-    std::vector<const Sharded*> operands;
-    operands.reserve(op.operands.size());
-    for (const ValueId id : op.operands) operands.push_back(&values_[index_of(id)]);
-    return operands;
+    return map_each<const Sharded*>(op.operands, [&](ValueId id) { return &values_[index_of(id)]; });
   }
 
   static Port port(Role role, const Op& value, const Sharded& tensor) {

@@ -1,17 +1,14 @@
-#include "compiler/lower/moves.h"
-
 #include <algorithm>
 #include <utility>
 
-#include "compiler/lower/block_moves.h"
+#include "compiler/lower/gather.h"
+#include "compiler/lower/lowerings.h"
 
 namespace tileproof {
 namespace {
 
 Shape shape_of(const Sharded& tensor) {
-  Shape shape;
-  for (const Shape& cuts : tensor.cuts) shape.push_back(cuts.back());
-  return shape;
+  return map_each(tensor.cuts, [](const Shape& cuts) { return cuts.back(); });
 }
 
 Piece transposed(const Sharded& source, const Box& box, const Shape& perm) {

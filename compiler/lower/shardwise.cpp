@@ -1,12 +1,11 @@
-#include "compiler/lower/shardwise.h"
 
-#include <algorithm>
+#include "compiler/plan/shardwise.h"
+
 #include <array>
 
-#include "compiler/kernels/elementwise.h"
-#include "compiler/lower/block_moves.h"
-#include "compiler/lower/moves.h"
-#include "compiler/plan/shardwise.h"
+#include "compiler/kernels/costs.h"
+#include "compiler/lower/gather.h"
+#include "compiler/lower/lowerings.h"
 
 namespace tileproof {
 namespace {
@@ -69,8 +68,7 @@ void lower_shardwise(Emitter& emitter, const Graph& graph, const Op& op, std::sp
             : broadcast(emitter, op, graph[op.operands[position]], source, result, slot > 0 && !has_formula(op.kind)));
   }
   for (std::size_t shard = 0; shard < result.buffers.size(); ++shard) {
-    std::vector<BufferId> from(shards.size());
-    std::ranges::transform(shards, from.begin(), [&](const std::vector<BufferId>& operand) { return operand[shard]; });
+    auto from = map_each(shards, [&](const std::vector<BufferId>& operand) { return operand[shard]; });
     emitter.step(call_on(emitter.program(), op, result.buffers[shard], std::move(from)));
   }
 }

@@ -1,11 +1,10 @@
-#include "compiler/lower/sums.h"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-#include "compiler/kernels/reduce.h"
-#include "compiler/lower/moves.h"
+#include "compiler/kernels/costs.h"
+#include "compiler/lower/lowerings.h"
 #include "compiler/plan/matmul_layouts.h"
 
 namespace tileproof {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/kernels/gemm.h"
-#include "compiler/kernels/softmax.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/transfer.h"
 #include "compiler/plan/layouts.h"
 

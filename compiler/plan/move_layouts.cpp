@@ -1,9 +1,8 @@
-#include "compiler/plan/move_layouts.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "compiler/kernels/transfer.h"
+#include "compiler/plan/layouts.h"
 
 namespace tileproof {
 namespace {

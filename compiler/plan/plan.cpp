@@ -4,12 +4,11 @@
 #include <span>
 #include <utility>
 
-#include "compiler/kernels/producers.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/plan/attention_layouts.h"
 #include "compiler/plan/host_budget.h"
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/matmul_layouts.h"
-#include "compiler/plan/move_layouts.h"
 #include "compiler/plan/residence.h"
 #include "compiler/plan/shardwise.h"
 

@@ -14,10 +14,9 @@ Op& parameter_of(Graph& graph, ValueId value) {
 }
 
 std::vector<Bytes> part_sizes(const Op& op) {
-  std::vector<Bytes> sizes;
-  for (const Box& box : part_boxes(*op.layout))
-    sizes.push_back(physical_bytes(part_storage(*op.layout, op.type.element, box.extents)));
-  return sizes;
+  return map_each(part_boxes(*op.layout), [&](const Box& box) {
+    return physical_bytes(part_storage(*op.layout, op.type.element, box.extents));
+  });
 }
 
 std::span<const Tile> tiles_holding(const Layout& layout, const Shape& element) {

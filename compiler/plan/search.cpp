@@ -6,10 +6,7 @@
 #include <numeric>
 
 #include "compiler/cost/exchange_tables.h"
-#include "compiler/kernels/elementwise.h"
-#include "compiler/kernels/gemm.h"
-#include "compiler/kernels/producers.h"
-#include "compiler/kernels/reduce.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/transfer.h"
 #include "compiler/plan/host_budget.h"
 #include "compiler/plan/layouts.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
-#include "compiler/kernels/producers.h"
 #include "compiler/plan/layouts.h"
 
 namespace tileproof {

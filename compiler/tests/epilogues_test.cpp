@@ -6,7 +6,7 @@
 #include "compiler/driver/planning.h"
 #include "compiler/driver/pricing.h"
 #include "compiler/ir/text.h"
-#include "compiler/kernels/producers.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/passes/graph/fuse_output.h"
 #include "compiler/plan/plan.h"
 #include "compiler/plan/quantize.h"

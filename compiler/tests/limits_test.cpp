@@ -4,7 +4,6 @@
 
 #include "compiler/cost/exchange_tables.h"
 #include "compiler/cost/resources.h"
-#include "compiler/driver/joint_planning.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/planning.h"
 #include "compiler/ir/text.h"

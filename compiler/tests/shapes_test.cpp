@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "compiler/cost/operation_cycles.h"
+#include "compiler/cost/timeline.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/planning.h"
 #include "compiler/ir/formula.h"

@@ -89,14 +89,10 @@ class RealGraph {
   }
 
   std::vector<RealRow> broadcast(const Op& op) const {
-    std::vector<RealRow> operands;
-    operands.reserve(op.operands.size());
-    for (const ValueId id : op.operands) {
-      operands.push_back(graph_[id].type.shape == op.type.shape
-                             ? values_[index_of(id)]
-                             : moved({.kind = OpKind::Broadcast, .type = op.type, .operands = {id}}));
-    }
-    return operands;
+    return map_each(op.operands, [&](ValueId id) {
+      if (graph_[id].type.shape == op.type.shape) return values_[index_of(id)];
+      return moved({.kind = OpKind::Broadcast, .type = op.type, .operands = {id}});
+    });
   }
 
   RealRow binary(const Op& op) {

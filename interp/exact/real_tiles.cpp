@@ -1,5 +1,4 @@
 // A tile program over the reals. Each byte of memory is a known one, or a part of some element's value.
-#include <cstring>
 
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/numbers.h"
@@ -113,9 +112,7 @@ class RealRun {
   }
 
   RealRow read(const Places& places) {
-    RealRow values(places.positions.size());
-    for (std::size_t at = 0; at < values.size(); ++at) values[at] = read(places.positions[at], places.type);
-    return values;
+    return map_each(places.positions, [&](Bytes position) { return read(position, places.type); });
   }
 
   void write(Bytes position, Element element) {
@@ -165,9 +162,7 @@ class RealRun {
 
   void call(const Opaque& call) {
     if (const Formula* formula = formula_of(program_.machine, call.name)) {
-      std::vector<RealRow> operands;
-      operands.reserve(call.from.size());
-      for (const Span& span : call.from) operands.push_back(read(within(span)));
+      const auto operands = map_each(call.from, [&](const Span& span) { return read(within(span)); });
       return write(within(call.to[0]), reals_.formula(*formula, operands, elements_in(program_, call.to[0])));
     }
     std::uint64_t key = 0;

@@ -85,14 +85,11 @@ std::vector<float> on_machine(const Head& head, std::int64_t query, std::int64_t
     std::vector<std::uint16_t> codes(std::min(block, head.keys - first));
     std::transform(&scores[first], &scores[first] + codes.size(), codes.begin(), gemm_result);
     statistics.push_back(block_softmax_f16(codes, head.scale));
-    std::vector<float> weights(codes.size());
-    std::ranges::transform(codes, weights.begin(), f16_to_float);
+    std::vector<float> weights = map_each(codes, f16_to_float);
     for (const float sum : head.weigh(std::move(weights), first, Arithmetic::Machine))
       partials.push_back(gemm_result(sum));
   }
-  std::vector<float> row(head.width);
-  std::ranges::transform(merge_f16(partials, statistics, head.scale), row.begin(), f16_to_float);
-  return row;
+  return map_each(merge_f16(partials, statistics, head.scale), f16_to_float);
 }
 
 std::vector<float> in_reals(const Head& head, std::int64_t query) {

@@ -15,8 +15,7 @@ Bytes evaluation_host_bytes(const Graph& graph) {
   Bytes values = 0;
   std::int64_t largest = 0;
   for (const Op& op : graph.ops) {
-    if (!has_value(op.kind)) continue;
-    if (is_source(op.kind)) continue;
+    if (!has_value(op.kind) || is_source(op.kind)) continue;
     values += host_bytes(op.type);
     largest = std::max(largest, element_count(op.type.shape));
     if (op.kind != OpKind::Matmul) continue;
@@ -110,8 +109,6 @@ class Evaluator {
 };
 
 }  // namespace
-
-Tensors evaluate(const Graph& graph, const Tensors& inputs) { return evaluate(graph, inputs, {}); }
 
 Tensors evaluate(const Graph& graph, const Tensors& inputs, const Observer& observer) {
   return Evaluator(graph, inputs, Arithmetic::Machine).run(observer);

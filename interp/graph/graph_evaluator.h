@@ -12,8 +12,7 @@ namespace tileproof::interp {
 using Observer = std::function<void(const Op&, std::span<const HostTensor* const> operands, const HostTensor& result)>;
 
 /// The outputs, bit for bit, by the name of the value that each one reads. Sums follow their recorded order.
-Tensors evaluate(const Graph& graph, const Tensors& inputs);
-Tensors evaluate(const Graph& graph, const Tensors& inputs, const Observer& observer);
+Tensors evaluate(const Graph& graph, const Tensors& inputs, const Observer& observer = {});
 
 /// The reference that errors are measured against: sums in F32 and the real tanh-GeLU, LayerNorm and softmax, with
 /// only the result of each operation rounded to its type. With `to=f8` that is an F16 result and then a cast, so

@@ -2,7 +2,7 @@
 #include "interp/graph/graph_ops.h"
 
 #include "interp/host.h"
-#include "interp/numbers/formulas.h"
+#include "interp/numbers/arithmetic.h"
 #include "interp/numbers/numbers.h"
 #include "interp/offset_table.h"
 
@@ -26,9 +26,7 @@ void insert(HostTensor& whole, const Shape& origin, const HostTensor& part) {
 
 HostTensor transpose(const Op& op, const HostTensor& from) {
   const Shape from_strides = host_strides(from.type);
-  Shape strides(op.perm.size());
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] = from_strides[op.perm[axis]];
-  return gather(op.type, from, 0, strides);
+  return gather(op.type, from, 0, map_each(op.perm, [&](std::int64_t axis) { return from_strides[axis]; }));
 }
 
 HostTensor slice(const Op& op, const HostTensor& from) {

@@ -47,11 +47,6 @@ class RowReader {
   std::size_t rows_;
 };
 
-void clear(const Operand& result) {
-  std::fill_n(result.bytes, physical_bytes(*result.storage), 0);
-  std::fill_n(result.junk, physical_bytes(*result.storage), 0);
-}
-
 void store(const Operand& result, Bytes offset, std::uint16_t value, bool junk) {
   store16(result.bytes + offset, value);
   store16(result.junk + offset, f16_shadow(junk));

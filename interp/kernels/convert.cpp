@@ -57,8 +57,7 @@ std::int64_t run_pack(const Frame& frame) {
   const Operand x = frame.operands[0];
   const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
   const OffsetTable from = storage_offsets(*x.storage, x.storage->logical);
-  std::fill_n(y.bytes, physical_bytes(*y.storage), 0);
-  std::fill_n(y.junk, physical_bytes(*y.storage), 0);
+  clear(y);
   copy_elements(y.storage->element, y.bytes, to, x.bytes, from);
   copy_elements(y.storage->element, y.junk, to, x.junk, from);
   return 0;

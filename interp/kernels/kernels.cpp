@@ -8,6 +8,11 @@ bool holds_junk(const Operand& operand) {
   return std::memchr(operand.junk, 1, physical_bytes(*operand.storage)) != nullptr;
 }
 
+void clear(const Operand& result) {
+  std::memset(result.bytes, 0, physical_bytes(*result.storage));
+  std::memset(result.junk, 0, physical_bytes(*result.storage));
+}
+
 std::optional<Refusal> refuse_all_but_f16(const TileProgram& program, const Call& call) {
   constexpr std::string_view kRule = "it works on f16 only";
   if (program[call.result].storage.element != kF16) return Refusal{call.result, kRule};

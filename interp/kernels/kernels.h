@@ -18,6 +18,9 @@ struct Operand {
 /// Whether any physical byte is junk.
 bool holds_junk(const Operand& operand);
 
+/// Makes every physical byte a zero that is no junk.
+void clear(const Operand& result);
+
 /// A call that has no static fault, bound to memory.
 struct Frame {
   Operand result{};

@@ -38,8 +38,7 @@ std::int64_t run(const Frame& frame) {
   const Operand stack = frame.operands[1];
   const OffsetTable from = storage_offsets(*seed.storage, seed.storage->logical);
   const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
-  std::fill_n(y.bytes, physical_bytes(*y.storage), 0);
-  std::fill_n(y.junk, physical_bytes(*y.storage), 0);
+  clear(y);
   const ElementType type = y.storage->element;
   const Bytes pitch = physical_bytes(*seed.storage);
   const Bytes end = physical_bytes(*stack.storage);

@@ -134,8 +134,7 @@ std::int64_t run(const Frame& frame) {
 
   kCompute({dense.data(), std::ssize(from.rows), std::ssize(from.columns)}, frame);
 
-  std::fill_n(y.bytes, physical_bytes(*y.storage), 0);
-  std::fill_n(y.junk, physical_bytes(*y.storage), 0);
+  clear(y);
   const ElementType type = y.storage->element;
   std::int64_t saturated = 0;
   element = 0;

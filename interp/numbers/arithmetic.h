@@ -1,6 +1,7 @@
 // The arithmetic of docs/machine.md, on F16 codes and dense matrices. Graphs and tile programs both compute with it.
 #pragma once
 
+#include "compiler/ir/formula.h"
 #include "interp/numbers/numbers.h"
 
 namespace tileproof::interp {
@@ -61,5 +62,10 @@ void accumulate_f32(const MatrixProduct& product);
 
 /// What a GEMM stores for a finished sum: every zero is +0.
 inline std::uint16_t gemm_result(float sum) { return sum == 0 ? std::uint16_t{0} : round_to_f16(sum); }
+
+/// Each result of a formula kernel, before it is rounded to its type. `operands` holds the elements of each, which are
+/// as many as the results or, for a fold, a multiple of that.
+std::vector<float> formula_values(const Formula& formula, const std::vector<std::vector<float>>& operands,
+                                  std::size_t results);
 
 }  // namespace tileproof::interp

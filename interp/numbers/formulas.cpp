@@ -1,7 +1,7 @@
-#include "interp/numbers/formulas.h"
-
 #include <cmath>
 #include <limits>
+
+#include "interp/numbers/arithmetic.h"
 
 namespace tileproof::interp {
 namespace {
@@ -12,8 +12,7 @@ static_assert(std::numeric_limits<long double>::digits >= 64);
 /// -0 lies below +0.
 bool is_below(float a, float b) { return a < b || (a == b && std::signbit(a)); }
 
-}  // namespace
-
+/// One operation in F32, correctly rounded.
 float apply_scalar(Scalar op, std::span<const float> operands) {
   const float a = operands.front();
   const float b = operands.size() > 1 ? operands[1] : 0;
@@ -39,6 +38,8 @@ float apply_scalar(Scalar op, std::span<const float> operands) {
   }
   throw InternalError("a leaf of a formula is no operation");
 }
+
+}  // namespace
 
 std::vector<float> formula_values(const Formula& formula, const std::vector<std::vector<float>>& operands,
                                   std::size_t results) {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "interp/host.h"
-#include "interp/numbers/formulas.h"
+#include "interp/numbers/arithmetic.h"
 #include "interp/numbers/numbers.h"
 #include "interp/offset_table.h"
 
@@ -81,6 +81,17 @@ void Run::execute(const Step& step, std::int64_t trip) {
 Operand Run::operand(BufferId buffer, std::int64_t trip) {
   const Bytes position = map_.position(buffer, trip);
   return {&program_[buffer].storage, &bytes_[position], &junk_[position]};
+}
+
+HostTensor Run::output(const Port& port) {
+  HostTensor tensor = zero_tensor(port.type);
+  for (const Shard& shard : port.shards) {
+    const Operand from = operand(shard.buffer);
+    const Shape& extents = from.storage->logical;
+    copy_elements(port.type.element, tensor.bytes.data(), host_offsets(port.type, shard.origin, extents), from.bytes,
+                  storage_offsets(*from.storage, extents));
+  }
+  return tensor;
 }
 
 const Frame& Run::bind(const Call& call, std::int64_t trip) {

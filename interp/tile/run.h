@@ -18,6 +18,9 @@ class Run {
 
   Operand operand(BufferId buffer, std::int64_t trip = 0);
 
+  /// What the host would read now.
+  HostTensor output(const Port& port);
+
   /// Valid until the next call is bound or executed.
   const Frame& bind(const Call& call, std::int64_t trip);
 

@@ -13,17 +13,6 @@
 namespace tileproof::interp {
 namespace {
 
-HostTensor read_output(Run& run, const Port& port) {
-  HostTensor tensor = zero_tensor(port.type);
-  for (const Shard& shard : port.shards) {
-    const Operand from = run.operand(shard.buffer);
-    const Shape& extents = from.storage->logical;
-    copy_elements(port.type.element, tensor.bytes.data(), host_offsets(port.type, shard.origin, extents), from.bytes,
-                  storage_offsets(*from.storage, extents));
-  }
-  return tensor;
-}
-
 /// For each physical byte, 1 if it is padding.
 std::vector<std::uint8_t> padding_mask(const Storage& storage) {
   std::vector<std::uint8_t> mask(physical_bytes(storage), 1);
@@ -134,7 +123,7 @@ Execution interpret(const TileProgram& program, const Tensors& inputs, JunkPatte
   execution.broke_assumption = run.broke_assumption();
   execution.saturated = run.saturated();
   (execution.broke_assumption ? execution.excused : execution.fault) = final_fault(program, run, inputs);
-  for (const Port& port : program.outputs) execution.outputs.emplace(port.name, read_output(run, port));
+  for (const Port& port : program.outputs) execution.outputs.emplace(port.name, run.output(port));
   if (keep_final_bytes) {
     for (std::size_t index = 0; index < program.buffers.size(); ++index) {
       const std::uint8_t* bytes = run.operand(buffer_id(index)).bytes;

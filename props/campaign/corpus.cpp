@@ -61,10 +61,7 @@ std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std:
 
 std::vector<CorpusEntry> read_corpus(const fs::path& folder) {
   const std::vector<fs::path> paths = files_under(folder, {".tile", ".graph"}, "the corpus");
-  std::vector<CorpusEntry> entries;
-  entries.reserve(paths.size());
-  for (const fs::path& path : paths) entries.push_back({path, read_case(path)});
-  return entries;
+  return map_each(paths, [](const fs::path& path) { return CorpusEntry{path, read_case(path)}; });
 }
 
 std::set<std::string> known_signatures(const fs::path& folder) {

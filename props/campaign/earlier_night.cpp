@@ -1,4 +1,3 @@
-#include "props/campaign/earlier_night.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -14,11 +13,6 @@ namespace tileproof {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 /// A report names a case as its command was given it, and the folder may have moved since.
 fs::path find_case(const fs::path& folder, const fs::path& named) {

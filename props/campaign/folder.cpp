@@ -24,26 +24,13 @@ std::array<fs::path, 4> files_of(const fs::path& saved) {
   return {saved, saved.string() + ".before", saved.string() + ".after", saved.string() + ".log"};
 }
 
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
-void discard(const fs::path& path) {
-  std::error_code error;
-  fs::remove(path, error);
-  if (error) throw InputError(fmt::format("cannot remove {}: {}", path.string(), error.message()));
-}
-
 std::string name_of(const CaseFile& file) { return case_file_name(file, file.signature + ' ' + file.note); }
 
 /// The cases that a campaign saved here, including those that it did not live to record. Only those bear the name that
 /// their own header gives them.
 std::set<fs::path> saved_cases(const fs::path& folder) {
   std::set<fs::path> saved;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error)) {
-    const fs::path& path = entry->path();
+  for (const fs::path& path : entries_of(folder)) {
     if (path.extension() != ".tile" && path.extension() != ".graph") continue;
     try {
       if (path.filename() == name_of(read_case(path))) saved.insert(path);
@@ -75,9 +62,8 @@ std::optional<CampaignReport> read_campaign(const fs::path& folder) {
 std::vector<CampaignReport> campaigns_in(const fs::path& folder) {
   if (auto campaign = read_campaign(folder)) return {std::move(*campaign)};
   std::vector<CampaignReport> campaigns;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error)) {
-    if (auto campaign = read_campaign(entry->path())) campaigns.push_back(std::move(*campaign));
+  for (const fs::path& path : entries_of(folder)) {
+    if (auto campaign = read_campaign(path)) campaigns.push_back(std::move(*campaign));
   }
   return campaigns;
 }
@@ -159,7 +145,7 @@ void CampaignFolder::put_earlier_aside() {
   cases.erase(fs::path());
   for (const fs::path& saved : cases) std::ranges::copy(files_of(saved), std::back_inserter(files));
   files.push_back(path_ / kRecordFile);
-  std::erase_if(files, [](const fs::path& file) { return !is_there(file); });
+  std::erase_if(files, std::not_fn(is_there));
   if (unreadable || !cases.empty() || (earlier && (!earlier->finished || !earlier->internal_faults.empty()))) {
     fs::path aside;
     for (int number = 1; aside.empty() || is_there(aside); ++number) aside = path_ / "earlier" / std::to_string(number);
@@ -168,7 +154,7 @@ void CampaignFolder::put_earlier_aside() {
     notes_.push_back(fmt::format("The campaign that was in {}{} is now in {}.", path_.string(),
                                  unreadable ? ", whose record cannot be read," : "", aside.string()));
   }
-  for (; !files.empty(); files.pop_back()) discard(files.back());
+  for (; !files.empty(); files.pop_back()) remove_file(files.back());
   write_pool(path_, {});
 }
 
@@ -196,7 +182,7 @@ void CampaignFolder::retire(const fs::path& saved) {
 void CampaignFolder::commit(CampaignReport& report) {
   if (taken_) {
     // Reports would speak for a campaign that has moved on.
-    for (const char* name : {kJsonFile, kJunitFile, kHtmlFile, kNightFile}) discard(path_ / name);
+    for (const char* name : {kJsonFile, kJunitFile, kHtmlFile, kNightFile}) remove_file(path_ / name);
     synchronise();
     write_file(path_ / kRecordFile, record_text(report));
     synchronise();
@@ -205,7 +191,7 @@ void CampaignFolder::commit(CampaignReport& report) {
   report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
   notes_.clear();
   for (const fs::path& saved : retired_) {
-    for (const fs::path& file : files_of(saved)) discard(file);
+    for (const fs::path& file : files_of(saved)) remove_file(file);
   }
   retired_.clear();
 }

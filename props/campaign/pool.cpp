@@ -29,13 +29,10 @@ std::string file_name(const std::string& shape, const std::string& text) {
 /// The files that bear the mark, with their text.
 std::map<fs::path, std::string> written_before(const fs::path& folder) {
   std::map<fs::path, std::string> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry); entry.increment(error)) {
-    std::error_code ignored;
-    if (!entry->is_regular_file(ignored)) continue;
+  for (const fs::path& path : entries_of(folder)) {
+    if (!is_file(path)) continue;
     try {
-      if (std::string text = read_file(entry->path(), FileKind::Text); text.starts_with(kMark))
-        files[entry->path()] = std::move(text);
+      if (std::string text = read_file(path, FileKind::Text); text.starts_with(kMark)) files[path] = std::move(text);
     } catch (const InputError&) {
       continue;
     }
@@ -64,11 +61,7 @@ void write_pool(const fs::path& folder, const Pool& pool) {
     if (stale[file] != text) write_file(file, text);
     stale.erase(file);
   }
-  for (const auto& [file, text] : stale) {
-    std::error_code error;
-    fs::remove(file, error);
-    if (error) throw InputError(fmt::format("cannot remove {}: {}", file.string(), error.message()));
-  }
+  for (const auto& [file, text] : stale) remove_file(file);
 }
 
 }  // namespace tileproof

@@ -11,33 +11,19 @@ constexpr std::int64_t kRecordVersion = 1;
 constexpr const char* kVersionKey = "tileproof_campaign";
 constexpr const char* kNightVersionKey = "tileproof_night";
 
-void fields(MaybeConst<Answers> auto& answers, const auto& field) {
-  field("held", answers.held);
-  field("failed", answers.failed);
-}
+void fields(MaybeConst<Answers> auto& answers, const auto& field) { TILEPROOF_FIELDS(answers, held, failed); }
 
 void fields(MaybeConst<Shift> auto& shift, const auto& field) {
-  field("lower", shift.lower);
-  field("higher", shift.higher);
-  field("same", shift.same);
-  field("before", shift.before);
-  field("after", shift.after);
+  TILEPROOF_FIELDS(shift, lower, higher, same, before, after);
 }
 
 void fields(MaybeConst<Effect> auto& effect, const auto& field) {
-  field("cycles", effect.cycles);
-  field("peak_bytes", effect.peak_bytes);
-  field("no_longer_fit", effect.no_longer_fit);
-  field("rounding_error", effect.rounding_error);
+  TILEPROOF_FIELDS(effect, cycles, peak_bytes, no_longer_fit, rounding_error);
 }
 
 void fields(MaybeConst<Evidence> auto& evidence, const auto& field) {
-  field("tried", evidence.tried);
-  field("undecided", evidence.undecided);
-  field("shapes", evidence.shapes);
-  field("trips", evidence.reach.trips);
-  field("tiles", evidence.reach.tiles);
-  field("bytes", evidence.reach.bytes);
+  TILEPROOF_FIELDS(evidence, tried, undecided, shapes);
+  TILEPROOF_FIELDS(evidence.reach, trips, tiles, bytes);
 }
 
 void fields(MaybeConst<PoolEntry> auto& entry, const auto& field) {
@@ -46,58 +32,25 @@ void fields(MaybeConst<PoolEntry> auto& entry, const auto& field) {
   field("text", entry.text);
 }
 
-void fields(MaybeConst<FileCoverage> auto& file, const auto& field) {
-  field("lines", file.lines);
-  field("ran", file.ran);
-}
+void fields(MaybeConst<FileCoverage> auto& file, const auto& field) { TILEPROOF_FIELDS(file, lines, ran); }
 
 void fields(MaybeConst<CodeCoverage> auto& code, const auto& field) {
-  field("files", code.files);
-  field("blocks_ran", code.blocks_ran);
-  field("blocks", code.blocks);
+  TILEPROOF_FIELDS(code, files, blocks_ran, blocks);
 }
 
 void fields(MaybeConst<Tally> auto& tally, const auto& field) {
-  field("cases", tally.cases);
-  field("passed", tally.passed);
-  field("did_not_fit", tally.did_not_fit);
-  field("broke_assumption", tally.broke_assumption);
-  field("unknown", tally.unknown);
-  field("validated", tally.validated);
-  field("assumed", tally.assumed);
-  field("assumptions", tally.assumptions);
-  field("obligations", tally.obligations);
-  field("fired", tally.fired);
-  field("families", tally.families);
-  field("conditions", tally.conditions);
-  field("kernels", tally.kernels);
-  field("layouts", tally.layouts);
-  field("judged", tally.judged);
-  field("effects", tally.effects);
-  field("evidence", tally.evidence);
-  field("pool", tally.pool);
-  field("code", tally.code);
+  TILEPROOF_FIELDS(tally, cases, passed, did_not_fit, broke_assumption, unknown, validated, assumed, assumptions,
+                   obligations, fired, families, conditions, kernels, layouts, judged, effects, evidence, pool, code);
 }
 
-void fields(MaybeConst<Batch> auto& batch, const auto& field) {
-  field("turns", batch.turns);
-  field("tally", batch.tally);
-  field("faults", batch.faults);
-}
+void fields(MaybeConst<Batch> auto& batch, const auto& field) { TILEPROOF_FIELDS(batch, turns, tally, faults); }
 
 void fields(MaybeConst<FindingGroup> auto& group, const auto& field) {
   fields(group.finding, field);
   field("index", group.first_case);
-  field("unshrunk_steps", group.unshrunk_steps);
-  field("count", group.count);
-  field("known", group.known);
   field("case", group.path);
-  field("shrunk", group.shrunk);
   field("guises", group.unshrunk_signatures);
-  field("earliest", group.earliest);
-  field("data_seed", group.data_seed);
-  field("shrink_cut_short", group.shrink_cut_short);
-  field("replayed", group.replayed);
+  TILEPROOF_FIELDS(group, unshrunk_steps, count, known, shrunk, earliest, data_seed, shrink_cut_short, replayed);
 }
 
 void fields(MaybeConst<InternalFault> auto& fault, const auto& field) {
@@ -106,23 +59,10 @@ void fields(MaybeConst<InternalFault> auto& fault, const auto& field) {
 }
 
 void fields(MaybeConst<CampaignReport> auto& report, const auto& field) {
-  field("build", report.identity.build);
-  field("options", report.identity.options);
-  field("seed", report.seed);
-  field("shard", report.shard);
-  field("shards", report.shards);
-  field("under_test", report.under_test);
-  field("next", report.done.next);
-  field("pending", report.done.pending);
-  field("finished", report.finished);
-  field("cut_short", report.cut_short);
-  field("canary_caught", report.canary_caught);
-  field("seconds", report.seconds);
-  field("tally", report.tally);
-  field("findings", report.findings);
-  field("internal_faults", report.internal_faults);
-  field("date", report.date);
-  field("since", report.since);
+  TILEPROOF_FIELDS(report.identity, build, options);
+  TILEPROOF_FIELDS(report, seed, shard, shards, under_test);
+  TILEPROOF_FIELDS(report.done, next, pending);
+  TILEPROOF_FIELDS(report, finished, cut_short, canary_caught, seconds, tally, findings, internal_faults, date, since);
 }
 
 std::string encode(const Batch& batch) { return stored_text(stored(batch)); }

@@ -11,6 +11,7 @@
 #include "compiler/ir/common_syntax.h"
 #include "compiler/ir/limits.h"
 #include "props/cases/random.h"
+#include "props/findings/lines.h"
 
 namespace tileproof {
 namespace {
@@ -27,9 +28,7 @@ std::string marked_lines(std::string_view text, std::string_view mark) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find(mark) == std::string_view::npos) return {};
   std::string kept;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  for (const std::string_view line : lines_of(text)) {
     const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
     if (line.substr(indent).starts_with(mark))
       kept.append(indent + mark.size(), ' ').append(line.substr(indent + mark.size()));
@@ -189,12 +188,7 @@ std::string to_text(const CaseFile& file) {
   if (!file.known.empty()) out += fmt::format("#! known {}\n", on_one_line(file.known));
   out += to_text(content.program);
   if (!content.target) return out;
-  bool at_line_start = true;
-  for (const char c : to_text(*content.target)) {
-    if (at_line_start) out.append(kTargetMark).append(" ");
-    out += c;
-    at_line_start = c == '\n';
-  }
+  for (const std::string& line : lines_of(to_text(*content.target))) out += fmt::format("{} {}\n", kTargetMark, line);
   return out;
 }
 

@@ -1,7 +1,14 @@
 // Each stored or printed type names its keys once, in a function `fields`, for writing and for reading.
 #pragma once
 
+#include <boost/preprocessor.hpp>
+
 #include "props/findings/outcome.h"
+
+/// Inside a `fields`: these members of `owner`, each under its own name. To rename one is to change a stored format.
+#define TILEPROOF_FIELDS(owner, ...) \
+  BOOST_PP_SEQ_FOR_EACH(TILEPROOF_FIELD, owner, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
+#define TILEPROOF_FIELD(unused, owner, member) field(BOOST_PP_STRINGIZE(member), (owner).member);
 
 namespace tileproof {
 
@@ -10,47 +17,21 @@ concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 
 void fields(MaybeConst<Finding> auto& finding, const auto& field) {
   field("pass", finding.blame);
-  field("kind", finding.kind);
-  field("writer", finding.writer);
-  field("reader", finding.reader);
-  field("headline", finding.headline);
-  field("listing", finding.listing);
+  TILEPROOF_FIELDS(finding, kind, writer, reader, headline, listing);
   field("explanation", finding.story);
   field("buffer", finding.focus);
-  field("before", finding.before);
-  field("after", finding.after);
-  field("log", finding.log);
-  field("position", finding.position);
-  field("steps", finding.steps);
-  field("from_padding", finding.from_padding);
+  TILEPROOF_FIELDS(finding, before, after, log, position, steps, from_padding);
 }
 
 void fields(MaybeConst<ConditionCount> auto& count, const auto& field) {
-  field("pass", count.pass);
-  field("name", count.name);
-  field("held", count.held);
-  field("failed", count.failed);
+  TILEPROOF_FIELDS(count, pass, name, held, failed);
 }
 
-void fields(MaybeConst<RoundingErrors> auto& errors, const auto& field) {
-  field("before", errors.before);
-  field("after", errors.after);
-}
+void fields(MaybeConst<RoundingErrors> auto& errors, const auto& field) { TILEPROOF_FIELDS(errors, before, after); }
 
 void fields(MaybeConst<Outcome> auto& outcome, const auto& field) {
-  field("result", outcome.result);
-  field("finding", outcome.finding);
-  field("reason", outcome.reason);
-  field("fired", outcome.fired);
-  field("assumed", outcome.assumed);
-  field("obligations", outcome.obligations);
-  field("trials", outcome.trials);
-  field("conditions", outcome.conditions);
-  field("kernels", outcome.kernels);
-  field("layouts", outcome.layouts);
-  field("as_reals", outcome.as_reals);
-  field("to_rounding", outcome.to_rounding);
-  field("errors", outcome.errors);
+  TILEPROOF_FIELDS(outcome, result, finding, reason, fired, assumed, obligations, trials, conditions, kernels, layouts,
+                   as_reals, to_rounding, errors);
 }
 
 }  // namespace tileproof

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/ir/text.h"
+#include "props/findings/lines.h"
 
 namespace tileproof {
 namespace {
@@ -22,14 +23,9 @@ struct Line {
 };
 
 /// Without the heading, which says nothing about the fault.
-std::vector<std::string> lines_of(const Program& program) {
+std::vector<std::string> statements_of(const Program& program) {
   const std::string text = to_text(program);
-  std::vector<std::string> lines;
-  for (std::size_t begin = text.find('\n') + 1, end = 0; begin < text.size(); begin = end + 1) {
-    end = text.find('\n', begin);
-    lines.push_back(text.substr(begin, end - begin));
-  }
-  return lines;
+  return lines_of(text.substr(text.find('\n') + 1));
 }
 
 std::string render(const std::vector<Line>& lines) {
@@ -91,15 +87,13 @@ std::vector<std::int64_t> match_lines(const std::vector<std::string>& a, const s
 }
 
 std::string listing(const Program& program) {
-  std::vector<Line> lines;
-  for (std::string& text : lines_of(program)) lines.push_back({' ', std::move(text)});
-  return render(lines);
+  return render(map_each(statements_of(program), [](const std::string& text) { return Line{' ', text}; }));
 }
 
 std::string listing(const Program& before, const Program& after) {
   if (before.index() != after.index()) return listing(before) + "\nbecomes\n\n" + listing(after);
-  const std::vector<std::string> old_lines = lines_of(before);
-  const std::vector<std::string> new_lines = lines_of(after);
+  const std::vector<std::string> old_lines = statements_of(before);
+  const std::vector<std::string> new_lines = statements_of(after);
   const std::vector<std::int64_t> match = match_lines(old_lines, new_lines);
   std::vector<Line> lines;
   std::int64_t next = 0;

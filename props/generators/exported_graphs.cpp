@@ -1,5 +1,3 @@
-#include "props/generators/exported_graphs.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -8,6 +6,7 @@
 #include "compiler/ir/declared_kernels.h"
 #include "props/generators/draw.h"
 #include "props/generators/graph_builder.h"
+#include "props/generators/graphs.h"
 #include "props/generators/tensor_types.h"
 
 namespace tileproof {

@@ -12,9 +12,7 @@
 #include "props/cases/random.h"
 #include "props/cases/values.h"
 #include "props/generators/draw.h"
-#include "props/generators/exported_graphs.h"
 #include "props/generators/graphs.h"
-#include "props/generators/large_counts.h"
 #include "props/generators/shrinkable.h"
 #include "props/generators/tile_programs.h"
 
@@ -149,9 +147,7 @@ const Family& find_family(std::string_view name) {
 }  // namespace
 
 std::vector<std::string_view> family_names() {
-  std::vector<std::string_view> names;
-  names.reserve(kFamilies.size() + 1);
-  for (const Family& family : kFamilies) names.push_back(family.name);
+  std::vector<std::string_view> names = map_each(kFamilies, &Family::name);
   names.push_back(kExports.name);
   return names;
 }

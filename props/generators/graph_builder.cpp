@@ -4,10 +4,10 @@
 #include <numeric>
 #include <span>
 
-#include "compiler/ir/formula.h"
 #include "compiler/plan/layouts.h"
 #include "props/generators/draw.h"
 #include "props/generators/tensor_types.h"
+#include "compiler/ir/formula.h"
 
 namespace tileproof {
 namespace {
@@ -345,9 +345,8 @@ ValueId GraphBuilder::loop(ValueId from, bool of_layers) {
   open_trips_.push_back(draw::percent(8) ? draw::count(1, 17) : draw::between(1, of_layers ? 4 : 3));
   append({.kind = OpKind::Repeat, .trips = open_trips_.back()});
   const std::size_t outside = visible_.size();
-  std::vector<ValueId> carried;
-  carried.reserve(starts.size());
-  for (const ValueId start : starts) carried.push_back(append({.kind = OpKind::Carry, .operands = {start}}));
+  const auto carried =
+      map_each(starts, [&](ValueId start) { return append({.kind = OpKind::Carry, .operands = {start}}); });
   std::vector<ValueId> candidates = carried;
   if (of_layers) candidates.push_back(layer(candidates.back()));
   for (std::int64_t steps = draw::between(1, 2) - (of_layers ? 1 : 0); steps > 0; --steps)

@@ -23,4 +23,8 @@ Graph draw_attention_graph(const Machine& machine);
 /// Every other operation, loops included.
 Graph draw_mixed_graph(const Machine& machine);
 
+/// Layers as exporters write them: one after another, with attention spelled out and its heads transposed. Many miss
+/// one condition of a pass that restructures them. The graph declares formula kernels.
+Graph draw_exported_graph(const Machine& machine);
+
 }  // namespace tileproof

@@ -1,7 +1,6 @@
-#include "props/generators/large_counts.h"
-
 #include "props/generators/draw.h"
 #include "props/generators/tile_builder.h"
+#include "props/generators/tile_programs.h"
 
 namespace tileproof {
 namespace {

@@ -1,5 +1,3 @@
-#include "props/generators/observe.h"
-
 #include <algorithm>
 
 #include "compiler/analysis/footprint.h"
@@ -7,6 +5,7 @@
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "props/generators/draw.h"
+#include "props/generators/tile_programs.h"
 
 namespace tileproof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <rapidcheck/shrinkable/Transform.h>
 
-#include "props/generators/edits/case_edits.h"
+#include "props/generators/edits/edits.h"
 
 namespace tileproof {
 namespace {

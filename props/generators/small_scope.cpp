@@ -1,8 +1,7 @@
-#include "props/generators/small_scope.h"
-
 #include <fmt/format.h>
 
 #include "compiler/ir/text.h"
+#include "props/generators/families.h"
 
 namespace tileproof {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "props/generators/draw.h"
-#include "props/generators/observe.h"
 #include "props/generators/tile_builder.h"
 
 namespace tileproof {

@@ -20,4 +20,12 @@ TileProgram draw_near_miss(const Machine& machine);
 /// GEMMs whose K tails are cleared over whatever lay there before, and kept spans.
 TileProgram draw_stale_bytes(const Machine& machine);
 
+/// Counts so large that narrow counters and fixed-point divisions go wrong, which no small case shows.
+/// A few steps on a view with up to 2^16 rows or so, and live guard bytes around it.
+TileProgram draw_large_counts(const Machine& machine);
+
+/// Makes outputs of as much as is sure to hold no junk after the last step, so that the program is safe and most
+/// faults show. Its steps must have no static fault, and write no parameter.
+void add_outputs(TileProgram& program);
+
 }  // namespace tileproof

@@ -12,7 +12,6 @@
 #include "props/campaign/record.h"
 #include "props/campaign/verdict.h"
 #include "props/cases/random.h"
-#include "props/jobs/rule_cases.h"
 #include "props/report/data_report.h"
 #include "props/report/html_report.h"
 #include "props/search/starts.h"
@@ -26,9 +25,7 @@ NightChecks night_checks(const fs::path& out, const std::vector<std::string>& sh
   std::vector<fs::path> folders{out};
   for (const std::string& given : shards) {
     folders.emplace_back(given);
-    std::error_code error;
-    for (fs::directory_iterator entry(given, error); !error && entry != fs::end(entry); entry.increment(error))
-      folders.push_back(entry->path());
+    std::ranges::copy(entries_of(given), std::back_inserter(folders));
   }
   std::sort(folders.begin() + 1, folders.end());
   return read_night_checks(folders);
@@ -53,8 +50,7 @@ void put_under_test(CasePlan& plan, const PassSetup& setup) {
   plan.joining = setup.joining;
   plan.aimed_at = setup.options.under_test;
   plan.has_slow_pass = setup.options.outside.command && !setup.options.outside.server;
-  std::vector<Rule> rules(setup.options.outside.rules.size());
-  std::ranges::transform(setup.options.outside.rules, rules.begin(), read_rule);
+  const std::vector<Rule> rules = map_each(setup.options.outside.rules, read_rule);
   if (plan.families.empty()) plan.instances = rule_cases(rules, plan.machine);
   if (!is_about_graphs(plan, setup)) return;
   plan.families = plan.joining.passes.empty()

@@ -33,4 +33,23 @@ void conclude_merged(CampaignReport& whole, const std::filesystem::path& corpus)
 bool write_reports(CampaignReport& report, const std::filesystem::path& folder, const TextStyle& style,
                    const std::vector<std::string>& shards);
 
+// What `verify` and `report` do with the user's programs and with an earlier night.
+
+/// Adds the programs to the plan, and their hash to the identity. Each comes once, in an order that depends only on its
+/// text, so files may be renamed or given in any order.
+void start_from(CampaignOptions& campaign, std::vector<Program> programs);
+
+/// Adds the earlier night's pool to the plan, and its hash to the identity.
+void build_on(CampaignOptions& campaign, Inheritance since);
+
+/// For merged shards that were run without `--since`: replays the earlier findings, and saves those that still fail in
+/// `out`, if that is given. Throws InputError if the shards built on another night.
+void compare_with(CampaignReport& whole, Inheritance since, const PassOptions& passes,
+                  const std::filesystem::path& out);
+
+/// Cases for a campaign, drawn from the left sides of the rules that it tests.
+/// For `CasePlan::instances`: about every second case is an instance of one of the rules. Empty if none can apply.
+/// With a `machine`, the cases are for that one, and those that do not suit it are left to the families.
+InstanceSource rule_cases(const std::vector<Rule>& rules, const std::optional<Machine>& machine = {});
+
 }  // namespace tileproof

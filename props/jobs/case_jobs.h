@@ -36,4 +36,10 @@ CaseFile shrink_by_checks(Case content, const std::string& source, Verifier veri
 /// Whatever the status of the shell command means, it stays the same, so that shrinking cannot slip to another failure.
 CaseFile shrink_by_command(const Case& content, const std::string& command, const ShrinkBudget& budget);
 
+/// Knows the weights of two programs by their values, whatever an optimiser has called them.
+/// `ours` and `theirs` are the values that the two programs of the pair bring, by name. Equal weights get one name, and
+/// different ones different names. Where the source computes from its weights what the target brings ready made, the
+/// source takes that too. If any weight is still left to one side, the pair gets all the values.
+void match_weights(Case& pair, Tensors ours, Tensors theirs);
+
 }  // namespace tileproof

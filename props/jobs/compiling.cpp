@@ -7,7 +7,6 @@
 #include "compiler/ir/size_limits.h"
 #include "interp/tile/tile_interpreter.h"
 #include "props/findings/listing.h"
-#include "props/jobs/machine_limits.h"
 #include "props/oracles/explain.h"
 #include "props/oracles/structure.h"
 

@@ -1,5 +1,3 @@
-#include "props/jobs/machine_limits.h"
-
 #include <fmt/format.h>
 
 #include <utility>
@@ -9,6 +7,7 @@
 #include "compiler/passes/tile/place.h"
 #include "compiler/target/loopback.h"
 #include "interp/tile/tile_interpreter.h"
+#include "props/jobs/compiling.h"
 #include "props/jobs/warning.h"
 #include "props/report/text_report.h"
 

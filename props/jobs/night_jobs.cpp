@@ -1,10 +1,8 @@
-#include "props/jobs/night_jobs.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "props/campaign/earlier_night.h"
 #include "props/campaign/folder.h"
 #include "props/campaign/nights.h"
 #include "props/cases/random.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "props/generators/small_scope.h"
-#include "props/jobs/rule_cases.h"
+#include "props/generators/families.h"
+#include "props/jobs/campaign_jobs.h"
 #include "props/jobs/warning.h"
 
 namespace tileproof {

@@ -123,8 +123,7 @@ std::vector<std::string> chosen_passes(const PassSetup& setup, CompileOptions ch
     chosen.passes.emplace();
     if (joining.after == required_pass(Stage::Place).name) chosen.passes->push_back(joining.after);
   }
-  std::vector<std::string> names;
-  for (const Pass& pass : choose_pipeline(chosen, is_graph, joining.known)) names.push_back(pass.name);
+  std::vector<std::string> names = map_each(choose_pipeline(chosen, is_graph, joining.known), &Pass::name);
   std::erase_if(joining.passes, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
   return join_passes(std::move(names), joining);
 }

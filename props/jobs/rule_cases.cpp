@@ -1,7 +1,6 @@
-#include "props/jobs/rule_cases.h"
-
 #include "props/cases/random.h"
 #include "props/generators/rule_instances.h"
+#include "props/jobs/campaign_jobs.h"
 #include "props/jobs/rule_proofs.h"
 
 namespace tileproof {

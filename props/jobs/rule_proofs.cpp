@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "props/cases/case_file.h"
-#include "props/jobs/rule_repair.h"
 #include "props/oracles/isolate.h"
 #include "smt/rules/lemmas.h"
 

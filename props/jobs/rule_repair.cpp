@@ -1,12 +1,11 @@
 // Instances are drawn and judged. A candidate must be false at each bad one, and true at as many good ones as can be.
 // The best is put to the prover, whose counterexample, if there is one, is one more bad instance.
-#include "props/jobs/rule_repair.h"
-
 #include <algorithm>
 #include <bitset>
 #include <set>
 
 #include "props/generators/rule_instances.h"
+#include "props/jobs/rule_proofs.h"
 #include "smt/running_clock.h"
 
 namespace tileproof {

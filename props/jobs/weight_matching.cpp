@@ -1,5 +1,3 @@
-#include "props/jobs/weight_matching.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +5,7 @@
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
 #include "props/cases/values.h"
+#include "props/jobs/case_jobs.h"
 
 namespace tileproof {
 namespace {

@@ -1,8 +1,7 @@
-#include "props/mutants/baseline.h"
-
 #include <cmath>
 
 #include "interp/numbers/numbers.h"
+#include "props/mutants/measure.h"
 
 namespace tileproof {
 namespace {

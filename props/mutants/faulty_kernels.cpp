@@ -2,10 +2,8 @@
 #include <bit>
 #include <cmath>
 
-#include "interp/host.h"
 #include "interp/numbers/numbers.h"
 #include "interp/numbers/row_arithmetic.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 #include "interp/tile/run.h"
 #include "props/mutants/mutants.h"
@@ -59,15 +57,7 @@ interp::Execution run_with(const Fault& fault, const TileProgram& program, const
     const std::uint8_t* bytes = run.operand(buffer_id(index)).bytes;
     execution.final_bytes.emplace_back(bytes, bytes + allocated_bytes(program.buffers[index].storage));
   }
-  for (const Port& port : program.outputs) {
-    HostTensor& tensor = execution.outputs[port.name] = interp::zero_tensor(port.type);
-    for (const Shard& shard : port.shards) {
-      const Storage& storage = program[shard.buffer].storage;
-      interp::copy_elements(port.type.element, tensor.bytes.data(),
-                            interp::host_offsets(port.type, shard.origin, storage.logical),
-                            run.operand(shard.buffer).bytes, interp::storage_offsets(storage, storage.logical));
-    }
-  }
+  for (const Port& port : program.outputs) execution.outputs[port.name] = run.output(port);
   return execution;
 }
 

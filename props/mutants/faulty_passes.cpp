@@ -3,7 +3,6 @@
 #include <set>
 
 #include "compiler/analysis/footprint.h"
-#include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/plan/attention_layouts.h"
 #include "interp/orders.h"
@@ -293,12 +292,7 @@ Program claim_neighbours(const Pass& real, Program graph, const PassContext& con
   };
   for (Copy* copy : all<Copy>(program)) edit({&copy->to}, copy->from);
   for (Exchange* exchange : all<Exchange>(program)) {
-    for (Send& send : exchange->sends) {
-      std::vector<Span*> to;
-      to.reserve(send.to.size());
-      for (Span& span : send.to) to.push_back(&span);
-      edit(to, send.from);
-    }
+    for (Send& send : exchange->sends) edit(map_each(send.to, [](Span& span) { return &span; }), send.from);
   }
   return program;
 }

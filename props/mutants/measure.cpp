@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "props/campaign/workers.h"
-#include "props/mutants/baseline.h"
 #include "props/oracles/isolate.h"
 #include "props/shrink/shrink.h"
 

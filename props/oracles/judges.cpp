@@ -1,7 +1,5 @@
 #include "props/oracles/judges.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 

@@ -1,5 +1,3 @@
-#include "props/report/byte_picture.h"
-
 #include <algorithm>
 
 #include "compiler/ir/assumptions.h"
@@ -8,6 +6,7 @@
 #include "interp/orders.h"
 #include "props/cases/trial_draws.h"
 #include "props/oracles/assumed_runs.h"
+#include "props/report/html_report.h"
 
 namespace tileproof {
 namespace {

@@ -1,10 +1,8 @@
-#include "props/report/code_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "props/report/markup.h"
+#include "props/report/sections.h"
 #include "props/report/text_report.h"
 
 namespace tileproof {
@@ -68,11 +66,6 @@ std::string ranges_text(const std::vector<LineRange>& ranges, std::size_t most) 
   return ranges.size() > most ? fmt::format("{} and {} more", text, ranges.size() - most) : text;
 }
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return text;
-}
-
 }  // namespace
 
 std::string code_text(const CodeByPass& code) {
@@ -84,10 +77,11 @@ std::string code_text(const CodeByPass& code) {
     const std::string extent = extent_text(coverage, files);
     if (extent.empty()) continue;
     std::erase_if(files, [](const FileSummary& file) { return file.never_ran.empty(); });
-    out += fmt::format("  The code of {}: {}.{}\n", printable(pass), extent, files.empty() ? "" : " These never did:");
+    out += fmt::format("  The code of {}: {}.{}\n", without_controls(pass), extent,
+                       files.empty() ? "" : " These never did:");
     for (std::size_t index = 0; index < std::min(kMostFiles, files.size()); ++index)
-      out +=
-          fmt::format("    {}: {}\n", printable(files[index].name), ranges_text(files[index].never_ran, kMostRanges));
+      out += fmt::format("    {}: {}\n", without_controls(files[index].name),
+                         ranges_text(files[index].never_ran, kMostRanges));
     if (files.size() > kMostFiles) out += fmt::format("    and lines of {} more\n", files.size() - kMostFiles);
     out += '\n';
   }
@@ -118,8 +112,7 @@ std::string code_html(const CodeByPass& code) {
 Json::Object code_json(const CodeCoverage& code) {
   Json::Array files;
   for (const FileSummary& file : summaries(code)) {
-    Json::Array ranges;
-    for (const auto& [first, last] : file.never_ran) ranges.emplace_back(Json::Array{first, last});
+    auto ranges = map_each(file.never_ran, [](LineRange range) { return Json::Array{range.first, range.last}; });
     files.emplace_back(
         Json::Object{{"file", file.name}, {"lines", file.lines}, {"ran", file.ran}, {"never_ran", std::move(ranges)}});
   }

@@ -5,11 +5,7 @@
 #include <algorithm>
 
 #include "props/findings/fields.h"
-#include "props/report/code_report.h"
-#include "props/report/effect_report.h"
-#include "props/report/evidence_report.h"
-#include "props/report/markup.h"
-#include "props/report/nights_report.h"
+#include "props/report/sections.h"
 
 namespace tileproof {
 namespace {

@@ -1,10 +1,8 @@
-#include "props/report/effect_report.h"
-
 #include <fmt/format.h>
 
 #include <array>
 
-#include "props/report/markup.h"
+#include "props/report/sections.h"
 #include "props/report/text_report.h"
 
 namespace tileproof {
@@ -29,8 +27,8 @@ double ratio(const Shift& shift) {
 }
 
 std::string title_of(const std::string& pass, const Effect& effect) {
-  const std::uint64_t programs = effect.cycles.programs() + effect.no_longer_fit;
-  return fmt::format("{}, on {} program{} that it changed", pass, grouped(programs), programs == 1 ? "" : "s");
+  return fmt::format("{}, on {} that it changed", pass,
+                     count_of(effect.cycles.programs() + effect.no_longer_fit, "program"));
 }
 
 std::string no_room_text(const Effect& effect) {

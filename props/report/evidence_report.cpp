@@ -1,10 +1,8 @@
-#include "props/report/evidence_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "props/report/markup.h"
+#include "props/report/sections.h"
 #include "props/report/text_report.h"
 
 namespace tileproof {
@@ -38,19 +36,16 @@ std::vector<std::string> sentences(const CampaignReport& report, const std::stri
   const Summary summary = summary_of(report, pass);
   const auto& [judged, evidence, shapes] = summary;
   if (shapes.all == 0) return {};
-  const auto some = [](std::int64_t count, std::string_view unit) {
-    return fmt::format("{} {}{}", grouped(count), unit, count == 1 ? "" : "s");
-  };
   std::vector<std::string> lines{
-      fmt::format("It was given {}, and {} that it changed were judged.",
-                  some(static_cast<std::int64_t>(evidence.tried), "program"), grouped(judged)),
+      fmt::format("It was given {}, and {} that it changed were judged.", count_of(evidence.tried, "program"),
+                  grouped(judged)),
       fmt::format("Its rewrites had {}{}, of which {} first came in the last quarter of the cases.",
-                  shapes.is_estimate ? "about " : "", some(static_cast<std::int64_t>(shapes.all), "shape"),
+                  shapes.is_estimate ? "about " : "", count_of(shapes.all, "shape"),
                   shapes.late == 0 ? "none" : grouped(shapes.late)),
       fmt::format("The steps that it changed had up to {}, {} and {}.",
-                  evidence.reach.trips == 0 ? "no loop" : some(evidence.reach.trips, "trip"),
-                  evidence.reach.tiles == 0 ? "no layout" : some(evidence.reach.tiles, "tile"),
-                  some(evidence.reach.bytes, "byte"))};
+                  evidence.reach.trips == 0 ? "no loop" : count_of(evidence.reach.trips, "trip"),
+                  evidence.reach.tiles == 0 ? "no layout" : count_of(evidence.reach.tiles, "tile"),
+                  count_of(evidence.reach.bytes, "byte"))};
   if (evidence.undecided > 0)
     lines.push_back(fmt::format("{} more that it changed got no verdict.", grouped(evidence.undecided)));
   if (summary.is_thin() && report.findings.empty()) {

@@ -1,10 +1,10 @@
-#include "props/report/faults.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <sstream>
+
+#include "props/report/text_report.h"
 
 namespace tileproof {
 namespace {

@@ -8,13 +8,8 @@
 
 #include "props/findings/lines.h"
 #include "props/findings/listing.h"
-#include "props/report/byte_picture.h"
-#include "props/report/code_report.h"
-#include "props/report/effect_report.h"
-#include "props/report/evidence_report.h"
-#include "props/report/markup.h"
-#include "props/report/nights_report.h"
 #include "props/report/page_style.h"
+#include "props/report/sections.h"
 
 namespace tileproof {
 namespace {
@@ -85,8 +80,7 @@ std::string article(const FindingGroup& group, const TextStyle& style) {
       group.known ? "unknown" : "fail", group.known ? "KNOWN" : "FAIL", markup_text(finding.blame.name()),
       markup_text(finding.headline), markup_text(signature(finding)),
       group.replayed ? replay_text(group)
-                     : fmt::format("seen in {} case{}, such as case {}", grouped(group.count),
-                                   group.count == 1 ? "" : "s", group.first_case),
+                     : fmt::format("seen in {}, such as case {}", count_of(group.count, "case"), group.first_case),
       group.shrunk ? fmt::format("steps: {}{}", finding.steps,
                                  group.replayed ? "" : fmt::format(", shrunk from {}", group.unshrunk_steps))
                    : "not shrunk");

@@ -1,7 +1,7 @@
-#include "props/report/markup.h"
-
 #include <fmt/format.h>
 #include <utf8.h>
+
+#include "props/report/sections.h"
 
 namespace tileproof {
 namespace {

@@ -1,5 +1,3 @@
-#include "props/report/night_checks.h"
-
 #include <fmt/chrono.h>
 #include <sys/stat.h>
 
@@ -7,6 +5,7 @@
 
 #include "compiler/io/files.h"
 #include "props/findings/lines.h"
+#include "props/report/html_report.h"
 
 namespace tileproof {
 namespace {
@@ -20,7 +19,7 @@ std::optional<NightCheck> check_of(const std::string& line, const std::filesyste
   NightCheck check{line.substr(begin, line.find('"', begin) - begin),
                    has("<failure") ? Verdict::Fail : (has("<error") ? Verdict::Unknown : Verdict::Pass)};
   const std::filesystem::path log = folder / "checks" / std::filesystem::path(check.name + ".txt").filename();
-  if (std::error_code ignored; std::filesystem::is_regular_file(log, ignored)) check.output = read_file(log);
+  if (is_file(log)) check.output = read_file(log);
   return check;
 }
 

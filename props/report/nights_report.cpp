@@ -1,5 +1,3 @@
-#include "props/report/nights_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +5,7 @@
 
 #include "props/campaign/inheritance_fields.h"
 #include "props/campaign/nights.h"
-#include "props/report/markup.h"
+#include "props/report/sections.h"
 #include "props/report/text_report.h"
 
 namespace tileproof {
@@ -56,17 +54,14 @@ std::vector<Row> history_rows(const CampaignReport& report) {
   return rows;
 }
 
-/// Control characters do not reach the terminal.
-std::string line_of(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return "  " + text + '\n';
-}
+std::string line_of(const std::string& text) { return "  " + without_controls(text) + '\n'; }
 
-Json::Object earlier_json(const EarlierFinding& finding) {
+Json::Object earlier_json(const EarlierFinding& finding, const char* key, const Json& detail) {
   return {{"signature", finding.signature},
           {"pass", finding.pass},
           {"headline", finding.headline},
-          {"first_seen", finding.first_seen}};
+          {"first_seen", finding.first_seen},
+          {key, detail}};
 }
 
 }  // namespace
@@ -116,17 +111,11 @@ std::string nights_html(const CampaignReport& report) {
 Json::Object nights_json(const CampaignReport& report) {
   const Absent absent = absent_findings(report);
   Json::Array fixed;
-  for (const EarlierFinding* finding : absent.fixed) {
-    Json::Object json = earlier_json(*finding);
-    json.emplace_back("left_alone", finding->recheck == Recheck::PassesUnchanged);
-    fixed.emplace_back(std::move(json));
-  }
+  for (const EarlierFinding* finding : absent.fixed)
+    fixed.emplace_back(earlier_json(*finding, "left_alone", finding->recheck == Recheck::PassesUnchanged));
   Json::Array unconfirmed;
-  for (const auto& [finding, reason] : absent.unconfirmed) {
-    Json::Object json = earlier_json(*finding);
-    json.emplace_back("reason", reason);
-    unconfirmed.emplace_back(std::move(json));
-  }
+  for (const auto& [finding, reason] : absent.unconfirmed)
+    unconfirmed.emplace_back(earlier_json(*finding, "reason", reason));
   Json::Array nights;
   for (const NightSummary& night : history_of(report)) {
     Json::Object json;

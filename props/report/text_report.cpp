@@ -6,10 +6,7 @@
 #include <span>
 
 #include "props/findings/lines.h"
-#include "props/report/code_report.h"
-#include "props/report/effect_report.h"
-#include "props/report/evidence_report.h"
-#include "props/report/nights_report.h"
+#include "props/report/sections.h"
 
 namespace tileproof {
 namespace {
@@ -23,20 +20,15 @@ std::string painted(std::string_view text, int colour, const TextStyle& style) {
 }
 
 /// Indents each line, colouring those that a listing marks. Control characters do not reach the terminal.
-std::string indented(std::string text, const TextStyle& style) {
-  std::ranges::replace_if(text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; }, ' ');
+std::string indented(std::string_view text, const TextStyle& style) {
   std::string out;
-  for (const std::string& line : lines_of(text)) {
+  for (const std::string& line : map_each(lines_of(text), without_controls)) {
     if (!line.empty()) out += "  ";
     out += line.starts_with("- ") ? painted(line, kRed, style)
                                   : (line.starts_with("+ ") ? painted(line, kGreen, style) : line);
     out += '\n';
   }
   return out;
-}
-
-std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string tally_text(const Tally& tally) {
@@ -59,6 +51,15 @@ std::string tally_text(const Tally& tally) {
 }  // namespace
 
 std::string grouped(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string without_controls(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return text;
+}
 
 std::string shell_quoted(const std::string& text) {
   const auto is_plain = [](unsigned char c) {

@@ -1,9 +1,17 @@
 // Findings and campaigns as a person reads them.
 #pragma once
 
-#include "props/report/faults.h"
+#include "props/campaign/campaign.h"
 
 namespace tileproof {
+
+/// One fault shows under many signatures: a clear that is dropped leaves junk for a GEMM, for a send or for the host.
+/// Findings that are taken for one fault. The smallest comes first, and stands for all.
+using Fault = std::vector<const FindingGroup*>;
+
+/// In the order of their first cases. Shrunk findings are one fault if the same pass gives a wrong program by the same
+/// kind of rewrite. That is a guess, so it only arranges a report: each keeps its case, and is known or new by itself.
+std::vector<Fault> faults_of(const std::vector<FindingGroup>& findings);
 
 struct TextStyle {
   bool colour = false;          ///< With terminal escapes.
@@ -41,5 +49,11 @@ std::string shell_path(const std::filesystem::path& path);
 
 /// With thousands separated by commas.
 std::string grouped(std::uint64_t count);
+
+/// `1 case`, or `1,200 cases`.
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+/// Safe to print on a terminal.
+std::string without_controls(std::string text);
 
 }  // namespace tileproof

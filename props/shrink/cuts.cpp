@@ -1,9 +1,8 @@
-#include "props/shrink/cuts.h"
-
 #include <algorithm>
 
 #include "compiler/kernels/steps.h"
 #include "props/generators/edits/slices.h"
+#include "props/shrink/shrink.h"
 
 namespace tileproof {
 namespace {

@@ -7,7 +7,6 @@
 #include "compiler/ir/text.h"
 #include "props/generators/shrinkable.h"
 #include "props/oracles/isolate.h"
-#include "props/shrink/cuts.h"
 
 namespace tileproof {
 namespace {

@@ -30,4 +30,11 @@ Shrunk shrink(const Case& content, const Finding& finding, const Verifier& verif
 /// An unsafe program, or a pair that is no refinement, is expected to go on failing. A pass is expected to be fixed.
 CaseFile failing_case_file(const Case& content, const Finding& finding);
 
+/// Each run of a large program takes seconds, so bisection is too slow. But the place where the two sides of a case
+/// differ is found with no run at all, and the steps around it mostly fail by themselves.
+/// Offers small parts of the case, the narrowest first, until `take` returns true. `other` is what its tile program is
+/// held against, and `focus` names the buffer in which the fault showed.
+void offer_cuts(const Case& content, const TileProgram& other, const std::string& focus,
+                const std::function<bool(const Case&)>& take);
+
 }  // namespace tileproof

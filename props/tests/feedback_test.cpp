@@ -6,7 +6,7 @@
 #include "compiler/ir/text.h"
 #include "props/campaign/record.h"
 #include "props/outside/external_pass.h"
-#include "props/report/code_report.h"
+#include "props/report/sections.h"
 #include "props/tests/support.h"
 
 namespace tileproof {

@@ -5,7 +5,7 @@
 #include "props/campaign/nights.h"
 #include "props/campaign/pool.h"
 #include "props/campaign/shrink_time.h"
-#include "props/jobs/night_jobs.h"
+#include "props/jobs/campaign_jobs.h"
 #include "props/report/html_report.h"
 #include "props/tests/planting.h"
 #include "props/tests/support.h"

@@ -8,7 +8,7 @@
 #include "props/cases/random.h"
 #include "props/mutants/measure.h"
 #include "props/oracles/isolate.h"
-#include "props/report/faults.h"
+#include "props/report/text_report.h"
 #include "props/tests/support.h"
 #include "testing/seed.h"
 

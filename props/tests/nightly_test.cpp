@@ -9,7 +9,6 @@
 #include "props/campaign/record.h"
 #include "props/campaign/verdict.h"
 #include "props/process/worker_pool.h"
-#include "props/report/byte_picture.h"
 #include "props/report/data_report.h"
 #include "props/report/html_report.h"
 #include "props/tests/planting.h"

@@ -1,6 +1,6 @@
-#include "sim/page/sram_use.h"
-
 #include <algorithm>
+
+#include "sim/page/activity.h"
 
 namespace tileproof::sim::page {
 namespace {

@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include "compiler/ir/text.h"
+#include "sim/page/activity.h"
 #include "sim/page/files.h"
-#include "sim/page/sram_use.h"
 
 namespace tileproof::sim {
 namespace {

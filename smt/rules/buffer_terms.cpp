@@ -112,8 +112,7 @@ Polynomials coordinates_of(const Encoding& encoding, const BufferTerms& buffer, 
 Polynomial any_place(const Encoding& encoding, const BufferTerms& buffer) {
   const Polynomials radices =
       buffer.order.kind == OrderKind::Linear ? buffer.physical : Matrices(encoding, buffer).radices();
-  Polynomials digits;
-  for (const Polynomial& radix : radices) digits.push_back(encoding.paths.any_below(radix));
+  const auto digits = map_each(radices, [&](const Polynomial& radix) { return encoding.paths.any_below(radix); });
   return encoding.from_digits(digits, radices);
 }
 

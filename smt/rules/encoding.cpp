@@ -124,9 +124,7 @@ Polynomial Encoding::integer(const RuleExpr& expression, z3::expr& defined) cons
 }
 
 Polynomials Encoding::integers(const RuleShape& shape, z3::expr& defined) const {
-  Polynomials values;
-  for (const RuleExpr& expression : shape) values.push_back(integer(expression, defined));
-  return values;
+  return map_each(shape, [&](const RuleExpr& expression) { return integer(expression, defined); });
 }
 
 z3::expr Encoding::equal(const Polynomials& a, const Polynomials& b) const {

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof::smt::rules {
 namespace {
 
@@ -201,8 +203,7 @@ bool Equality::same_sum(Runs a, Runs b) {
     std::vector<std::size_t> order(a.size());
     std::iota(order.begin(), order.end(), 0);
     while (std::ranges::next_permutation(order).found) {
-      Runs permuted;
-      for (const std::size_t index : order) permuted.push_back(a[index]);
+      const Runs permuted = map_each(order, [&](std::size_t index) { return a[index]; });
       if (surely_in_order(permuted, b)) return true;
     }
   }

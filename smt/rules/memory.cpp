@@ -43,8 +43,7 @@ Value formula_bytes(const Memory& memory, const StepTerms& step, const Formula& 
   Paths& paths = memory.encoding.paths;
   const RuleTransfer& written = step.step->transfers[0];
   const auto type_of = [&](const RuleSpan& span) { return memory.initial.buffers[span.buffer].element; };
-  std::vector<ElementType> types(written.from.size());
-  std::ranges::transform(written.from, types.begin(), type_of);
+  const std::vector<ElementType> types = map_each(written.from, type_of);
   const ElementType result = type_of(written.to[0]);
   const auto per_row = [&](const SpanTerms& span, ElementType type) {
     return paths.divide(span.width, element_bytes(type)).quotient;

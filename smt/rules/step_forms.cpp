@@ -185,10 +185,8 @@ class StepReader {
 }  // namespace
 
 std::vector<StepTerms> read_steps(Encoding& encoding, const Buffers& buffers, const std::vector<RuleStep>& steps) {
-  std::vector<StepTerms> all;
-  all.reserve(steps.size());
-  for (const RuleStep& step : steps) all.push_back(StepReader(encoding, buffers, step).read(word_of(step.kind)));
-  return all;
+  return map_each(steps,
+                  [&](const RuleStep& step) { return StepReader(encoding, buffers, step).read(word_of(step.kind)); });
 }
 
 SpanTerms read_zeros(Encoding& encoding, const Buffers& buffers, const RuleSpan& span) {

@@ -3,7 +3,7 @@
 // 1. The static rules (static_rules.h) keep every span and view inside its buffer on every trip, and keep what a step
 //    writes apart from what else it touches. So each step is a function of the bytes that it reads, and the transfers
 //    of an exchange can run in any order.
-// 2. The walk (tile_walk.h) runs every trip of every step on labels in place of bytes. Its invariant: a byte's label
+// 2. The walk (tile_walk.cpp) runs every trip of every step on labels in place of bytes. Its invariant: a byte's label
 //    is junk, or else an expression over the inputs whose value is that byte, for all inputs and all junk that meet
 //    the program's assumptions. The host's writes establish it. Fills and copies keep it, because they move labels as
 //    the machine moves bytes. A kernel keeps it, because its result is junk if a byte of an operand is, and otherwise
@@ -35,7 +35,7 @@
 #include "smt/validate/blame/blame.h"
 #include "smt/validate/blame/witnesses.h"
 #include "smt/validate/obligations/reliance.h"
-#include "smt/validate/values/same_reals.h"
+#include "smt/validate/values/same_values.h"
 #include "smt/validate/walk/walks.h"
 
 namespace tileproof::smt {

@@ -151,9 +151,7 @@ class Importer {
           !start_.problems.empty()) {
         return std::nullopt;
       }
-      Shape shape;
-      for (const Extent& extent : *found->second->shape) shape.push_back(extent.value);
-      return builder_.stand_in(found->second->type, shape);
+      return builder_.stand_in(found->second->type, map_each(*found->second->shape, &Extent::value));
     } catch (const InputError&) {
       return std::nullopt;
     }

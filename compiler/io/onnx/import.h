@@ -46,4 +46,8 @@ inline Imported import_bytes(std::string_view bytes, const Options& options = {}
 /// The nearest name that a graph allows: `onnx::Add/0` becomes `onnx__Add_0`, and `7` becomes `_7`.
 std::string legal_name(std::string_view name);
 
+/// Does on the host each `reshape` and `concat` that reads only parameters. Its result becomes a parameter, and those
+/// that nothing reads any more go. `weights` has the values of every parameter, before and after.
+void join_weights(Graph& graph, Tensors& weights);
+
 }  // namespace tileproof::onnx

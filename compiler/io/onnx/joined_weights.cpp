@@ -1,7 +1,6 @@
-#include "compiler/io/onnx/joined_weights.h"
-
 #include <algorithm>
 
+#include "compiler/io/onnx/import.h"
 #include "compiler/io/onnx/shapes.h"
 
 namespace tileproof::onnx {

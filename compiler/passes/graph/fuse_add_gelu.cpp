@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/kernels/elementwise.h"
-#include "compiler/kernels/producers.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/plan/shardwise.h"
 
 namespace tileproof {

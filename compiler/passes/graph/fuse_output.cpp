@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "compiler/kernels/producers.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/residence.h"
 #include "compiler/plan/sections.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "compiler/ir/declared_kernels.h"
-#include "compiler/ir/formula.h"
 #include "compiler/plan/residence.h"
 
 namespace tileproof {

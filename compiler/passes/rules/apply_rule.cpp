@@ -268,8 +268,7 @@ class Sweep {
     const std::size_t known = program_.buffers.size();
     std::vector<std::optional<BufferId>> buffers = match.buffers;
     if (add_new_buffers(program_, rule_, values, buffers)) {
-      std::vector<BufferId> ids(buffers.size());
-      std::ranges::transform(buffers, ids.begin(), [](const auto& buffer) { return *buffer; });
+      const std::vector<BufferId> ids = map_each(buffers, [](const auto& buffer) { return *buffer; });
       if (rewrite(match, values, ids)) return true;
     }
     program_.buffers.resize(known);

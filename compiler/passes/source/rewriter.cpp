@@ -12,9 +12,7 @@ Rewriter::Rewriter(const Graph& old) : old_(old), graph_{old.name, old.machine},
 
 void Rewriter::keep(ValueId old) {
   if (is_source(old_[old].kind)) return;
-  std::vector<ValueId> operands = old_[old].operands;
-  for (ValueId& operand : operands) operand = now(operand);
-  keep(old, std::move(operands));
+  keep(old, map_each(old_[old].operands, [&](ValueId operand) { return now(operand); }));
 }
 
 ValueId Rewriter::keep(ValueId old, std::vector<ValueId> operands) {

@@ -1,6 +1,5 @@
 #include "compiler/passes/tile/drop_clears.h"
 
-#include <algorithm>
 #include <set>
 
 #include "compiler/analysis/fill_readers.h"

@@ -84,9 +84,7 @@ class ClearKeeper {
 };
 
 void drop_those_without_room(const TileProgram& program, std::map<BufferId, Saving>& savings) {
-  std::vector<BufferId> wanted;
-  wanted.reserve(savings.size());
-  for (const auto& [root, saving] : savings) wanted.push_back(root);
+  std::vector<BufferId> wanted = map_each(savings, [](const auto& saving) { return saving.first; });
   std::ranges::stable_sort(wanted, std::ranges::greater{}, [&](BufferId root) {
     return savings.at(root).cycles / static_cast<double>(allocated_bytes(program[root].storage));
   });

@@ -1,7 +1,6 @@
-#include "compiler/passes/tile/loopback_copies.h"
-
 #include <map>
 
+#include "compiler/passes/tile/place.h"
 #include "compiler/target/loopback.h"
 
 namespace tileproof {

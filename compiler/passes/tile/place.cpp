@@ -7,7 +7,6 @@
 #include "compiler/analysis/lifetimes.h"
 #include "compiler/analysis/occupancy.h"
 #include "compiler/cost/exchange_tables.h"
-#include "compiler/passes/tile/loopback_copies.h"
 #include "compiler/target/loopback.h"
 
 namespace tileproof {
@@ -117,9 +116,7 @@ bool place_in_order(const Site& site, const std::vector<Request>& requests, bool
   const Bytes region1 = machine.banks ? std::max(machine.banks->region1, site.floor) : site.floor;
   std::vector<AddressRange> taken;
   taken.reserve(requests.size());
-  std::vector<std::int64_t> first_steps(requests.size());
-  std::ranges::transform(requests, first_steps.begin(), [](const Request& request) { return request.lifetime.first; });
-  Occupancy occupancy(std::move(first_steps));
+  Occupancy occupancy(map_each(requests, [](const Request& request) { return request.lifetime.first; }));
   for (const Request& request : requests) program[request.buffer].address.reset();
   for (const Request& request : requests) {
     taken.clear();

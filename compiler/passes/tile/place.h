@@ -24,4 +24,8 @@ std::set<BufferId> find_room_to_pin(TileProgram program, const std::vector<Buffe
 
 Pass place_pass();
 
+/// In a placed program, turns each receiver that breaks the loopback rule into a copy just after its exchange. No
+/// transfer of an exchange writes a source or touches another's destination, so the copy moves the same bytes.
+void copy_refused_loopbacks(TileProgram& program);
+
 }  // namespace tileproof

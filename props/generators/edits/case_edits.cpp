@@ -1,4 +1,3 @@
-#include "props/generators/edits/case_edits.h"
 
 #include <algorithm>
 
@@ -48,7 +47,7 @@ CaseEdit on_case(const TileEdit& edit, const std::vector<Shard>& spared) {
 
 CaseEdit on_both(const TileEdit& edit) {
   return [edit](Case& content) {
-    for (Program* side : {&content.program, &*content.target}) {
+    for (Program* side : sides_of(content)) {
       edit(std::get<TileProgram>(*side));
       remove_unused_buffers(std::get<TileProgram>(*side));
     }
@@ -57,16 +56,14 @@ CaseEdit on_both(const TileEdit& edit) {
 
 /// They no longer fit once a shape has shrunk, and a case that names none can be run.
 void forget_weight_files(Case& content) {
-  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
-    if (program == nullptr) continue;
+  for (Program* program : sides_of(content)) {
     for (const auto& [name, source] : sources_of(*program)) source->data.clear();
   }
 }
 
 /// Only one that no step calls, since the call would become opaque.
 void forget_kernel(Case& content, const std::string& name) {
-  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
-    if (program == nullptr) continue;
+  for (Program* program : sides_of(content)) {
     if (to_text(*program).find("call " + name + ' ') != std::string::npos) throw InputError("the kernel is called");
     std::visit(
         [&](auto& form) {

@@ -219,15 +219,8 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
                               split_inputs,
                               refit_ports,
                               renumber_tiles,
-                              [](TileProgram& edited) {
-                                edited.machine = {.any_loopback = edited.machine.any_loopback,
-                                                  .kernels = edited.machine.kernels};
-                              },
-                              [](TileProgram& edited) {
-                                edited.machine = {.tiles = edited.machine.tiles,
-                                                  .any_loopback = edited.machine.any_loopback,
-                                                  .kernels = edited.machine.kernels};
-                              },
+                              use_usual_machine<TileProgram, false>,
+                              use_usual_machine<TileProgram, true>,
                               [](TileProgram& edited) { edited.assumptions = {}; },
                               [](TileProgram& edited) {
                                 for (Buffer& buffer : edited.buffers) buffer.address.reset();

@@ -58,4 +58,32 @@ void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& sp
 
 void remove_addresses(Case& content);
 
+/// The program of a case, and its target if it has one.
+inline std::vector<Program*> sides_of(Case& content) {
+  return content.target ? std::vector{&content.program, &*content.target} : std::vector{&content.program};
+}
+
+/// The default machine, with or without its number of tiles, but with the rules and kernels that the program needs.
+template <typename Form, bool kKeepsTiles>
+void use_usual_machine(Form& program) {
+  const Machine& old = program.machine;
+  program.machine = {
+      .tiles = kKeepsTiles ? old.tiles : Machine{}.tiles, .any_loopback = old.any_loopback, .kernels = old.kernels};
+}
+
+// The edits of a whole case, in the order in which shrinking tries them.
+
+/// It throws InputError if it does not apply.
+using CaseEdit = std::function<void(Case&)>;
+
+/// `focus` names the buffer in which the fault showed, if that is known.
+using EditList = std::vector<CaseEdit> (*)(const Case& content, const std::string& focus);
+
+/// Shrinking goes through these again and again, until none helps. Only then does it try the last.
+extern const std::array<EditList, 5> kEditLists;
+
+/// Smaller is simpler. Every accepted edit lowers it, so shrinking ends.
+using CaseSize = std::array<std::int64_t, 6>;
+CaseSize size_of(const Case& content);
+
 }  // namespace tileproof

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/text.h"
@@ -156,7 +155,7 @@ void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& sp
 }
 
 void remove_addresses(Case& content) {
-  for (Program* program : {&content.program, content.target ? &*content.target : nullptr}) {
+  for (Program* program : sides_of(content)) {
     auto* tiles = std::get_if<TileProgram>(program);
     for (std::size_t index = 0; tiles != nullptr && index < tiles->buffers.size(); ++index)
       tiles->buffers[index].address.reset();

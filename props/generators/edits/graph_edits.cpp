@@ -12,9 +12,7 @@ void replace_uses(Graph& graph, ValueId from, ValueId to) {
 }
 
 void output_only(Graph& graph, ValueId value) {
-  std::vector<bool> doomed;
-  doomed.reserve(graph.ops.size());
-  for (const Op& op : graph.ops) doomed.push_back(op.kind == OpKind::Output);
+  std::vector<bool> doomed = map_each(graph.ops, [](const Op& op) { return op.kind == OpKind::Output; });
   graph.ops.push_back({.kind = OpKind::Output, .operands = {value}});
   doomed.push_back(false);
   remove_ops(graph, doomed);
@@ -176,13 +174,8 @@ std::vector<GraphEdit> graph_edits(const Graph& graph) {
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     for (const auto change : simplifications(graph.ops[index])) add([=](Graph& edited) { change(edited.ops[index]); });
   }
-  add([](Graph& edited) {
-    edited.machine = {.any_loopback = edited.machine.any_loopback, .kernels = edited.machine.kernels};
-  });
-  add([](Graph& edited) {
-    edited.machine = {
-        .tiles = edited.machine.tiles, .any_loopback = edited.machine.any_loopback, .kernels = edited.machine.kernels};
-  });
+  add(use_usual_machine<Graph, false>);
+  add(use_usual_machine<Graph, true>);
   return edits;
 }
 

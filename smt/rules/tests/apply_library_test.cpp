@@ -3,7 +3,7 @@
 
 #include "compiler/driver/outside_passes.h"
 #include "compiler/passes/rules/apply_rule.h"
-#include "props/jobs/rule_cases.h"
+#include "props/jobs/campaign_jobs.h"
 #include "smt/rules/tests/support.h"
 
 namespace tileproof {

@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "props/jobs/rule_repair.h"
+#include "props/jobs/rule_proofs.h"
 #include "smt/rules/tests/support.h"
 
 namespace tileproof {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "smt/validate/blame/junk_source.h"
 #include "smt/validate/labels/kernel_labels.h"
 #include "smt/validate/labels/orders.h"
 #include "smt/validate/obligations/static_rules.h"

@@ -1,5 +1,4 @@
-#include "smt/validate/blame/junk_source.h"
-
+#include "smt/validate/blame/blame.h"
 #include "smt/validate/labels/kernel_labels.h"
 #include "smt/validate/labels/orders.h"
 

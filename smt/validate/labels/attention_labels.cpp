@@ -1,6 +1,5 @@
-#include "smt/validate/labels/attention_labels.h"
-
 #include "compiler/ir/tile_program.h"
+#include "smt/validate/labels/kernel_labels.h"
 
 namespace tileproof::smt {
 namespace {

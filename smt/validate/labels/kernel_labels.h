@@ -1,6 +1,7 @@
 // What each kernel computes, as labels. The call must have passed the static rules.
 #pragma once
 
+#include "compiler/ir/graph.h"
 #include "compiler/kernels/families.h"
 #include "smt/validate/labels/store.h"
 
@@ -25,5 +26,11 @@ Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>
 /// A formula kernel, on labels and on what a call of it reads. That must write something.
 Labels label_formula(Store& store, const FormulaUse& use, std::span<const Labels> operands, std::int64_t results);
 Piece label_formula(Store& store, const TileProgram& program, const Opaque& call, const std::vector<Contents>& inputs);
+
+/// The labels of a graph's attention, made of the same steps as its lowering.
+/// From the labels of its queries, keys and values, with the keys cut into blocks of `key_block`.
+Labels label_attention(Store& store, const Graph& graph, const Op& attention, std::int64_t key_block,
+                       const std::array<const Labels*, 3>& operands, Finite finite,
+                       const std::function<void(const Labels&)>& on_inner_value);
 
 }  // namespace tileproof::smt

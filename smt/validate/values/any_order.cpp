@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "compiler/ir/declared_kernels.h"
-#include "smt/validate/values/formula_sums.h"
 
 namespace tileproof::smt {
 namespace {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/ir/lists.h"
 #include "smt/validate/values/any_order.h"
 #include "smt/validate/values/float_bits.h"
 
@@ -154,8 +155,7 @@ BitValues::Id BitValues::of_row(Label label, Operator op) {
   const Rows& rows = store_.rows();
   const std::vector<Label> row = listed(rows.row_of(label));
   if (op == Operator::Fold) return formula(store_.terms().formula_use(rows.setting_of(label)), row);
-  std::vector<Id> values(row.size());
-  std::ranges::transform(row, values.begin(), [&](Label each) { return widened(each, kF16); });
+  std::vector<Id> values = map_each(row, [&](Label each) { return widened(each, kF16); });
   std::int64_t index = label.index;
   if (const Id masked = number(-INFINITY); op == Operator::Softmax) {
     index = values[index] == masked ? -1 : index - std::count(values.begin(), values.begin() + index, masked);
@@ -221,8 +221,7 @@ BitValues::Id BitValues::made(Label label, Bytes size) {
     case Operator::Join: return make(Kind::Join, 0, size, {of(parts.first, size / 2), of(parts.second, size / 2)});
     case Operator::Opaque: {
       const OpaqueUse use = terms.opaque_use(parts);
-      std::vector<Id> bytes;
-      for (const Label byte : listed(use.bytes)) bytes.push_back(of(byte, 1));
+      std::vector<Id> bytes = map_each(listed(use.bytes), [&](Label byte) { return of(byte, 1); });
       return atom({word(parts.op), use.signature, word(label.index)}, size, std::move(bytes), label);
     }
     default: throw GaveUp("a label has no value to compare");

@@ -1,4 +1,4 @@
-#include "smt/validate/values/formula_sums.h"
+#include "smt/validate/values/any_order.h"
 
 namespace tileproof::smt {
 namespace {

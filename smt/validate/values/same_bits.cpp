@@ -1,12 +1,12 @@
 // Z3 sees + - * /, sqrt, max, min, comparisons and rounding to F16. Any other value is a free variable, which can only
 // lose a proof. Two of those are one variable if they are the same function of operands that are shown the same.
-#include "smt/validate/values/same_bits.h"
-
 #include <set>
 
+#include "compiler/ir/lists.h"
 #include "smt/solver.h"
 #include "smt/validate/values/any_order.h"
 #include "smt/validate/values/bit_values.h"
+#include "smt/validate/values/same_values.h"
 
 namespace tileproof::smt {
 namespace {
@@ -140,9 +140,7 @@ class Decider {
     const auto make = [&] {
       if (node.kind == Kind::Constant) return constant(node.detail, node.size);
       if (!is_interpreted(node) || query.cuts.contains(id)) return variable(id, query);
-      std::vector<z3::expr> operands;
-      operands.reserve(node.operands.size());
-      for (const Id operand : node.operands) operands.push_back(term(operand, query));
+      const auto operands = map_each(node.operands, [&](Id operand) { return term(operand, query); });
       if (node.kind == Kind::Scalar) return scalar(Scalar{node.detail}, operands);
       return z3::expr(context(), Z3_mk_fpa_to_fp_float(context(), nearest_even(), operands[0], sort_of(node.size)));
     };

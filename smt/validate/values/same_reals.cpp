@@ -8,15 +8,15 @@
 // the
 //   source marks a monomial only if the target has marked it so. Equal forms then have each of the target's marks on
 //   the same path in the source, which may round more.
-#include "smt/validate/values/same_reals.h"
-
 #include <cmath>
 #include <set>
 #include <unordered_map>
 
+#include "compiler/ir/lists.h"
 #include "smt/validate/values/any_order.h"
 #include "smt/validate/values/float_bits.h"
 #include "smt/validate/values/polynomials.h"
+#include "smt/validate/values/same_values.h"
 
 namespace tileproof::smt {
 namespace {
@@ -226,15 +226,12 @@ class Side {
   }
 
   Sum dot(Label label, const Labels& row) {
-    std::vector<Sum> factors;
-    for (const Label each : listed(row)) factors.push_back(factor(each));
+    const std::vector<Sum> factors = map_each(listed(row), [&](Label each) { return factor(each); });
     return sum_of_products(factors, store_.dot_products().column(label.index));
   }
 
   std::vector<Sum> values_of(const Labels& row) {
-    std::vector<Sum> values;
-    for (const Label each : listed(row)) values.push_back(read(each, kF16));
-    return values;
+    return map_each(listed(row), [&](Label each) { return read(each, kF16); });
   }
 
   /// An atom for each element. A score of -Inf has no weight, so the others are as they would be alone.
@@ -307,10 +304,8 @@ bool are_same(std::span<const ElementPair> pairs, Store& store, Polynomials alge
   Marks marks;
   Side target(store, algebra, cuts, marks, true);
   Side source(store, algebra, cuts, marks, false);
-  std::vector<std::uint32_t> found(pairs.size());
-  std::ranges::transform(pairs, found.begin(), [&](const ElementPair& pair) {
-    return algebra.number_of(target.read(pair.found, pair.type));
-  });
+  const auto found =
+      map_each(pairs, [&](const ElementPair& pair) { return algebra.number_of(target.read(pair.found, pair.type)); });
   bool same = true;
   for (std::size_t at = 0; at < pairs.size(); ++at)
     same = algebra.number_of(source.read(pairs[at].expected, pairs[at].type)) == found[at] && same;

@@ -1,9 +1,7 @@
-#include "smt/validate/walk/graph_labels.h"
-
 #include "smt/validate/labels/assembly.h"
-#include "smt/validate/labels/attention_labels.h"
 #include "smt/validate/labels/kernel_labels.h"
 #include "smt/validate/labels/orders.h"
+#include "smt/validate/walk/walks.h"
 
 namespace tileproof::smt {
 namespace {
@@ -189,8 +187,7 @@ class GraphLabeller {
 
   Labels transpose(const Op& op) {
     const Shape strides = strides_of(shape_of(op, 0));
-    Shape steps;
-    for (const std::int64_t axis : op.perm) steps.push_back(strides[axis]);
+    const Shape steps = map_each(op.perm, [&](std::int64_t axis) { return strides[axis]; });
     return strided(operand(op, 0), 0, op.type.shape, steps);
   }
 

@@ -1,5 +1,7 @@
 #include "smt/validate/walk/history.h"
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof::smt {
 namespace {
 
@@ -143,9 +145,7 @@ std::vector<WriteId> History::writes_since(WriteId first, std::size_t memory, By
                [&](const Footprint& at) { return at.region.offset < end && begin < at.region.end(); });
   budget_.tick(near.size());
   drop_repeats(near);
-  std::vector<WriteId> writes(near.size());
-  std::ranges::transform(near, writes.begin(), &Footprint::write);
-  return writes;
+  return map_each(near, &Footprint::write);
 }
 
 std::optional<WriteId> History::last_write(std::size_t memory, Bytes address, WriteId limit,

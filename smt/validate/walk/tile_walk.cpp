@@ -1,5 +1,3 @@
-#include "smt/validate/walk/tile_walk.h"
-
 #include "compiler/ir/pattern.h"
 #include "smt/validate/blame/blame.h"
 #include "smt/validate/labels/assembly.h"
@@ -7,6 +5,7 @@
 #include "smt/validate/labels/orders.h"
 #include "smt/validate/obligations/survival.h"
 #include "smt/validate/walk/generic_trip.h"
+#include "smt/validate/walk/walks.h"
 
 namespace tileproof::smt {
 namespace {

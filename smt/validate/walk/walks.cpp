@@ -1,7 +1,6 @@
 #include "smt/validate/walk/walks.h"
 
 #include "smt/validate/obligations/static_rules.h"
-#include "smt/validate/walk/tile_walk.h"
 
 namespace tileproof::smt {
 namespace {

@@ -6,9 +6,16 @@
 
 #include "smt/validate/interface.h"
 #include "smt/validate/obligations/solver_check.h"
-#include "smt/validate/walk/graph_labels.h"
+#include "smt/validate/walk/walk.h"
 
 namespace tileproof::smt {
+
+/// Told of each value of a graph: the results of its operations, their partial sums, and the scores and weights inside
+/// an attention.
+using OnValue = std::function<void(const Labels&, Format, Phase)>;
+
+/// The labels of a graph's outputs. `finite` is about the factors of its F16 matmuls.
+Walk walk_graph(const Graph& graph, Unrolling unrolling, Finite finite, Store& store, const OnValue& on_value = {});
 
 /// A program, and what has been found out about it.
 struct Subject {
@@ -52,5 +59,11 @@ class Walks {
   std::size_t inherited_bytes_ = 0;
   std::list<std::shared_ptr<Subject>> subjects_;  ///< The most recently used first.
 };
+
+/// Runs a tile program on labels.
+/// The program must have passed the static rules. Z3 has confirmed every obligation by the time that it returns.
+/// `assumed` takes the place of its own assumptions.
+Walk walk_tiles(const TileProgram& program, Assumptions assumed, Unrolling unrolling, Store& store,
+                SolverCheck& solver_check);
 
 }  // namespace tileproof::smt

@@ -1,5 +1,5 @@
 // Attention in each spelling, and whole layers, through the passes that restructure them.
-#include "compiler/io/onnx/joined_weights.h"
+#include "compiler/io/onnx/import.h"
 #include "compiler/io/onnx/tests/support.h"
 #include "compiler/passes/source/restructuring.h"
 

@@ -4,12 +4,11 @@
 #include <span>
 #include <utility>
 
-#include "compiler/kernels/producers.h"
+#include "compiler/kernels/costs.h"
 #include "compiler/plan/attention_layouts.h"
 #include "compiler/plan/host_budget.h"
 #include "compiler/plan/layouts.h"
 #include "compiler/plan/matmul_layouts.h"
-#include "compiler/plan/move_layouts.h"
 #include "compiler/plan/residence.h"
 #include "compiler/plan/shardwise.h"
 
@@ -64,8 +63,7 @@ class Planner {
   /// Rows are cut only if tiles are left over, and then as evenly as an FP8 producer allows.
   Layout long_rows(const TensorType& type) const {
     Layout layout = usual_layout(type);
-    layout.parts.back() =
-        deal(type.shape.back(), std::ssize(layout.parts.back()), output_capability(Kernel::BiasGelu)->column_granule);
+    layout.parts.back() = deal(type.shape.back(), std::ssize(layout.parts.back()), kF8ColumnGranule);
     return layout;
   }
 

@@ -9,13 +9,6 @@
 namespace tileproof::interp {
 namespace {
 
-/// The elements `first`, `first + stride` and so on.
-RealRow strided(const RealRow& from, std::int64_t first, std::int64_t stride, std::int64_t count) {
-  RealRow row(count);
-  for (std::int64_t at = 0; at < count; ++at) row[at] = from[first + at * stride];
-  return row;
-}
-
 class RealGraph {
  public:
   RealGraph(const Graph& graph, Reals& reals) : graph_(graph), reals_(reals), values_(graph.ops.size()) {}
@@ -96,14 +89,10 @@ class RealGraph {
   }
 
   std::vector<RealRow> broadcast(const Op& op) const {
-    std::vector<RealRow> operands;
-    operands.reserve(op.operands.size());
-    for (const ValueId id : op.operands) {
-      operands.push_back(graph_[id].type.shape == op.type.shape
-                             ? values_[index_of(id)]
-                             : moved({.kind = OpKind::Broadcast, .type = op.type, .operands = {id}}));
-    }
-    return operands;
+    return map_each(op.operands, [&](ValueId id) {
+      if (graph_[id].type.shape == op.type.shape) return values_[index_of(id)];
+      return moved({.kind = OpKind::Broadcast, .type = op.type, .operands = {id}});
+    });
   }
 
   RealRow binary(const Op& op) {

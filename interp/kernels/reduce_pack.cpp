@@ -38,8 +38,7 @@ std::int64_t run(const Frame& frame) {
   const Operand stack = frame.operands[1];
   const OffsetTable from = storage_offsets(*seed.storage, seed.storage->logical);
   const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
-  std::fill_n(y.bytes, physical_bytes(*y.storage), 0);
-  std::fill_n(y.junk, physical_bytes(*y.storage), 0);
+  clear(y);
   const ElementType type = y.storage->element;
   const Bytes pitch = physical_bytes(*seed.storage);
   const Bytes end = physical_bytes(*stack.storage);
@@ -64,8 +63,16 @@ std::optional<OperandByte> blame(const Frame& frame, Bytes byte) {
   return junk_in_terms(frame, element_offset(*frame.operands[0].storage, at));
 }
 
+RealRow over_reals(RealFrame& frame) {
+  const RealRow sums = joined<Scalar::Add>(frame);
+  const Storage& seed = frame.storage(0);
+  RealRow values;
+  for_each_offset(storage_offsets(seed, seed.logical), [&](Bytes offset) { values.push_back(sums[offset / 2]); });
+  return values;
+}
+
 }  // namespace
 
-const KernelModel kReducePackModel{refuse, 0, run, blame};
+const KernelModel kReducePackModel{refuse, 0, run, blame, {over_reals, Elements::InMemory, Elements::Logical}};
 
 }  // namespace tileproof::interp

@@ -67,10 +67,7 @@ std::vector<CorpusEntry> read_corpus(const fs::path& folder, bool with_mlir) {
   std::vector<std::string_view> extensions{".tile", ".graph"};
   if (with_mlir) extensions.emplace_back(".mlir");
   const std::vector<fs::path> paths = files_under(folder, extensions, "the corpus");
-  std::vector<CorpusEntry> entries;
-  entries.reserve(paths.size());
-  for (const fs::path& path : paths) entries.push_back({path, read_case(path)});
-  return entries;
+  return map_each(paths, [](const fs::path& path) { return CorpusEntry{path, read_case(path)}; });
 }
 
 std::set<std::string> known_signatures(const fs::path& folder, const std::vector<std::string>& under_test) {

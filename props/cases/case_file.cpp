@@ -31,9 +31,7 @@ std::string marked_lines(std::string_view text, std::string_view mark) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find(mark) == std::string_view::npos) return {};
   std::string kept;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  for (const std::string_view line : lines_of(text)) {
     const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
     if (line.substr(indent).starts_with(mark))
       kept.append(indent + mark.size(), ' ').append(line.substr(indent + mark.size()));

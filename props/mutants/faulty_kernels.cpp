@@ -2,10 +2,8 @@
 #include <bit>
 #include <cmath>
 
-#include "interp/host.h"
 #include "interp/numbers/numbers.h"
 #include "interp/numbers/row_arithmetic.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 #include "interp/tile/run.h"
 #include "props/mutants/mutants.h"
@@ -59,15 +57,7 @@ interp::Execution run_with(const Fault& fault, const TileProgram& program, const
     const std::uint8_t* bytes = run.operand(buffer_id(index)).bytes;
     execution.final_bytes.emplace_back(bytes, bytes + allocated_bytes(program.buffers[index].storage));
   }
-  for (const Port& port : program.outputs) {
-    HostTensor& tensor = execution.outputs[port.name] = interp::zero_tensor(port.type);
-    for (const Shard& shard : port.shards) {
-      const Storage& storage = program[shard.buffer].storage;
-      interp::copy_elements(port.type.element, tensor.bytes.data(),
-                            interp::host_offsets(port.type, shard.origin, storage.logical),
-                            run.operand(shard.buffer).bytes, interp::storage_offsets(storage, storage.logical));
-    }
-  }
+  for (const Port& port : program.outputs) execution.outputs[port.name] = run.output(port);
   return execution;
 }
 
@@ -256,6 +246,8 @@ Fault skipping(Kernel kernel, bool (*skips)(const Storage&, const Shape&)) {
 
 bool is_padding(const Storage& storage, const Shape& at) { return !interp::is_logical(storage, at); }
 
+bool is_last_column(const Storage& storage, const Shape& at) { return at.back() == storage.logical.back() - 1; }
+
 bool is_fourth_of_four_rows(const Storage& storage, const Shape& at) {
   return at.size() == 2 && storage.physical[0] == 4 && at[0] == 3;
 }
@@ -274,7 +266,7 @@ void flush_subnormal_products(const Moment& now) {
 
 // "Reported" marks a mutant that restates, for this machine, a miscompile reported against another compiler.
 std::vector<Mutant> faulty_kernels() {
-  return {
+  std::vector<Mutant> mutants{
       // Reported: a negative underflow becomes NaN.
       kernel("fp8-negative-underflow-nan", "a negative value that rounds to zero keeps its sign",
              on_cast_to_f8(keep_sign_of_zero)),
@@ -320,6 +312,12 @@ std::vector<Mutant> faulty_kernels() {
              skipping(Kernel::Gemm, is_fourth_of_four_rows)),
       kernel("subnormals-flushed", "a mul flushes subnormal results to zero", flush_subnormal_products),
   };
+  // Every kernel gets one, which survives if no generator calls it where its result is seen.
+  for (const KernelSyntax& syntax : kKernelSyntax) {
+    mutants.push_back(kernel(std::string(syntax.word) + "-stops-short", "the kernel leaves its last column as it was",
+                             skipping(syntax.kernel, is_last_column)));
+  }
+  return mutants;
 }
 
 }  // namespace tileproof

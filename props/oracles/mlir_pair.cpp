@@ -3,6 +3,7 @@
 #include "props/oracles/mlir_pair.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "props/outside/mlir_opt.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <wordexp.h>
 

@@ -1,6 +1,7 @@
 #include "props/outside/mlir_pipeline.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
-#include "props/report/faults.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <sstream>
+
+#include "props/report/text_report.h"
 
 namespace tileproof {
 namespace {

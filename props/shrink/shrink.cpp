@@ -9,7 +9,6 @@
 #include "props/generators/shrinkable.h"
 #include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
-#include "props/shrink/cuts.h"
 
 namespace tileproof {
 namespace {

@@ -3,6 +3,7 @@
 #include "compiler/io/mlir/computation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -8,6 +8,7 @@
 #include "compiler/io/mlir/memory.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "compiler/io/mlir/views.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/io/mlir/cursor.h"
 

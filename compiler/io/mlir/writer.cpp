@@ -1,6 +1,7 @@
 #include "compiler/io/mlir/writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

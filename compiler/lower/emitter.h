@@ -50,7 +50,7 @@ class Emitter {
 
   void clear(const Span& span) { clears_.emplace_back(Fill{span}); }
   void send(Send send);
-  void after_exchange(Step step) { local_.push_back(std::move(step)); }
+  void after_exchange(auto step) { local_.emplace_back(std::move(step)); }
 
   /// Notes that this phase writes `tensor`.
   void writes(Sharded& tensor) const { tensor.phase = phase_; }

@@ -45,7 +45,8 @@ class CannotRun(Exception):
 
 
 def output_of(command: list[str], text: str = "") -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    # A runner whose heap has been damaged may never end.
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False, timeout=60)
     if done.returncode != 0:
         raise CannotRun(f"{command[0]} exited with {done.returncode}:\n{done.stderr[:2000]}")
     return done.stdout
@@ -141,6 +142,8 @@ def with_main(module: str, original: str) -> str:
 
 
 def run(module: str, tool: str, version: int) -> list[str]:
+    # The host has one memory space.
+    module = re.sub(r"(f16|f32|>), \d+>", r"\1>", module)
     if re.search(r"\.(pack|unpack|concat) ", module):
         script = re.sub(r"OP\((\w+)\)", r'!transform.op<"DIALECT.\1">', DECOMPOSE).replace("ANY", "!transform.any_op")
         with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
@@ -168,7 +171,7 @@ def main() -> int:
         said = re.search(r"LLVM version (\d+)", output_of([tool, "--version"]))
         before, after = (output_of([tool, path, "--mlir-print-local-scope", *each]) for each in ([], passes))
         was, now = (run(with_main(side, before), tool, int(said[1]) if said else 22) for side in (before, after))
-    except (CannotRun, OSError) as error:
+    except (CannotRun, OSError, subprocess.TimeoutExpired) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print("before:", *was)

@@ -140,7 +140,7 @@ TEST_F(MlirCampaign, AHangIsAFinding) {
 
 TEST_F(MlirCampaign, PassesAreDroppedFromInsideAPassPipeline) {
   const json shrunk = expect_json(0, "shrink '" TILEPROOF_SOURCE_DIR
-                                     "/corpus/mlir/fusion-write-after-read.mlir' --mlir-opt "
+                                     "/corpus/mlir/fusion-updates-twice.mlir' --mlir-opt "
                                      "'mlir-opt-22 "
                                      "\"--pass-pipeline=builtin.module(symbol-dce,func.func(cse,affine-loop-fusion,"
                                      "canonicalize{top-down=true}),cse)\"'");
@@ -174,7 +174,7 @@ TEST_F(MlirCampaign, EachShippedReproducerIsStillRefuted) {
 
 TEST_F(MlirCampaign, TheNativeRunnerTellsAMiscompileFromARightResult) {
   const std::string confirm = "python3 '" TILEPROOF_SOURCE_DIR "/ci/mlir/confirm.py' '" TILEPROOF_SOURCE_DIR
-                              "/corpus/mlir/fusion-write-after-read.mlir' mlir-opt-22 ";
+                              "/corpus/mlir/fusion-updates-twice.mlir' mlir-opt-22 ";
   EXPECT_THAT(bash(confirm + "--affine-loop-fusion"), HasSubstr("They differ"));
   EXPECT_THAT(bash(confirm + "--lower-affine", 1), HasSubstr("They agree"));
 }

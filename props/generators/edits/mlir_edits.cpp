@@ -226,7 +226,7 @@ auto size_of(const std::string& text) {
   return std::tuple(std::ranges::count(text, '"'), std::ranges::count(text, '%'), sum);
 }
 
-/// The affine loops that never run, and the slices that are empty or have a stride of 0. Passes have faults of their
+/// The loops that plainly never run, and the slices that are empty or have a stride of 0. Passes have faults of their
 /// own with those, to which shrinking must not slip.
 std::int64_t count_degenerate(const std::string& text) {
   const auto bound = [](const mlir::Attribute* map) {
@@ -241,7 +241,7 @@ std::int64_t count_degenerate(const std::string& text) {
       const auto lower = bound(operation.find("lowerBoundMap"));
       const auto upper = bound(operation.find("upperBoundMap"));
       if (lower && upper && *lower >= *upper) ++count;
-      for (const char* name : {"static_sizes", "static_strides"}) {
+      for (const char* name : {"static_sizes", "static_strides", "staticUpperBound"}) {
         if (const mlir::Attribute* list = operation.find(name)) count += std::ranges::count(list->integers, 0);
       }
     }

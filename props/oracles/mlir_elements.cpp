@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/io/mlir/cursor.h"
 #include "compiler/io/mlir/tile_pair.h"
 
@@ -59,13 +61,26 @@ Finding retold(const Finding& finding, Elements elements, const Terms& terms) {
   return {.kind = finding.kind, .headline = finding.headline, .story = story};
 }
 
-Outcome check(Elements elements, const Terms& terms, const MlirJudge& judge, bool may_round, Zeros zeros) {
-  std::vector<TermId> were;
-  std::vector<TermId> are;
+std::array<std::vector<TermId>, 2> roots_of(Elements elements) {
+  std::array<std::vector<TermId>, 2> roots;
   for (const MlirElement& element : elements) {
-    were.push_back(term_of(element.was()));
-    are.push_back(term_of(element.is()));
+    roots[0].push_back(term_of(element.was()));
+    roots[1].push_back(term_of(element.is()));
   }
+  return roots;
+}
+
+/// An open order excuses nothing if the second function still takes each step of the reduction.
+bool changes_a_reduction(Elements elements, const Terms& terms) {
+  const auto [were, are] = roots_of(elements);
+  const std::vector<TermId> kept = needed_for(terms, are);
+  return std::ranges::any_of(needed_for(terms, were), [&](TermId id) {
+    return terms[id].is_reduction && !std::ranges::binary_search(kept, id);
+  });
+}
+
+Outcome check(Elements elements, const Terms& terms, const MlirJudge& judge, bool may_round, Zeros zeros) {
+  const auto [were, are] = roots_of(elements);
   auto [before, after] = tile_pair(terms, were, are, zeros);
   const Case pair{.program = std::move(before),
                   .target = std::move(after),
@@ -87,6 +102,7 @@ Outcome check(Elements elements, const Terms& terms, const MlirJudge& judge, boo
 }  // namespace
 
 Outcome judge_elements(Elements elements, Latitude latitude, const Terms& terms, const MlirJudge& judge) {
+  if ((latitude & kAnyOrder) != 0 && !changes_a_reduction(elements, terms)) latitude ^= kAnyOrder;
   const auto has = [&](Latitude which) { return (latitude & which) != 0; };
   const auto excused = [](std::string_view why) {
     return Outcome{.result = Result::Unknown, .reason = fmt::format("an output differs, but {}", why)};

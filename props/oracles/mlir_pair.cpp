@@ -35,6 +35,7 @@ Outcome failure_of(const mlir::Fault& fault, const std::string& sentence) {
 }
 
 Outcome junk_failure(const std::string& sentence, Datum junk) {
+  if (junk.bits == kOnOnePath) return unknown(sentence + ", on one side of a branch on data");
   return failure(FindingKind::Junk, "none", "uninitialised memory reaches an output",
                  junk.bits > 0 ? fmt::format("{}.\nThe memory is that of line {}", sentence, junk.bits) : sentence);
 }
@@ -140,13 +141,16 @@ class FunctionJudge {
       const MlirElement element{&scenes_[event], &before, &after, position};
       const Datum was = element.was().datum;
       const Datum is = element.is().datum;
-      if (was.kind == Datum::Kind::Junk || was.kind == Datum::Kind::Unspecified) continue;
+      if ((was.kind == Datum::Kind::Junk && was.bits != kOnOnePath) || was.kind == Datum::Kind::Unspecified) continue;
       ++observed_;
       const auto sentence = [&](const std::string& now) {
         return fmt::format("In {}, {} is {} before and {} after", scenes_[event], element.name(), text_of(was), now);
       };
-      if (is.kind == Datum::Kind::Junk) return junk_failure(sentence("uninitialised"), is);
-      if (was.kind != is.kind || was.kind == Datum::Kind::Address) {
+      if (is.kind == Datum::Kind::Junk && was.kind != is.kind) return junk_failure(sentence("uninitialised"), is);
+      if (was.kind == Datum::Kind::Term && is.kind == was.kind &&
+          (terms_[term_of(element.was())].latitude & kAnyOrder) == 0)
+        opens_an_order_ = opens_an_order_ || (terms_[term_of(element.is())].latitude & kParallel) != 0;
+      if (was.kind != is.kind || was.kind == Datum::Kind::Address || was.kind == Datum::Kind::Junk) {
         if (outcome.result == Result::Pass) outcome = unknown(element.name() + " cannot be compared");
       } else if (was == is) {
         ++identical_;
@@ -155,7 +159,7 @@ class FunctionJudge {
       } else {
         const Latitude allowed = terms_[term_of(element.was())].latitude;
         const Latitude taken = terms_[term_of(element.is())].latitude;
-        groups_[allowed | (taken & kFoldable)].push_back(element);
+        groups_[allowed | (taken & (kFoldable | kApproximate))].push_back(element);
         if (!claim_.may_round && ((taken & kFastMath) != 0 || (taken & ~allowed & kZeroSign) != 0))
           after_.doubt = "fastmath, maxnumf or minnumf leaves the bits of an output open; --may-round allows that";
       }
@@ -181,9 +185,9 @@ class FunctionJudge {
       // What an external function writes may now land elsewhere, so nothing later can be compared.
       if (!before.callee.empty())
         return unknown(fmt::format("the operands of call#{} share memory in another way after", event));
-      after_.doubt = "a result shares memory with an argument or another result in another way";
+      after_.doubt = "a result shares memory with an argument, a global or another result in another way";
     }
-    if (after_.reduces_in_parallel && !before_.reduces_in_parallel && !claim_.may_round)
+    if ((opens_an_order_ || (after_.reduces_in_parallel && !before_.reduces_in_parallel)) && !claim_.may_round)
       after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
     if (!after_.doubt.empty()) merge(outcome, unknown(fmt::format("in @{} after, {}", name_, after_.doubt)));
     for (const auto& [latitude, elements] : groups_) {
@@ -210,6 +214,7 @@ class FunctionJudge {
   std::map<Latitude, std::vector<MlirElement>> groups_;
   std::int64_t observed_ = 0;
   std::int64_t identical_ = 0;
+  bool opens_an_order_ = false;  ///< Some element is reduced in parallel after, and in a fixed order before.
 };
 
 /// The public functions, since a pass may change a private one with its callers. If there are none, all that have
@@ -225,6 +230,24 @@ std::vector<std::string> entry_points(const Symbols& symbols) {
   if (all.size() > kMostFunctions)
     throw Unsupported(fmt::format("a module has more than {} functions", kMostFunctions));
   return visible.empty() ? all : visible;
+}
+
+/// Functions run on any contents of a mutable global, so its first contents are compared here. A private constant
+/// counts only where it is read.
+Outcome compare_global(const std::string& name, const Operation& before, const Symbols& after) {
+  const auto said = [](const Operation& global, std::string_view what) {
+    const Attribute* found = global.find(what);
+    return found != nullptr ? std::optional(found->text) : std::nullopt;
+  };
+  const bool is_private = said(before, "sym_visibility") == "\"private\"";
+  const auto found = after.globals.find(name);
+  if (is_private && (found == after.globals.end() || said(before, "constant"))) return {};
+  if (found == after.globals.end()) return unknown(fmt::format("the public global @{} is gone", name));
+  for (const char* what : {"type", "constant", "initial_value"}) {
+    if (said(before, what) != said(*found->second, what))
+      return unknown(fmt::format("the global @{} differs in its attribute {}", name, what));
+  }
+  return {};
 }
 
 Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJudge& standard) {
@@ -253,6 +276,8 @@ Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJud
     if (sum.result == Result::Fail) break;
     observed += judge.observed();
   }
+  for (const auto& [name, global] : before.globals) merge(sum, compare_global(name, *global, after));
+  if (names.empty()) merge(sum, unknown("the first module has no function with a body"));
   if (observed == 0) merge(sum, unknown("no function has an output, so there is nothing to hold it to"));
   return sum;
 }

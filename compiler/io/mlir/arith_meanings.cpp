@@ -34,9 +34,16 @@ void elementwise(Executor& run, const Operation& op) {
     return junk != data.end() ? *junk : kElement(run, op, data);
   };
   if (result_type(op).kind == Type::Kind::Scalar) return run.define(op, element({}));
-  if (result_type(op).kind == Type::Kind::Memref)
-    return run.define(op, run.operand(op, run.integer(op, 0) != 0 ? 1 : 2));
+  // Only a `select` has a scalar first, and it chooses a whole operand.
+  const auto* condition = std::get_if<Datum>(&run.operand(op, 0));
+  if (condition != nullptr && (condition->kind == Datum::Kind::Integer || result_type(op).kind == Type::Kind::Memref))
+    return run.define(op, run.operand(op, Executor::known(*condition) != 0 ? 1 : 2));
   const View result = run.memory.allocate(result_type(op), run.view(op, op.operands.size() - 1).sizes);
+  for (std::size_t at = condition != nullptr ? 1 : 0; at < op.operands.size(); ++at) {
+    if (run.view(op, at).sizes == result.sizes) continue;
+    if (condition != nullptr) throw Unsupported("gives a shape that depends on data");
+    throw Fault(Fault::Kind::Operands, "has operands of different shapes");
+  }
   run.memory.for_each(result.sizes, [&](const Shape& index) { run.memory.store(result, index, element(index)); });
   run.define(op, result);
 }

@@ -47,13 +47,17 @@ void require_alike(const Type& before, const Type& after, const std::string& nam
   if (!has_its_kind || before.format != after.format || before.bits != after.bits ||
       !std::ranges::equal(before.shape, after.shape, agree))
     throw InterfaceChange(fmt::format("{} has the type {} before and {} after", name, before.text, after.text));
-  const auto is_fixed = [](const Type& type) {
-    return type.kind == Kind::Memref && type.offset != kDynamic &&
-           std::ranges::count(type.strides.value_or(Shape{}), kDynamic) == 0;
-  };
-  if (is_fixed(before) && is_fixed(after) && (before.strides != after.strides || before.offset != after.offset))
-    throw Unsupported(fmt::format("gives {} another layout, {}", name, after.text));
+  if (before.kind == Kind::Memref && before.space != after.space)
+    throw Unsupported(fmt::format("gives {} another memory space, in {}", name, after.text));
 }
+
+/// A memref that crosses the call must be what both sides take it for.
+void require_layout(Value value, const Type& type, const std::string& name) {
+  if (!conform(std::get<View>(value), type))
+    throw Unsupported(fmt::format("gives {} another layout, which need not be that of {}", name, type.text));
+}
+
+bool is_constant(const Value& memref) { return std::get<View>(memref).buffer->owner == Allocation::Owner::Constant; }
 
 class Caller {
  public:
@@ -144,13 +148,11 @@ class Caller {
     return text;
   }
 
-  bool gave_tensor(const std::string& callee, std::size_t result) const {
-    const auto found = original_.symbols.functions.find(callee);
-    return found != original_.symbols.functions.end() &&
-           signature_of(*found->second).results.at(result).kind == Kind::Tensor;
-  }
-
-  void call_external(const Operation& call, const Operation& callee) {
+  /// Both functions call the same external one, so the first module's word on it holds.
+  void call_external(const Operation& call, const Operation& declared) {
+    const auto first = original_.symbols.functions.find(symbol(call, "callee"));
+    const Operation& callee = first != original_.symbols.functions.end() ? *first->second : declared;
+    run_.memory.require_no_trial();
     if (run_.memory.is_in_parallel() || run_.loop_index != nullptr)
       throw Unsupported("calls an external function in no stated order");
     Event event{symbol(call, "callee"), call.line};
@@ -167,17 +169,21 @@ class Caller {
         std::ranges::fill(event.values.back().cells, Cell{{Datum::Kind::Unspecified}});
       if (operand.type.kind != Kind::Memref) continue;
       memrefs.push_back(operand);
-      if (!has_access("read") && !has_access("none") &&
-          run_.view(call, at).buffer->owner != Allocation::Owner::Constant)
+      if (has_access("read") || has_access("none")) continue;
+      // The callee may write what is not constant, so a constant cannot stand for a copy of it.
+      if (is_constant(operand.value)) {
+        event.sharing += operand.name;
+      } else {
         written.push_back(operand);
+      }
     }
     for (const Visible& global : globals_) event.values.push_back(observe(global));
     run_.memory.hold(8);
-    if (!written.empty()) event.sharing = sharing(memrefs);
+    if (!written.empty()) event.sharing += sharing(memrefs);
     for (const Visible& memref : written) overwrite(std::get<View>(memref.value), answer(memref.name), memref.type);
     for (std::size_t at = 0; at < call.results.size(); ++at) {
       // A memref could be any memory. One that stands for a tensor is a value of its own.
-      if (call.results[at].type->kind == Kind::Memref && !gave_tensor(event.callee, at))
+      if (call.results[at].type->kind == Kind::Memref && signature_of(callee).results.at(at).kind != Kind::Tensor)
         throw Unsupported("gets a memref from an external function");
       run_.define(call, input(answer(fmt::format("result#{}", at)), *call.results[at].type), at);
     }
@@ -209,8 +215,15 @@ class Caller {
       const bool is_result = at >= wanted.arguments.size();
       if (is_result && (type.kind != Kind::Memref || std::ranges::count(type.shape, kDynamic) > 0))
         throw Unsupported("has gained an argument of the type " + type.text);
-      if (!is_result) require_alike(wanted.arguments[at], type, fmt::format("%arg{}", at));
-      arguments.push_back(is_result ? run_.memory.allocate(type, type.shape) : input(fmt::format("%arg{}", at), type));
+      if (is_result) {
+        arguments.emplace_back(run_.memory.allocate(type, type.shape));
+        continue;
+      }
+      const std::string name = fmt::format("%arg{}", at);
+      require_alike(wanted.arguments[at], type, name);
+      const bool was_memref = wanted.arguments[at].kind == Kind::Memref;
+      arguments.push_back(input(name, was_memref ? wanted.arguments[at] : type));
+      if (was_memref) require_layout(arguments.back(), type, name);
     }
     const Values results = run_.call(function_.op, arguments);
     if (!run_.transfers.empty()) throw Unsupported("leaves a DMA under way");
@@ -236,9 +249,13 @@ class Caller {
                            is_passed ? arguments[passed] : results.at(returned)};
       require_alike(result.type, is_passed ? own.arguments[passed++] : own.results.at(returned++), result.name);
       event.values.push_back(observe(result));
-      if (result.type.kind == Kind::Memref) memrefs.push_back(result);
+      if (result.type.kind != Kind::Memref) continue;
+      if (!is_passed) require_layout(result.value, result.type, result.name);
+      memrefs.push_back(result);
+      // The caller may neither write nor free such a result.
+      if (is_constant(result.value)) event.sharing += result.name;
     }
-    event.sharing = sharing(memrefs);
+    event.sharing += sharing(memrefs);
     events_.push_back(std::move(event));
   }
 

@@ -21,7 +21,7 @@ struct Event {
   std::string callee{};  ///< Empty for the return.
   std::int64_t line = 0;
   std::vector<Observed> values{};
-  std::string sharing{};  ///< Which of its memrefs share memory, and how.
+  std::string sharing{};  ///< Which of its memrefs share memory, and how, and which are constant.
 };
 
 struct Behaviour {

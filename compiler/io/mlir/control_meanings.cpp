@@ -61,6 +61,11 @@ void branch(Executor& run, const Operation& op, std::size_t region) {
   if (!op.regions.at(region).empty()) run.define_all(op, run.yielded(op.regions[region], {}));
 }
 
+void scf_if(Executor& run, const Operation& op) {
+  if (run.datum(op, 0).kind == Datum::Kind::Term) return branch_on_data(run, op);
+  branch(run, op, run.integer(op, 0) != 0 ? 0 : 1);
+}
+
 void affine_if(Executor& run, const Operation& op) {
   std::size_t next = 0;
   const std::vector<bool>& is_equality = attribute(op, "condition").maps.at(0).is_equality;
@@ -100,8 +105,7 @@ void scf_parallel(Executor& run, const Operation& op) {
   Values totals = run.operands(op, 3 * rank);
   const auto reduce = [&](const Operation& last) {
     for (std::size_t at = 0; at < totals.size(); ++at) {
-      run.reduces_in_parallel = true;
-      run.in_any_order(
+      run.reduce_in_parallel(
           [&] { totals[at] = run.yielded(last.regions.at(at), std::array{totals[at], run.operand(last, at)}).at(0); });
     }
   };
@@ -149,9 +153,8 @@ void affine_parallel(Executor& run, const Operation& op) {
       const Datum part = run.datum(last, at);
       if (part.kind != Datum::Kind::Term) total = {Datum::Kind::Junk, part.bits};
       if (total.kind != Datum::Kind::Term) continue;
-      run.reduces_in_parallel = true;
       const std::array<TermId, 3> both{static_cast<TermId>(total.bits), static_cast<TermId>(part.bits)};
-      run.in_any_order(
+      run.reduce_in_parallel(
           [&] { total = term_datum(run.terms.compute(kinds[at], *op.results[at].type->format, both, run.latitude)); });
     }
   });
@@ -253,7 +256,7 @@ Meanings control_meanings() {
       {"scf.for", scf_for},
       {"scf.while", scf_while},
       {"scf.condition", nothing},
-      {"scf.if", [](Executor& run, const Operation& op) { branch(run, op, run.integer(op, 0) != 0 ? 0 : 1); }},
+      {"scf.if", scf_if},
       {"scf.index_switch", index_switch},
       {"scf.execute_region", [](Executor& run, const Operation& op) { branch(run, op, 0); }},
       {"scf.parallel", scf_parallel},

@@ -13,70 +13,15 @@ namespace {
 /// The properties that some meaning reads, or that change none. Other attributes may be dropped by any pass, by MLIR's
 /// own rule, and so mean nothing.
 bool is_known_property(std::string_view name) {
-  static const std::set<std::string_view> known{"alignment",
-                                                "arg_attrs",
-                                                "binary_fn",
-                                                "callee",
-                                                "cases",
-                                                "cast",
-                                                "condition",
-                                                "dilations",
-                                                "dim",
-                                                "dimensions",
-                                                "disjoint",
-                                                "doc",
-                                                "dst_map",
-                                                "fastmath",
-                                                "fun",
-                                                "indexing_maps",
-                                                "inner_dims_pos",
-                                                "isDataCache",
-                                                "isWrite",
-                                                "iterator_types",
-                                                "kind",
-                                                "localityHint",
-                                                "lowerBoundMap",
-                                                "lowerBoundsGroups",
-                                                "lowerBoundsMap",
-                                                "map",
-                                                "mapping",
-                                                "memory_space",
-                                                "name",
-                                                "no_inline",
-                                                "nofold",
-                                                "nontemporal",
-                                                "operandSegmentSizes",
-                                                "outer_dims_perm",
-                                                "overflowFlags",
-                                                "permutation",
-                                                "predicate",
-                                                "read_only",
-                                                "reassociation",
-                                                "reductions",
-                                                "res_attrs",
-                                                "restrict",
-                                                "src_map",
-                                                "staticLowerBound",
-                                                "staticStep",
-                                                "staticUpperBound",
-                                                "static_basis",
-                                                "static_high",
-                                                "static_inner_tiles",
-                                                "static_low",
-                                                "static_offsets",
-                                                "static_output_shape",
-                                                "static_sizes",
-                                                "static_strides",
-                                                "step",
-                                                "steps",
-                                                "strides",
-                                                "tag_map",
-                                                "upperBoundMap",
-                                                "upperBoundsGroups",
-                                                "upperBoundsMap",
-                                                "value",
-                                                "writable"};
-  return known.contains(name);
+  constexpr std::string_view kKnown =
+      " alignment arg_attrs binary_fn callee cases cast condition dilations dim dimensions disjoint doc dst_map"
+      " fastmath fun indexing_maps inner_dims_pos isDataCache isWrite iterator_types kind localityHint lowerBoundMap"
+      " lowerBoundsGroups lowerBoundsMap map mapping memory_space name no_inline nofold nontemporal"
+      " operandSegmentSizes outer_dims_perm overflowFlags permutation predicate read_only reassociation reductions"
+      " res_attrs restrict src_map staticLowerBound staticStep staticUpperBound static_basis static_high"
+      " static_inner_tiles static_low static_offsets static_output_shape static_sizes static_strides step steps"
+      " strides tag_map upperBoundMap upperBoundsGroups upperBoundsMap value writable ";
+  return kKnown.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
 void require_known_types(const std::vector<Name>& names) {
@@ -95,28 +40,15 @@ Meaning meaning_of(const Operation& op) {
     return table;
   }();
   const auto found = all.find(op.name);
-  if (found == all.end() || !op.successors.empty()) throw Unsupported("is an operation that is not read");
+  const Meaning meaning = found != all.end() ? found->second : meaning_by_maps(op);
+  if (meaning == nullptr || !op.successors.empty()) throw Unsupported("is an operation that is not read");
   require_known_types(op.operands);
   require_known_types(op.results);
   for (const Attribute& each : op.attributes) {
     if (each.is_property && !is_known_property(each.name))
       throw Unsupported("has the property " + each.name + ", which is not read");
   }
-  return found->second;
-}
-
-/// The stride of a dimension of size 1 reaches no element, so the type may give it any.
-bool conform(View& view, const Type& type) {
-  const auto agrees = [](std::int64_t said, std::int64_t actual) { return said == kDynamic || said == actual; };
-  if (!std::ranges::equal(type.shape, view.sizes, agrees)) return false;
-  if (count_of(view.sizes) == 0 || type.kind != Type::Kind::Memref) return true;
-  std::int64_t dense = 1;
-  for (std::size_t axis = view.sizes.size(); axis-- > 0; dense *= view.sizes[axis]) {
-    const std::int64_t said = type.strides ? (*type.strides)[axis] : dense;
-    if (view.sizes[axis] == 1 && said != kDynamic) view.strides[axis] = said;
-    if (!agrees(said, view.strides[axis])) return false;
-  }
-  return agrees(type.offset, view.offset);
+  return meaning;
 }
 
 void gather(const std::vector<Operation>& operations, Symbols& symbols) {
@@ -138,6 +70,19 @@ void gather(const std::vector<Operation>& operations, Symbols& symbols) {
 }  // namespace
 
 Symbols::Symbols(const Module& whole) : module(whole) { gather(whole.top, *this); }
+
+bool conform(View& view, const Type& type) {
+  const auto agrees = [](std::int64_t said, std::int64_t actual) { return said == kDynamic || said == actual; };
+  if (!std::ranges::equal(type.shape, view.sizes, agrees)) return false;
+  if (count_of(view.sizes) == 0 || type.kind != Type::Kind::Memref) return true;
+  std::int64_t dense = 1;
+  for (std::size_t axis = view.sizes.size(); axis-- > 0; dense *= view.sizes[axis]) {
+    const std::int64_t said = type.strides ? (*type.strides)[axis] : dense;
+    if (view.sizes[axis] == 1 && said != kDynamic) view.strides[axis] = said;
+    if (!agrees(said, view.strides[axis])) return false;
+  }
+  return agrees(type.offset, view.offset);
+}
 
 const Attribute& attribute(const Operation& op, std::string_view name) {
   const Attribute* found = op.find(name);

@@ -24,6 +24,12 @@ Meanings memref_meanings();
 Meanings tensor_meanings();
 Meanings linalg_meanings();
 
+/// Of `linalg.generic`, and of each named operation whose generic form shows its maps. Null for any other.
+Meaning meaning_by_maps(const Operation& op);
+
+/// An `scf.if` whose condition is a term.
+void branch_on_data(Executor& run, const Operation& op);
+
 /// The functions and globals of a module, by name.
 struct Symbols {
   /// Throws Unsupported if the module holds anything else, but for scripts of the transform dialect.
@@ -47,6 +53,9 @@ inline const Type& result_type(const Operation& op) { return *op.results.at(0).t
 
 /// What one run of it counts toward the limit on work, without its regions. That is 1 unless it is very long.
 std::int64_t weight_of(const Operation& op);
+
+/// Whether the view has the sizes and layout that the type states. A dimension of size 1 takes the type's stride.
+bool conform(View& view, const Type& type);
 
 /// The results of a map whose inputs these are.
 Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs);
@@ -82,10 +91,15 @@ class Executor {
   Values call(const Operation& function, std::span<const Value> arguments);
 
   /// Runs `work` as a reduction whose order MLIR leaves open.
-  void in_any_order(const auto& work) {
-    const Latitude outer = std::exchange(latitude, is_first ? kAnyOrder : 0);
+  void in_any_order(const auto& work, Latitude of_second = 0) {
+    const Latitude outer = std::exchange(latitude, is_first ? kAnyOrder : of_second);
     work();
     latitude = outer;
+  }
+
+  void reduce_in_parallel(const auto& work) {
+    reduces_in_parallel = true;
+    in_any_order(work, kParallel);
   }
 
   void enter(const Operation* op);

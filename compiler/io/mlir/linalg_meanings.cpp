@@ -27,10 +27,12 @@ AffineMap projection(std::size_t loops, Shape axes, const Shape& without = {}) {
 
 std::size_t rank_of(const Operation& op, std::size_t at) { return op.operands.at(at).type->shape.size(); }
 
-Maps stated_maps(const Operation& op) {
+const Attribute* find_maps(const Operation& op) {
   const Attribute* maps = op.find("indexing_maps");
-  return maps != nullptr ? maps->maps : attribute(op, "linalg.memoized_indexing_maps").maps;
+  return maps != nullptr ? maps : op.find("linalg.memoized_indexing_maps");
 }
+
+Maps stated_maps(const Operation& op) { return find_maps(op)->maps; }
 
 Maps elementwise_maps(const Operation& op) {
   const std::size_t loops = rank_of(op, op.operands.size() - 1);
@@ -101,6 +103,17 @@ void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes
   }
 }
 
+/// Whether the body that has just run writes memory by itself, or reads `output` past its maps.
+bool bypasses_maps(const Executor& run, const Operation& op, const View& output) {
+  if (op.name.ends_with(".store") || op.name == "memref.copy") return true;
+  const auto* source = op.name.ends_with(".load") ? std::get_if<View>(&run.operand(op, 0)) : nullptr;
+  if (source != nullptr && source->buffer == output.buffer) return true;
+  const auto bypasses = [&](const Operation& inner) { return bypasses_maps(run, inner, output); };
+  return std::ranges::any_of(op.regions, [&](const Region& region) {
+    return !region.empty() && std::ranges::any_of(region[0].operations, bypasses);
+  });
+}
+
 void iterate(Executor& run, const Operation& op, const Maps& maps, const Values& operands, std::size_t inputs,
              const Shape& sizes) {
   const auto buffer_of = [](const Value& value) {
@@ -146,6 +159,10 @@ void structured(Executor& run, const Operation& op) {
   run.memory.spend(multiply_add(count_of(sizes), weight_of(op) - 1));
   const auto work = [&] { iterate(run, op, maps, operands, inputs, sizes); };
   reduces_several_loops(sizes, maps.back()) ? run.in_any_order(work) : work();
+  for (std::size_t at = inputs; at < operands.size(); ++at) {
+    if (count_of(sizes) > 1 && bypasses_maps(run, op, std::get<View>(operands[at])))
+      run.memory.doubt = fmt::format("at line {}, a body stores or loads an output, in no stated order", op.line);
+  }
   run.define_all(op, {operands.begin() + static_cast<std::ptrdiff_t>(inputs), operands.end()});
 }
 
@@ -155,6 +172,11 @@ void loop_index(Executor& run, const Operation& op) {
 }
 
 }  // namespace
+
+Meaning meaning_by_maps(const Operation& op) {
+  const bool is_structured = op.name.starts_with("linalg.") && op.regions.size() == 1 && find_maps(op) != nullptr;
+  return is_structured ? structured<stated_maps> : Meaning{};
+}
 
 Meanings linalg_meanings() {
   Meanings meanings{{"linalg.index", loop_index},
@@ -166,43 +188,6 @@ Meanings linalg_meanings() {
         "linalg.max", "linalg.min", "linalg.abs", "linalg.negf", "linalg.exp", "linalg.sqrt", "linalg.tanh",
         "linalg.square", "linalg.reciprocal", "linalg.select", "linalg.elemwise_unary", "linalg.elemwise_binary"})
     meanings.emplace_back(name, structured<elementwise_maps>);
-  for (const char* name : {"linalg.generic",
-                           "linalg.elementwise",
-                           "linalg.contract",
-                           "linalg.dot",
-                           "linalg.matvec",
-                           "linalg.vecmat",
-                           "linalg.matmul",
-                           "linalg.matmul_transpose_a",
-                           "linalg.matmul_transpose_b",
-                           "linalg.mmt4d",
-                           "linalg.batch_matvec",
-                           "linalg.batch_vecmat",
-                           "linalg.batch_matmul",
-                           "linalg.batch_matmul_transpose_a",
-                           "linalg.batch_matmul_transpose_b",
-                           "linalg.batch_mmt4d",
-                           "linalg.batch_reduce_matmul",
-                           "linalg.conv_1d",
-                           "linalg.conv_2d",
-                           "linalg.conv_3d",
-                           "linalg.conv_1d_nwc_wcf",
-                           "linalg.conv_1d_ncw_fcw",
-                           "linalg.conv_2d_nhwc_hwcf",
-                           "linalg.conv_2d_nhwc_fhwc",
-                           "linalg.conv_2d_nchw_fchw",
-                           "linalg.depthwise_conv_1d_nwc_wc",
-                           "linalg.depthwise_conv_2d_nhwc_hwc",
-                           "linalg.depthwise_conv_2d_nhwc_hwcm",
-                           "linalg.depthwise_conv_2d_nchw_chw",
-                           "linalg.pooling_nwc_sum",
-                           "linalg.pooling_nwc_max",
-                           "linalg.pooling_nhwc_sum",
-                           "linalg.pooling_nhwc_max",
-                           "linalg.pooling_nhwc_min",
-                           "linalg.pooling_nchw_sum",
-                           "linalg.pooling_nchw_max"})
-    meanings.emplace_back(name, structured<stated_maps>);
   return meanings;
 }
 

@@ -122,7 +122,19 @@ View Memory::copy_of(const View& view, const Type& type) {
   return result;
 }
 
+Writes Memory::end_trial() {
+  Writes writes = std::move(trials_.back().replaced);
+  trials_.pop_back();
+  for (auto& [place, write] : writes) std::swap(cell(write.first, {}).datum, write.second);
+  return writes;
+}
+
+void Memory::require_no_trial() const {
+  if (!trials_.empty()) throw Unsupported("is under a condition that depends on data");
+}
+
 void Memory::free(const View& view) {
+  if (!trials_.empty() && view.buffer->number <= trials_.back().last_buffer) require_no_trial();
   if (view.buffer->owner == Owner::Borrowed) throw Unsupported("frees the buffer of a tensor");
   if (view.buffer->owner != Owner::Heap) throw Fault(Fault::Kind::Lifetime, "frees memory that is not on the heap");
   if (!std::exchange(*view.buffer->is_live, false)) throw Fault(Fault::Kind::Lifetime, "frees memory a second time");
@@ -191,6 +203,10 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
       throw Fault(Fault::Kind::Race, fmt::format("writes [{}], as does another iteration", fmt::join(index, ", ")));
     }
     element.written_at = now_;
+  }
+  if (!trials_.empty() && view.buffer->number <= trials_.back().last_buffer) {
+    const std::int64_t at = &element - view.buffer->cells.data();
+    trials_.back().replaced.try_emplace({view.buffer->number, at}, View{view.buffer, at}, element.datum);
   }
   element.datum = datum;
   element.line = line;

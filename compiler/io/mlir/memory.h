@@ -20,7 +20,7 @@ struct Fault : std::runtime_error {
 
 struct Datum {
   enum class Kind : std::uint8_t {
-    Junk,     ///< `bits` is the line that made it.
+    Junk,     ///< `bits` is the line that made it, or kOnOnePath.
     Integer,  ///< Extended by its sign, so that true is -1.
     Term,
     Address,      ///< `bits` is the number of a buffer.
@@ -31,6 +31,9 @@ struct Datum {
   std::int64_t bits = 0;
   bool operator==(const Datum&) const = default;
 };
+
+/// Marks junk that only one side of a branch on data leaves. That side may never be taken where the value is used.
+constexpr std::int64_t kOnOnePath = -1;
 
 constexpr Datum integer_datum(std::int64_t value) { return {Datum::Kind::Integer, value}; }
 constexpr Datum term_datum(TermId id) { return {Datum::Kind::Term, id}; }
@@ -72,6 +75,9 @@ std::int64_t count_of(const Shape& sizes);
 /// The same elements in the same row-major order, with other sizes.
 View reshaped(const View& view, const Shape& sizes);
 
+/// Elements, each as a view of rank 0 with a value, by the number of its buffer and its place there.
+using Writes = std::map<std::pair<std::int64_t, std::int64_t>, std::pair<View, Datum>>;
+
 class Memory {
  public:
   /// Counts work toward the limit.
@@ -103,6 +109,12 @@ class Memory {
   void end_parallel() { loops_.pop_back(); }
   bool is_in_parallel() const { return !loops_.empty(); }
 
+  /// A trial runs one side of a branch on data. Its end undoes the writes to older buffers, and returns them.
+  void begin_trial() { trials_.push_back({allocations_}); }
+  Writes end_trial();
+  /// For an effect that cannot be undone.
+  void require_no_trial() const;
+
   void begin_frame() { frames_.push_back(std::make_shared<bool>(true)); }
   void end_frame();
 
@@ -117,6 +129,11 @@ class Memory {
     std::uint32_t iteration;
   };
 
+  struct Trial {
+    std::int64_t last_buffer;
+    Writes replaced{};
+  };
+
   bool is_concurrent(std::uint32_t time) const;
   void race(const View& view, std::span<const std::int64_t> index, std::string_view what);
 
@@ -125,6 +142,7 @@ class Memory {
   std::shared_ptr<std::int64_t> held_ = std::make_shared<std::int64_t>(0);
   std::vector<std::shared_ptr<bool>> frames_;
   std::vector<Loop> loops_;
+  std::vector<Trial> trials_;
   std::uint32_t now_ = 0;
 };
 

@@ -79,6 +79,7 @@ struct Endpoint {
 };
 
 Endpoint endpoint(const Executor& run, const Operation& op, std::string_view map_name, std::size_t& next) {
+  run.memory.require_no_trial();
   Endpoint end{run.view(op, next), {}, op.operands[next].type->space};
   const Attribute* map = op.find(map_name);
   end.index = run.indices(op, ++next, map != nullptr ? map->maps.at(0).inputs : end.view.sizes.size());
@@ -145,6 +146,7 @@ void to_tensor(Executor& run, const Operation& op) {
   tensor.buffer->lender_writes = view.buffer->writes;
   run.define(op, std::move(tensor));
   if (op.find("writable") == nullptr) return;
+  run.memory.require_no_trial();
   run.has_writable_tensor = true;
   run.memory.for_each(view.sizes,
                       [&](const Shape& index) { run.memory.cell(view, index).datum = {Datum::Kind::Unspecified}; });

@@ -88,6 +88,7 @@ TermId Terms::intern(const Term& term) {
     terms_.push_back(term);
   }
   terms_[id].latitude |= term.latitude;
+  terms_[id].is_reduction = terms_[id].is_reduction || term.is_reduction;
   return id;
 }
 
@@ -117,15 +118,20 @@ double Terms::value_of(const Term& constant) const {
   return constant.format == Format::F16 ? half_value(static_cast<std::uint16_t>(bits)) : std::bit_cast<float>(bits);
 }
 
-/// These hold for every value, since all NaNs are one. They are MLIR's commonest folds, and Z3 takes seconds over each in
-/// F32.
+/// These hold for every value, since all NaNs are one. They are MLIR's commonest folds, and Z3 takes seconds over each
+/// in F32.
 std::optional<TermId> Terms::identity(Scalar op, Format format, TermId a, TermId b) const {
   const auto is = [&](TermId id, double number) {
     const Term& term = terms_[id];
-    return term.kind == Term::Kind::Constant && value_of(term) == number && std::signbit(value_of(term)) == std::signbit(number);
+    return term.kind == Term::Kind::Constant && value_of(term) == number &&
+           std::signbit(value_of(term)) == std::signbit(number);
   };
-  for (const auto& [which, neutral] : {std::pair{Scalar::Add, -0.0}, {Scalar::Sub, 0.0}, {Scalar::Mul, 1.0}, {Scalar::Div, 1.0},
-                                      {Scalar::Max, -HUGE_VAL}, {Scalar::Min, HUGE_VAL}}) {
+  for (const auto& [which, neutral] : {std::pair{Scalar::Add, -0.0},
+                                       {Scalar::Sub, 0.0},
+                                       {Scalar::Mul, 1.0},
+                                       {Scalar::Div, 1.0},
+                                       {Scalar::Max, -HUGE_VAL},
+                                       {Scalar::Min, HUGE_VAL}}) {
     if (op == which && is(b, neutral)) return a;
     if (op == which && commutes(op) && is(a, neutral)) return b;
   }
@@ -142,10 +148,13 @@ bool Terms::is_plain(TermId id, Scalar op) const {
 TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, Latitude latitude,
                       std::string_view fast_math) {
   if (const auto same = fast_math.empty() ? identity(op, format, operands[0], operands[1]) : std::nullopt) return *same;
-  if ((op == Scalar::Mul || op == Scalar::Div) && is_plain(operands[0], Scalar::Negate) && is_plain(operands[1], Scalar::Negate))
+  if ((op == Scalar::Mul || op == Scalar::Div) && is_plain(operands[0], Scalar::Negate) &&
+      is_plain(operands[1], Scalar::Negate))
     operands = {terms_[operands[0]].operands[0], terms_[operands[1]].operands[0]};
   if (commutes(op) && operands[1] < operands[0]) std::swap(operands[0], operands[1]);
-  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude, true};
+  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude};
+  term.is_reduction = (latitude & kAnyOrder) != 0;
+  term.is_ground = true;
   if (!fast_math.empty()) {
     term.flags += 2 * flag_numbers_.try_emplace(std::string(fast_math), flag_numbers_.size() + 1).first->second;
     term.latitude |= kFastMath;

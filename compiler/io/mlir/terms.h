@@ -23,6 +23,7 @@ constexpr Latitude kZeroSign = 2;      ///< `maxnumf` and `minnumf` of -0 and +0
 constexpr Latitude kAnyOrder = 4;      ///< Of a reduction.
 constexpr Latitude kFoldable = 8;      ///< Arithmetic on constants, which is another real number once it is folded.
 constexpr Latitude kApproximate = 16;  ///< A folded `exp` or `tanh`, or a division by a zero of either sign.
+constexpr Latitude kParallel = 32;     ///< The second function reduces it in a parallel loop.
 
 struct Term {
   enum class Kind : std::uint8_t { Input, Constant, Computed };
@@ -34,7 +35,8 @@ struct Term {
   std::array<std::uint32_t, 3> operands{};
   std::uint32_t flags = 0;  ///< Tells apart the same arithmetic with other latitude.
   Latitude latitude = 0;
-  bool is_ground = false;  ///< It depends on no input.
+  bool is_reduction = false;  ///< It has kAnyOrder itself, and not only from an operand.
+  bool is_ground = false;     ///< It depends on no input.
 };
 
 /// Values that are not known: an argument, a global, or what an external function gives.

@@ -48,26 +48,6 @@ const std::vector<std::pair<Scalar, FormulaKernel>>& kernels() {
   return all;
 }
 
-/// In ascending order, so each comes after its operands.
-std::vector<TermId> needed_for(const Terms& terms, std::span<const TermId> roots) {
-  std::unordered_set<TermId> seen;
-  std::vector<TermId> needed;
-  for (std::vector<TermId> left(roots.begin(), roots.end()); !left.empty();) {
-    const TermId id = left.back();
-    left.pop_back();
-    if (!seen.insert(id).second) continue;
-    if (seen.size() > kMostEmitted)
-      throw Unsupported(
-          fmt::format("the elements that differ in form take more than {} values to compute", kMostEmitted));
-    needed.push_back(id);
-    const Term& term = terms[id];
-    if (term.kind == Term::Kind::Computed)
-      left.insert(left.end(), term.operands.begin(), term.operands.begin() + arity(term.op));
-  }
-  std::ranges::sort(needed);
-  return needed;
-}
-
 class Emitter {
  public:
   Emitter(const Terms& terms, TileProgram inputs, const std::map<std::uint32_t, BufferId>& sources)
@@ -156,6 +136,25 @@ class Emitter {
 };
 
 }  // namespace
+
+std::vector<TermId> needed_for(const Terms& terms, std::span<const TermId> roots) {
+  std::unordered_set<TermId> seen;
+  std::vector<TermId> needed;
+  for (std::vector<TermId> left(roots.begin(), roots.end()); !left.empty();) {
+    const TermId id = left.back();
+    left.pop_back();
+    if (!seen.insert(id).second) continue;
+    if (seen.size() > kMostEmitted)
+      throw Unsupported(
+          fmt::format("the elements that differ in form take more than {} values to compute", kMostEmitted));
+    needed.push_back(id);
+    const Term& term = terms[id];
+    if (term.kind == Term::Kind::Computed)
+      left.insert(left.end(), term.operands.begin(), term.operands.begin() + arity(term.op));
+  }
+  std::ranges::sort(needed);
+  return needed;
+}
 
 std::pair<TileProgram, TileProgram> tile_pair(const Terms& terms, std::span<const TermId> before,
                                               std::span<const TermId> after, Zeros zeros) {

@@ -13,6 +13,9 @@ constexpr std::string_view kOutputName = "root";
 /// An input is named by this and the number of its source, and has one axis.
 constexpr std::string_view kInputPrefix = "source";
 
+/// The roots and all that they are made of, in ascending order. Throws Unsupported past a limit.
+std::vector<TermId> needed_for(const Terms& terms, std::span<const TermId> roots);
+
 enum class Zeros { Signed, Alike };
 
 /// Two programs with the same inputs, on one tile with no memory rules. There must be as many roots for each, and one

@@ -14,6 +14,7 @@ func.func @f(%x: memref<2xf32>, %v: f32) -> f32 {
   return %s : f32
 }
 // pass | addf %p, %b => addf %a, %p
+// pass | {bufferization.access = "read"} =>
 // pass | call @fill => affine.store %v, %t[1] : memref<2xf32> call @fill
 // mismatch | addf %p => addf %q | call#2.result#0
 // mismatch | %q = call @peek(%x) : (memref<2xf32>) -> f32 => | call#2 is of @peek before and is not made after

@@ -38,4 +38,4 @@ func.func @f(%x: f32, %y: f32) -> f32 {
 // first | cmpf une, %x, %y => cmpf uno, %x, %y
 // pass | cmpf uno, %x, %y : f32 => ori %u, %u : i1
 // mismatch | cmpf uno => cmpf une
-// unknown | arith.uitofp %c : i1 to f32 => scf.if %c -> f32 { scf.yield %x : f32 } else { scf.yield %y : f32 } | scf.if at line 13 takes a condition or an integer that depends on data
+// unknown | arith.uitofp %c : i1 to f32 => arith.sitofp %c : i1 to f32 | takes a condition or an integer that depends on data

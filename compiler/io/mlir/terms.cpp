@@ -89,6 +89,7 @@ TermId Terms::intern(const Term& term) {
     terms_.push_back(term);
   }
   terms_[id].latitude |= term.latitude;
+  terms_[id].is_reduction = terms_[id].is_reduction || term.is_reduction;
   return id;
 }
 
@@ -152,7 +153,9 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
       is_plain(operands[1], Scalar::Negate))
     operands = {terms_[operands[0]].operands[0], terms_[operands[1]].operands[0]};
   if (commutes(op) && operands[1] < operands[0]) std::swap(operands[0], operands[1]);
-  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude, true};
+  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude};
+  term.is_reduction = (latitude & kAnyOrder) != 0;
+  term.is_ground = true;
   if (!fast_math.empty()) {
     term.flags += 2 * flag_numbers_.try_emplace(std::string(fast_math), flag_numbers_.size() + 1).first->second;
     term.latitude |= kFastMath;

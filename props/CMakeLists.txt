@@ -8,8 +8,9 @@ tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tile
 tileproof_library(findings FOLDERS findings
   PUBLIC tileproof_process $<BUILD_INTERFACE:Boost::headers> PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(cases FOLDERS cases PUBLIC tileproof_findings tileproof_interp)
-tileproof_library(generators FOLDERS generators generators/edits generators/growth PUBLIC tileproof_cases rapidcheck)
-tileproof_library(oracles FOLDERS oracles PUBLIC tileproof_generators tileproof_sim tileproof_validate tileproof_mlir)
+tileproof_library(generators FOLDERS generators generators/edits generators/growth PUBLIC tileproof_cases tileproof_mlir
+  rapidcheck)
+tileproof_library(oracles FOLDERS oracles PUBLIC tileproof_generators tileproof_sim tileproof_validate)
 tileproof_library(shrink FOLDERS shrink PUBLIC tileproof_oracles)
 tileproof_library(outside FOLDERS outside
   PUBLIC tileproof_shrink PRIVATE ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -12,7 +12,7 @@ part_mlir() {
 mlir_faults() {
   local pass seed
   for pass in affine-loop-fusion affine-data-copy-generate affine-loop-invariant-code-motion; do
-    for seed in $(seq "$(sized 5 1)"); do
+    for seed in $(seq "$(sized 3 1)"); do
       measure verify --mlir-opt "mlir-opt-22 --$pass" --seed "$seed" --time 30s --fail-fast -j 2 --out "$SCRATCH/mlir"
       row "$pass" "seed $seed" "$(took)" \
         "$(said '[.findings[] | "\(.kind) at case \(.index), \(.steps) lines"] | join("; ")')"
@@ -27,7 +27,7 @@ mlir_sound_pipelines() {
   for passes in "--canonicalize --cse" --fold-memref-alias-ops --affine-scalrep \
     --one-shot-bufferize=bufferize-function-boundaries "$tiling"; do
     measure verify --mlir-opt "mlir-opt-22 $passes" --seed 1 --cases "$(sized 20000 50)" --out "$SCRATCH/mlir"
-    row "${passes##* }" "$(said '"\(.cases) programs | \(.passes[].judged) judged | \(.unchanged) unchanged"')" \
+    row "${passes#*tile.mlir }" "$(said '"\(.cases) programs | \(.passes[].judged) judged | \(.unchanged) unchanged"')" \
       "$(said '"\(.declined) declined | \(.unknown) unknown | \(.findings | length) findings"')" "$(took)"
   done
 }

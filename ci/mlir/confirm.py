@@ -169,7 +169,8 @@ def main() -> int:
     path, tool, *passes = sys.argv[1:]
     try:
         said = re.search(r"LLVM version (\d+)", output_of([tool, "--version"]))
-        before, after = (output_of([tool, path, "--mlir-print-local-scope", *each]) for each in ([], passes))
+        reading = [tool, path, "--mlir-print-local-scope"]
+        before, after = output_of(reading), output_of(reading + passes)
         was, now = (run(with_main(side, before), tool, int(said[1]) if said else 22) for side in (before, after))
     except (CannotRun, OSError, subprocess.TimeoutExpired) as error:
         print(f"error: {error}", file=sys.stderr)

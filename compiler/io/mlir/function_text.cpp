@@ -18,6 +18,7 @@ bool is_affine(const Subscript& subscript) {
 
 std::string sum_text(const Subscript& subscript) {
   std::vector<std::string> terms;
+  terms.reserve(subscript.variables.size() + 1);
   for (const auto& [name, factor] : subscript.variables)
     terms.push_back(factor == 1 ? name : fmt::format("{} * {}", name, factor));
   if (terms.empty() || subscript.offset != 0) terms.push_back(std::to_string(subscript.offset));

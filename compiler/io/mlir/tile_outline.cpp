@@ -150,7 +150,8 @@ class TileOutliner {
     const Bytes start = alias.offset + trip * alias.step;
     if (start + end_of(span) > allocated_bytes(program_[alias.root].storage))
       throw InputError("a view leaves its buffer");
-    if ((work_ += span.rows * span.width / element_) > kMostElements) throw InputError("the program runs too long");
+    work_ += span.rows * span.width / element_;
+    if (work_ > kMostElements) throw InputError("the program runs too long");
     std::vector<std::pair<std::size_t, std::int64_t>> elements;
     for (std::int64_t row = 0; row < span.rows; ++row) {
       for (Bytes byte = 0; byte < span.width; byte += element_)

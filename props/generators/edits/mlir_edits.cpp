@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -149,7 +150,7 @@ void bypass(Module& module, Site& site, std::size_t choice) {
 
 /// Its users take one of its operands, whatever the type. That suits a return, a load and a store.
 void skip(Module& module, Site& site, std::size_t choice) {
-  const Operation operation = site.operation();
+  const Operation& operation = site.operation();
   if (operation.results.size() != 1 || choice >= operation.operands.size()) return;
   replace_uses(module, operation.results[0], operation.operands[choice]);
   site.erase();
@@ -180,9 +181,9 @@ void unwrap(Module& module, Site& site, std::size_t choice) {
   site.block->insert(site.block->begin() + static_cast<std::ptrdiff_t>(site.index), inside.begin(), inside.end());
   for (std::size_t result = 0; result < operation.results.size(); ++result)
     replace_uses(module, operation.results[result], body->operations.back().operands[result]);
-  for (auto argument = body->arguments.rbegin(); argument != body->arguments.rend(); ++argument) {
-    const bool is_carried = argument->type->text != "index" && !operation.operands.empty();
-    replace_uses(module, *argument, is_carried ? operation.operands.back() : index);
+  for (const Name& argument : std::views::reverse(body->arguments)) {
+    const bool is_carried = argument.type->text != "index" && !operation.operands.empty();
+    replace_uses(module, argument, is_carried ? operation.operands.back() : index);
     if (is_carried) operation.operands.pop_back();
   }
 }
@@ -207,7 +208,8 @@ std::vector<Number> numbers_in(std::string_view text) {
   for (std::size_t at = 2; at < text.size(); ++at) {
     if (text.substr(at).starts_with("SegmentSizes")) at = std::min(text.find('>', at), text.size() - 1);
     const bool starts_word = std::string_view(" <[(-").find(text[at - 1]) != std::string_view::npos;
-    if (!is_digit(at) || !(starts_word || (text[at - 1] == 'x' && is_digit(at - 2)))) continue;
+    const bool follows_extent = text[at - 1] == 'x' && is_digit(at - 2);
+    if (!is_digit(at) || (!starts_word && !follows_extent)) continue;
     Number number{at};
     const auto [end, error] = std::from_chars(&text[at], text.end(), number.value);
     number.length = static_cast<std::size_t>(end - &text[at]);
@@ -267,8 +269,8 @@ void add_number_edits(std::vector<MlirEdit>& edits, const std::shared_ptr<const 
       if (value < least || value >= old) continue;
       edits.emplace_back([text, members = group, value, degenerate]() -> std::optional<std::string> {
         std::string edited = *text;
-        for (auto number = members.rbegin(); number != members.rend(); ++number)
-          edited.replace(number->begin, number->length, std::to_string(value));
+        for (const Number& number : std::views::reverse(members))
+          edited.replace(number.begin, number.length, std::to_string(value));
         try {
           return count_degenerate(edited) <= degenerate ? std::optional(edited) : std::nullopt;
         } catch (const InputError&) {

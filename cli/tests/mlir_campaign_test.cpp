@@ -108,6 +108,8 @@ TEST_F(MlirCampaign, AFindingIsSmallNamesTheFewestPassesAndReplays) {
 
   expect_exit(0, fmt::format("corpus add {} --known why --mlir-opt './my-opt --swap'", saved));
   EXPECT_EQ(expect_json(0, "corpus run --mlir-opt './my-opt --swap'")["results"][0]["status"], "known");
+  write("corpus/plain.mlir", kKernel);
+  expect_exit(0, "corpus run --mlir-opt './my-opt --swap'");
   expect_exit(1, "corpus run --mlir-opt './my-opt --swap' --pass-name other");
   EXPECT_EQ(verify(0, "./my-opt --swap --cse", "--cases 400")["findings"][0]["known"], true);
   EXPECT_EQ(verify(0, "mlir-opt-22 --canonicalize", "--cases 20 --since night --out next")["findings"].size(), 0);

@@ -45,7 +45,7 @@ class Replayer {
 
   Replayed replay_case(const CaseFile& file) {
     const bool suits = std::holds_alternative<Graph>(file.content.program) || !joins_graphs(setup_.joining);
-    if (file.content.mlir) return noted(replay(file, verifier_));
+    if (file.content.mlir) return replay_mlir(file);
     if (!suits) return replay(file, verifier_);
     if (is_plain(file) && !outside_.empty()) return replay_joined(file);
     Replayed own = noted(replay(file, verifier_));
@@ -66,6 +66,14 @@ class Replayer {
     };
     return !content.target && std::ranges::any_of(outside_, is_missing) &&
            (joins_graphs(setup_.joining) || std::ranges::any_of(content.passes, gives_tiles));
+  }
+
+  /// Each goes through whatever pipeline is given, and so may show the known fault of another case.
+  Replayed replay_mlir(const CaseFile& file) {
+    Replayed replayed = noted(replay(file, verifier_));
+    if (replayed.outcome.result == Result::Fail && known_.contains(signature(replayed.outcome.finding)))
+      replayed.status = Replay::StillKnown;
+    return replayed;
   }
 
   Replayed replay_joined(const CaseFile& file) {

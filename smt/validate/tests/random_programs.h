@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "compiler/kernels/steps.h"
+#include "props/generators/draw.h"
 #include "props/generators/shrinkable.h"
 #include "testing/properties.h"
 
@@ -296,7 +297,10 @@ class RandomPrograms {
 
 /// They shrink by the edits of a campaign.
 inline rc::Gen<TileProgram> careless_programs() {
-  return tile_programs_of(generator_of([] { return Generated{{RandomPrograms().draw()}}; }));
+  return tile_programs_of(generator_of([] {
+    const rc::Random random(draw::between(0, std::int64_t{1} << 62));
+    return Generated{{rc::gen::exec([] { return RandomPrograms().draw(); })(random, rc::kNominalSize).value()}};
+  }));
 }
 
 }  // namespace tileproof::smt

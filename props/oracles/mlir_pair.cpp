@@ -147,8 +147,9 @@ class FunctionJudge {
         return fmt::format("In {}, {} is {} before and {} after", scenes_[event], element.name(), text_of(was), now);
       };
       if (is.kind == Datum::Kind::Junk && was.kind != is.kind) return junk_failure(sentence("uninitialised"), is);
+      // The first function's own term has kParallel if the second takes one of its ordered steps in parallel.
       if (was.kind == Datum::Kind::Term && is.kind == was.kind &&
-          (terms_[term_of(element.was())].latitude & kAnyOrder) == 0)
+          (terms_[term_of(element.was())].latitude & (kAnyOrder | kParallel)) != kAnyOrder)
         opens_an_order_ = opens_an_order_ || (terms_[term_of(element.is())].latitude & kParallel) != 0;
       if (was.kind != is.kind || was.kind == Datum::Kind::Address || was.kind == Datum::Kind::Junk) {
         if (outcome.result == Result::Pass) outcome = unknown(element.name() + " cannot be compared");
@@ -217,6 +218,11 @@ class FunctionJudge {
   bool opens_an_order_ = false;  ///< Some element is reduced in parallel after, and in a fixed order before.
 };
 
+bool is_public(const Operation& symbol) {
+  const Attribute* visibility = symbol.find("sym_visibility");
+  return visibility == nullptr || visibility->text == "\"public\"";
+}
+
 /// The public functions, since a pass may change a private one with its callers. If there are none, all that have
 /// bodies.
 std::vector<std::string> entry_points(const Symbols& symbols) {
@@ -243,6 +249,10 @@ Outcome compare_global(const std::string& name, const Operation& before, const S
   const auto found = after.globals.find(name);
   if (is_private && (found == after.globals.end() || said(before, "constant"))) return {};
   if (found == after.globals.end()) return unknown(fmt::format("the public global @{} is gone", name));
+  if (is_public(before) && !is_public(*found->second))
+    return unknown(fmt::format("the global @{} is no longer public", name));
+  if (said(before, "initial_value").value_or("").starts_with("dense_resource"))
+    return unknown(fmt::format("the global @{} has its initial value in a resource, which is not read", name));
   for (const char* what : {"type", "constant", "initial_value"}) {
     if (said(before, what) != said(*found->second, what))
       return unknown(fmt::format("the global @{} differs in its attribute {}", name, what));
@@ -264,12 +274,14 @@ Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJud
     const Function original{before, *before.functions.at(name)};
     Outcome outcome = judge.run_first(original);
     const auto found = after.functions.find(is_renamed ? new_names[0] : name);
-    if (outcome.result == Result::Pass && found != after.functions.end() && has_body(*found->second)) {
+    const bool is_there = found != after.functions.end() && has_body(*found->second);
+    if (outcome.result == Result::Pass && is_there && (is_public(*found->second) || !is_public(original.op))) {
       outcome = judge.run_second({after, *found->second}, original);
-    } else if (outcome.result == Result::Pass && original.op.find("sym_visibility") != nullptr) {
+    } else if (outcome.result == Result::Pass && !is_public(original.op)) {
       outcome = unknown(fmt::format("@{} is gone, and was not public", name));
     } else if (outcome.result == Result::Pass) {
-      outcome = failure(FindingKind::Interface, "none", "the interface changes", fmt::format("@{} is gone", name));
+      outcome = failure(FindingKind::Interface, "none", "the interface changes",
+                        fmt::format("@{} is {}", name, is_there ? "no longer public" : "gone"));
       outcome.finding.blame = claim.blame;
     }
     merge(sum, std::move(outcome));

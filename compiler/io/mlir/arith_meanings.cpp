@@ -31,6 +31,9 @@ void elementwise(Executor& run, const Operation& op) {
     // A `select` on a known condition does not look at its other operand.
     if (op.operands.size() == 3 && data[0].kind == Datum::Kind::Integer) return data[data[0].bits != 0 ? 1 : 2];
     const auto* junk = std::ranges::find(data, Datum::Kind::Junk, &Datum::kind);
+    // Nor need one on data ever choose its junk.
+    if (op.operands.size() == 3 && data[0].kind == Datum::Kind::Term && junk != data.end())
+      return Datum{junk->kind, data[1].kind == data[2].kind ? std::min(data[1].bits, data[2].bits) : kOnOnePath};
     return junk != data.end() ? *junk : kElement(run, op, data);
   };
   if (result_type(op).kind == Type::Kind::Scalar) return run.define(op, element({}));

@@ -40,12 +40,16 @@ bool argument_says(const Operation& function, std::size_t argument, std::string_
 }
 
 /// A tensor may become a memref, and a `?` a number or the reverse.
-void require_alike(const Type& before, const Type& after, const std::string& name) {
-  if (after.kind == Kind::Other) throw Unsupported(fmt::format("has the type {}, which is not read", after.text));
+bool are_alike(const Type& before, const Type& after) {
   const auto agree = [](std::int64_t a, std::int64_t b) { return a == b || a == kDynamic || b == kDynamic; };
   const bool has_its_kind = after.kind == before.kind || (before.kind == Kind::Tensor && after.kind == Kind::Memref);
-  if (!has_its_kind || before.format != after.format || before.bits != after.bits ||
-      !std::ranges::equal(before.shape, after.shape, agree))
+  return has_its_kind && before.format == after.format && before.bits == after.bits &&
+         std::ranges::equal(before.shape, after.shape, agree);
+}
+
+void require_alike(const Type& before, const Type& after, const std::string& name) {
+  if (after.kind == Kind::Other) throw Unsupported(fmt::format("has the type {}, which is not read", after.text));
+  if (!are_alike(before, after))
     throw InterfaceChange(fmt::format("{} has the type {} before and {} after", name, before.text, after.text));
   if (before.kind == Kind::Memref && before.space != after.space)
     throw Unsupported(fmt::format("gives {} another memory space, in {}", name, after.text));
@@ -55,6 +59,16 @@ void require_alike(const Type& before, const Type& after, const std::string& nam
 void require_layout(Value value, const Type& type, const std::string& name) {
   if (!conform(std::get<View>(value), type))
     throw Unsupported(fmt::format("gives {} another layout, which need not be that of {}", name, type.text));
+}
+
+/// One external function serves both modules, so each must declare it alike.
+void require_same_callee(const Signature& before, const Signature& after) {
+  const auto fits = [](const Type& a, const Type& b) {
+    return are_alike(a, b) && (a.kind != Kind::Memref || a.text == b.text);
+  };
+  if (!std::ranges::equal(before.arguments, after.arguments, fits) ||
+      !std::ranges::equal(before.results, after.results, fits))
+    throw Unsupported("calls an external function that has another type than before");
 }
 
 bool is_constant(const Value& memref) { return std::get<View>(memref).buffer->owner == Allocation::Owner::Constant; }
@@ -152,6 +166,10 @@ class Caller {
   void call_external(const Operation& call, const Operation& declared) {
     const auto first = original_.symbols.functions.find(symbol(call, "callee"));
     const Operation& callee = first != original_.symbols.functions.end() ? *first->second : declared;
+    if (first == original_.symbols.functions.end() && declared.find("llvm.readnone") != nullptr)
+      throw Unsupported("calls a new external function that has no effects, and whose values are not known");
+    const Signature signature = signature_of(callee);
+    require_same_callee(signature, signature_of(declared));
     run_.memory.require_no_trial();
     if (run_.memory.is_in_parallel() || run_.loop_index != nullptr)
       throw Unsupported("calls an external function in no stated order");
@@ -165,7 +183,9 @@ class Caller {
       };
       const Visible operand{fmt::format("operand#{}", at), *call.operands[at].type, run_.operand(call, at)};
       event.values.push_back(observe(operand));
-      if (has_access("write") || has_access("none"))
+      // What a callee leaves unwritten of a memref stays there. A tensor's old elements are lost.
+      const Kind kind = signature.arguments.at(at).kind;
+      if ((has_access("write") && kind == Kind::Tensor) || (has_access("none") && kind != Kind::Scalar))
         std::ranges::fill(event.values.back().cells, Cell{{Datum::Kind::Unspecified}});
       if (operand.type.kind != Kind::Memref) continue;
       memrefs.push_back(operand);
@@ -183,7 +203,7 @@ class Caller {
     for (const Visible& memref : written) overwrite(std::get<View>(memref.value), answer(memref.name), memref.type);
     for (std::size_t at = 0; at < call.results.size(); ++at) {
       // A memref could be any memory. One that stands for a tensor is a value of its own.
-      if (call.results[at].type->kind == Kind::Memref && signature_of(callee).results.at(at).kind != Kind::Tensor)
+      if (call.results[at].type->kind == Kind::Memref && signature.results.at(at).kind != Kind::Tensor)
         throw Unsupported("gets a memref from an external function");
       run_.define(call, input(answer(fmt::format("result#{}", at)), *call.results[at].type), at);
     }

@@ -177,6 +177,13 @@ void scf_forall(Executor& run, const Operation& op) {
   run.define_all(op, std::move(outputs));
 }
 
+/// Its insertions have no order, so each counts as an iteration.
+void in_parallel(Executor& run, const Operation& op) {
+  run.memory.begin_parallel();
+  run.run(op.regions.at(0), {});
+  run.memory.end_parallel();
+}
+
 void call(Executor& run, const Operation& op) {
   const Operation& callee = *run.symbols.functions.at(symbol(op, "callee"));
   if (!has_body(callee)) return run.call_external(op, callee);
@@ -263,7 +270,7 @@ Meanings control_meanings() {
       {"scf.reduce", nothing},
       {"scf.reduce.return", nothing},
       {"scf.forall", scf_forall},
-      {"scf.forall.in_parallel", [](Executor& run, const Operation& op) { run.run(op.regions.at(0), {}); }},
+      {"scf.forall.in_parallel", in_parallel},
       {"scf.yield", nothing},
       {"memref.alloca_scope", alloca_scope},
       {"memref.alloca_scope.return", nothing},

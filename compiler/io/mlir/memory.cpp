@@ -137,6 +137,11 @@ void Memory::free(const View& view) {
   if (!trials_.empty() && view.buffer->number <= trials_.back().last_buffer) require_no_trial();
   if (view.buffer->owner == Owner::Borrowed) throw Unsupported("frees the buffer of a tensor");
   if (view.buffer->owner != Owner::Heap) throw Fault(Fault::Kind::Lifetime, "frees memory that is not on the heap");
+  const auto is_in_use = [&](const Cell& each) {
+    return is_concurrent(each.read_at) || is_concurrent(each.written_at);
+  };
+  if (is_in_parallel() && std::ranges::any_of(view.buffer->cells, is_in_use))
+    throw Fault(Fault::Kind::Race, "frees memory that another iteration uses");
   if (!std::exchange(*view.buffer->is_live, false)) throw Fault(Fault::Kind::Lifetime, "frees memory a second time");
 }
 

@@ -156,6 +156,8 @@ void to_tensor(Executor& run, const Operation& op) {
 void to_buffer(Executor& run, const Operation& op) {
   View view = run.memory.copy_of(run.view(op, 0), result_type(op));
   view.buffer->owner = Owner::Borrowed;
+  view.buffer->lender = run.view(op, 0).buffer->lender;
+  view.buffer->lender_writes = run.view(op, 0).buffer->lender_writes;
   run.define(op, std::move(view));
 }
 

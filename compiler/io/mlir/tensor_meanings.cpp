@@ -37,13 +37,18 @@ void from_elements(Executor& run, const Operation& op) {
 }
 
 void extract_slice(Executor& run, const Operation& op) {
-  run.define(op, run.memory.copy_of(slice_of(run, op, run.view(op, 0), 1, result_type(op)), result_type(op)));
+  const View& whole = run.view(op, 0);
+  View slice = run.memory.copy_of(slice_of(run, op, whole, 1, result_type(op)), result_type(op));
+  slice.buffer->lender = whole.buffer->lender;
+  slice.buffer->lender_writes = whole.buffer->lender_writes;
+  run.define(op, std::move(slice));
 }
 
 /// One with no result writes the shared output of an `scf.forall`.
 void insert_slice(Executor& run, const Operation& op) {
   const View to = op.results.empty() ? run.view(op, 1) : destination(run, op, 1);
   if (op.results.empty() && !to.buffer->is_shared) throw Unsupported("writes a tensor that is not shared");
+  if (op.results.empty()) run.memory.next_iteration();
   run.memory.copy(run.view(op, 0), slice_of(run, op, to, 2, *op.operands[0].type));
   run.define_all(op, {to});
 }

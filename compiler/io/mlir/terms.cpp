@@ -152,7 +152,9 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
       is_plain(operands[1], Scalar::Negate))
     operands = {terms_[operands[0]].operands[0], terms_[operands[1]].operands[0]};
   if (commutes(op) && operands[1] < operands[0]) std::swap(operands[0], operands[1]);
-  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U, latitude};
+  // The largest or least of some values is the same in any order.
+  if (op == Scalar::Max || op == Scalar::Min) latitude &= static_cast<Latitude>(~(kAnyOrder | kParallel));
+  Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U};
   term.is_reduction = (latitude & kAnyOrder) != 0;
   term.is_ground = true;
   if (!fast_math.empty()) {
@@ -164,6 +166,9 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
     term.latitude |= terms_[operands[at]].latitude;
     term.is_ground = term.is_ground && terms_[operands[at]].is_ground;
   }
+  // A step whose order the first function left open is not opened by the second.
+  if ((latitude & kParallel) != 0 && terms_[place_of(term)].is_reduction) latitude ^= kParallel;
+  term.latitude |= latitude;
   if (term.is_ground && rounds(op, format)) term.latitude |= kFoldable;
   if (term.is_ground && (op == Scalar::Exp || op == Scalar::Tanh)) term.latitude |= kApproximate;
   if (op == Scalar::Div && (terms_[operands[1]].latitude & kZeroSign) != 0) term.latitude |= kApproximate;

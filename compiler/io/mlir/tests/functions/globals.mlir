@@ -17,3 +17,6 @@ func.func @f() -> (f32, memref<2xf32>) {
 // unknown | @table => @other | @table is gone
 // mismatch | dense<4.0> => dense<5.0> | result#1[0] is 4 before and 5 after
 // unknown | %v, %copy => %v, %own | shares memory
+// unknown | constant @table => "private" constant @table | @table is no longer public
+// first | dense<[2.0, 3.0]> => dense_resource<blob>
+// unknown | --symbol-dce | in a resource

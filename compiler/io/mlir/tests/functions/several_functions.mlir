@@ -14,6 +14,7 @@ func.func @g(%x: tensor<2xf16>, %y: f32) -> tensor<2xf16> {
 // mismatch | addf => mulf | In @f, result#0
 // mismatch | arith.negf => math.absf && arith.addf => arith.remf | In @g, result#0[
 // interface | @g => @h | @g is gone
+// interface | func.func @g => func.func private @g | @g is no longer public
 // interface | %y: f32 => %y: f16 | %arg1 has the type f32 before and f16 after
 // unknown | , %y: f32 => | gained or lost
 // unknown | call @twice => call @f | is recursive

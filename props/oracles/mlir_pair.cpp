@@ -136,6 +136,7 @@ class FunctionJudge {
       return changed(fmt::format("In {}, {} has the shape {} before and {} after", scenes_[event], before.name,
                                  fmt::join(before.shape, "x"), fmt::join(after.shape, "x")));
     }
+    if (after.is_borrowed && !before.is_borrowed) after_.doubt = before.name + " is now the buffer of a tensor";
     Outcome outcome;
     for (std::int64_t position = 0; position < std::ssize(before.cells); ++position) {
       const MlirElement element{&scenes_[event], &before, &after, position};

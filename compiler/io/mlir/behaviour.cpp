@@ -272,6 +272,7 @@ class Caller {
       if (result.type.kind != Kind::Memref) continue;
       if (!is_passed) require_layout(result.value, result.type, result.name);
       memrefs.push_back(result);
+      event.values.back().is_borrowed = std::get<View>(result.value).buffer->owner == Allocation::Owner::Borrowed;
       // The caller may neither write nor free such a result.
       if (is_constant(result.value)) event.sharing += result.name;
     }

@@ -15,6 +15,7 @@ struct Observed {
   Shape shape{};
   std::vector<Cell> cells{};
   bool is_freed = false;
+  bool is_borrowed = false;  ///< A memref result that is the buffer of a tensor, and not the caller's to write or free.
 };
 
 struct Event {

@@ -1,4 +1,6 @@
 // Calls, loops and branches, and the affine dialect's arithmetic on indices.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -30,9 +32,16 @@ void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t u
           Values carried) {
   const std::int64_t trips = trips_of(lower, upper, step);
   run.memory.spend(trips);
+  // The body is an allocation scope, although the usual lowering keeps its allocas until the function returns.
+  const auto leaves_its_scope = [older = run.memory.last_buffer()](const Value& value) {
+    const auto* view = std::get_if<View>(&value);
+    return view != nullptr && view->buffer->owner == Allocation::Owner::Stack && view->buffer->number > older;
+  };
   for (std::int64_t trip = 0; trip < trips; ++trip) {
     carried.insert(carried.begin(), integer_datum(lower + trip * step));
     carried = run.yielded(op.regions.at(0), carried);
+    if (std::ranges::any_of(carried, leaves_its_scope))
+      run.memory.doubt = fmt::format("at line {}, a loop yields an alloca of its own body", op.line);
   }
   run.define_all(op, std::move(carried));
 }

@@ -106,6 +106,9 @@ void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes
 /// Whether the body that has just run writes memory by itself, or reads `output` past its maps.
 bool bypasses_maps(const Executor& run, const Operation& op, const View& output) {
   if (op.name.ends_with(".store") || op.name == "memref.copy") return true;
+  const auto is_memref = [](const Name& name) { return name.type->kind == Type::Kind::Memref; };
+  if ((op.name == "func.call" || op.name.starts_with("linalg.")) && std::ranges::any_of(op.operands, is_memref))
+    return true;
   const auto* source = op.name.ends_with(".load") ? std::get_if<View>(&run.operand(op, 0)) : nullptr;
   if (source != nullptr && source->buffer == output.buffer) return true;
   const auto bypasses = [&](const Operation& inner) { return bypasses_maps(run, inner, output); };
@@ -120,8 +123,12 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
     return std::holds_alternative<View>(value) ? std::get<View>(value).buffer : nullptr;
   };
   bool may_overlap = false;
-  for (std::size_t at = inputs; at < operands.size(); ++at)
+  bool outputs_may_overlap = false;
+  for (std::size_t at = inputs; at < operands.size(); ++at) {
     may_overlap = may_overlap || std::ranges::count(operands, buffer_of(operands[at]), buffer_of) > 1;
+    for (std::size_t other = inputs; other < at; ++other)
+      outputs_may_overlap = outputs_may_overlap || buffer_of(operands[other]) == buffer_of(operands[at]);
+  }
   Overlap overlap(run.memory);
   // Before version 22, the body of a `linalg.map` does not take the output.
   Values arguments(op.regions.at(0).at(0).arguments.size());
@@ -133,7 +140,7 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
       const auto* view = std::get_if<View>(&operands.at(at));
       const Shape index = apply_map(maps.at(at), loops);
       arguments[at] = view != nullptr ? run.memory.load(*view, index) : operands[at];
-      if (may_overlap && view != nullptr && at < inputs) overlap.note(*view, index, false);
+      if (may_overlap && view != nullptr && (at < inputs || outputs_may_overlap)) overlap.note(*view, index, false);
     }
     const Operation& yield = run.run(op.regions[0], arguments);
     for (std::size_t at = inputs; at < operands.size(); ++at) {
@@ -160,7 +167,10 @@ void structured(Executor& run, const Operation& op) {
   const auto work = [&] { iterate(run, op, maps, operands, inputs, sizes); };
   reduces_several_loops(sizes, maps.back()) ? run.in_any_order(work) : work();
   for (std::size_t at = inputs; at < operands.size(); ++at) {
-    if (count_of(sizes) > 1 && bypasses_maps(run, op, std::get<View>(operands[at])))
+    const auto bypasses = [&](const Operation& inner) {
+      return bypasses_maps(run, inner, std::get<View>(operands[at]));
+    };
+    if (count_of(sizes) > 1 && std::ranges::any_of(body, bypasses))
       run.memory.doubt = fmt::format("at line {}, a body stores or loads an output, in no stated order", op.line);
   }
   run.define_all(op, {operands.begin() + static_cast<std::ptrdiff_t>(inputs), operands.end()});

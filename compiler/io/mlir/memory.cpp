@@ -167,6 +167,8 @@ Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
   }
   if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live) && doubt.empty())
     doubt = fmt::format("at line {}, a tensor is used after the memref that it was made of has changed", line);
+  if (buffer.written_clone && *buffer.written_clone != 0 && *buffer.written_clone != buffer.number && doubt.empty())
+    doubt = fmt::format("at line {}, one side of a bufferization.clone is used after the other has changed", line);
   if (at < 0 || at >= std::ssize(buffer.cells) || buffer.cells[at].datum.kind == Datum::Kind::Gap)
     throw Fault(Fault::Kind::Bounds,
                 fmt::format("reaches [{}] of a view, which is outside its buffer", fmt::join(index, ", ")));
@@ -216,6 +218,7 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
   element.datum = datum;
   element.line = line;
   ++view.buffer->writes;
+  if (view.buffer->written_clone) *view.buffer->written_clone = view.buffer->number;
 }
 
 void Memory::copy(const View& from, const View& to) {

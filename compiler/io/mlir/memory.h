@@ -57,6 +57,8 @@ struct Allocation {
   /// `writes`.
   std::shared_ptr<const Allocation> lender{};
   std::int64_t lender_writes = 0;
+  /// A buffer and its clones may be one memory. They share the number of the one that has since been written, or 0.
+  std::shared_ptr<std::int64_t> written_clone{};
 };
 
 struct View {
@@ -114,6 +116,9 @@ class Memory {
   Writes end_trial();
   /// For an effect that cannot be undone.
   void require_no_trial() const;
+
+  /// The number of the newest buffer.
+  std::int64_t last_buffer() const { return allocations_; }
 
   void begin_frame() { frames_.push_back(std::make_shared<bool>(true)); }
   void end_frame();

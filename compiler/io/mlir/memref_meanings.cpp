@@ -138,6 +138,15 @@ void duplicate(Executor& run, const Operation& op) {
   run.define(op, run.memory.copy_of(run.view(op, 0), result_type(op)));
 }
 
+/// It may be a copy, or the same memory.
+void clone(Executor& run, const Operation& op) {
+  View copy = run.memory.copy_of(run.view(op, 0), result_type(op));
+  std::shared_ptr<std::int64_t>& written = run.view(op, 0).buffer->written_clone;
+  if (!written || *written != 0) written = std::make_shared<std::int64_t>(0);
+  copy.buffer->written_clone = written;
+  run.define(op, std::move(copy));
+}
+
 /// Bufferization may work in place on a writable tensor, and leave anything in its memref.
 void to_tensor(Executor& run, const Operation& op) {
   const View view = run.view(op, 0);
@@ -214,7 +223,7 @@ Meanings memref_meanings() {
       {"affine.load", affine_load},
       {"affine.store", affine_store},
       {"bufferization.alloc_tensor", alloc_tensor},
-      {"bufferization.clone", duplicate},
+      {"bufferization.clone", clone},
       {"bufferization.to_tensor", to_tensor},
       {"bufferization.to_memref", to_buffer},
       {"bufferization.to_buffer", to_buffer},

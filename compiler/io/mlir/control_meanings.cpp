@@ -1,4 +1,6 @@
 // Calls, loops and branches, and the affine dialect's arithmetic on indices.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -30,9 +32,16 @@ void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t u
           Values carried) {
   const std::int64_t trips = trips_of(lower, upper, step);
   run.memory.spend(trips);
+  // The body is an allocation scope, although the usual lowering keeps its allocas until the function returns.
+  const auto leaves_its_scope = [older = run.memory.last_buffer()](const Value& value) {
+    const auto* view = std::get_if<View>(&value);
+    return view != nullptr && view->buffer->owner == Allocation::Owner::Stack && view->buffer->number > older;
+  };
   for (std::int64_t trip = 0; trip < trips; ++trip) {
     carried.insert(carried.begin(), integer_datum(lower + trip * step));
     carried = run.yielded(op.regions.at(0), carried);
+    if (std::ranges::any_of(carried, leaves_its_scope))
+      run.memory.doubt = fmt::format("at line {}, a loop yields an alloca of its own body", op.line);
   }
   run.define_all(op, std::move(carried));
 }
@@ -177,6 +186,13 @@ void scf_forall(Executor& run, const Operation& op) {
   run.define_all(op, std::move(outputs));
 }
 
+/// Its insertions have no order, so each counts as an iteration.
+void in_parallel(Executor& run, const Operation& op) {
+  run.memory.begin_parallel();
+  run.run(op.regions.at(0), {});
+  run.memory.end_parallel();
+}
+
 void call(Executor& run, const Operation& op) {
   const Operation& callee = *run.symbols.functions.at(symbol(op, "callee"));
   if (!has_body(callee)) return run.call_external(op, callee);
@@ -263,7 +279,7 @@ Meanings control_meanings() {
       {"scf.reduce", nothing},
       {"scf.reduce.return", nothing},
       {"scf.forall", scf_forall},
-      {"scf.forall.in_parallel", [](Executor& run, const Operation& op) { run.run(op.regions.at(0), {}); }},
+      {"scf.forall.in_parallel", in_parallel},
       {"scf.yield", nothing},
       {"memref.alloca_scope", alloca_scope},
       {"memref.alloca_scope.return", nothing},

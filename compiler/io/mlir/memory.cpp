@@ -138,6 +138,11 @@ void Memory::free(const View& view) {
   if (!trials_.empty() && view.buffer->number <= trials_.back().last_buffer) require_no_trial();
   if (view.buffer->owner == Owner::Borrowed) throw Unsupported("frees the buffer of a tensor");
   if (view.buffer->owner != Owner::Heap) throw Fault(Fault::Kind::Lifetime, "frees memory that is not on the heap");
+  const auto is_in_use = [&](const Cell& each) {
+    return is_concurrent(each.read_at) || is_concurrent(each.written_at);
+  };
+  if (is_in_parallel() && std::ranges::any_of(view.buffer->cells, is_in_use))
+    throw Fault(Fault::Kind::Race, "frees memory that another iteration uses");
   if (!std::exchange(*view.buffer->is_live, false)) throw Fault(Fault::Kind::Lifetime, "frees memory a second time");
 }
 
@@ -163,6 +168,8 @@ Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
   }
   if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live) && doubt.empty())
     doubt = fmt::format("at line {}, a tensor is used after the memref that it was made of has changed", line);
+  if (buffer.written_clone && *buffer.written_clone != 0 && *buffer.written_clone != buffer.number && doubt.empty())
+    doubt = fmt::format("at line {}, one side of a bufferization.clone is used after the other has changed", line);
   if (at < 0 || at >= std::ssize(buffer.cells) || buffer.cells[at].datum.kind == Datum::Kind::Gap)
     throw Fault(Fault::Kind::Bounds,
                 fmt::format("reaches [{}] of a view, which is outside its buffer", fmt::join(index, ", ")));
@@ -212,6 +219,7 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
   element.datum = datum;
   element.line = line;
   ++view.buffer->writes;
+  if (view.buffer->written_clone) *view.buffer->written_clone = view.buffer->number;
 }
 
 void Memory::copy(const View& from, const View& to) {

@@ -38,9 +38,11 @@ mlir_speed() {
   measure verify --mlir-opt "$command" --seed 1 --cases "$cases" -j 1 --out "$SCRATCH/mlir"
   row "A campaign" "$(awk -v n="$cases" '{ printf "%d programs a second", n / $1 }' "$SCRATCH/time")" "$(took)"
   measure generate --mlir-opt "$command" --seed 1 --cases "$cases" --out "$SCRATCH/drawn"
-  awk 'FNR == 1 && NR > 1 { print "// -----" } !/^\/\//' "$SCRATCH"/drawn/*.mlir >"$SCRATCH/all.mlir"
+  # In batches as large as a campaign's, since one long file is slower.
+  awk -v to="$SCRATCH/batch" 'FNR == 1 { batch = to int(n / 256); if (n++ % 256) print "// -----" >batch }
+    !/^\/\// { print >batch }' "$SCRATCH"/drawn/*.mlir
   # shellcheck disable=SC2086 # The command has several words.
-  /usr/bin/time -f '%e %U %S %M' -o "$SCRATCH/time" $command --split-input-file --mlir-disable-threading \
-    --mlir-print-op-generic "$SCRATCH/all.mlir" -o /dev/null
+  printf '%s\n' "$SCRATCH"/batch* | /usr/bin/time -f '%e %U %S %M' -o "$SCRATCH/time" xargs -d '\n' -n 1 $command \
+    --split-input-file --mlir-disable-threading --mlir-print-op-generic --mlir-print-local-scope -o /dev/null
   row "mlir-opt alone" "$(awk -v n="$cases" '{ printf "%d programs a second", n / ($1 + 0.001) }' "$SCRATCH/time")" "$(took)"
 }

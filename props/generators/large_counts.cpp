@@ -23,13 +23,13 @@ TileProgram draw_large_counts(const Machine& machine) {
   TileBuilder builder{{"large_counts", {.tiles = machine.tiles}}};
   TileProgram& program = builder.program;
   program.machine.sram_end = program.machine.sram_begin + kSramBytes;
-  const std::int64_t most = draw_count();
+  const std::int64_t least = draw_count();
+  const std::int64_t most = least + draw::between(2, 5);
   const bool wide = draw::percent(20);
   const BufferId guarded = builder.source(Role::Input, 0, dense_storage(kF16, {4 * most + kGuardBytes}), false);
   program.outputs.push_back(whole_port(program, Role::Output, guarded));
-  for (std::int64_t steps = draw::between(3, 6); steps > 0; --steps) {
-    // Each step has its own count, since a fault often depends on a remainder.
-    const std::int64_t count = most - steps + 1;
+  // Each step has its own count, since a fault often depends on a remainder.
+  for (std::int64_t count = least; count <= most; ++count) {
     const Shape shape = wide ? Shape{1, 4 * count} : Shape{count, 4};
     const BufferId large = builder.view(guarded, kGuardBytes, dense_storage(kF16, shape));
     const std::int64_t pick = draw::between(0, 99);

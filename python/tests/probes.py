@@ -54,10 +54,12 @@ def accesses(program):
 
 
 def is_small(program):
-    """The naive oracles visit each byte on each iteration."""
+    """The naive oracles visit each byte of each step on each iteration."""
     size = sum(buffer.bytes for buffer in program.buffers.values())
     trips = math.prod(step.trips for step in program.steps if isinstance(step, Repeat))
-    return size <= MOST_BYTES and size * trips <= 4 * MOST_BYTES
+    touched = sum(span.rows * span.width for step in program.steps
+                  for span in program.reads(step) + program.writes(step))
+    return size <= MOST_BYTES and touched * trips <= MOST_BYTES
 
 
 def aliasing(program):

@@ -28,7 +28,7 @@ def merge_slices(graph: Graph, mended: bool) -> None:
         for axis, extent in enumerate(outer.shape):
             stride = inner.integers("step")[axis]
             start.append(inner.integers("start")[axis] + outer.integers("start")[axis] * (stride if mended else 1))
-            step.append(stride * outer.integers("step")[axis])
+            step.append(stride * outer.integers("step")[axis] if extent > 1 else 1)
             stop.append(start[-1] + (extent - 1) * step[-1] + (1 if step[-1] > 0 else -1))
         graph.replace(outer, replace(outer.with_attributes(start=start, stop=stop, step=step), operands=inner.operands))
         graph.remove_if_unused(inner.name)

@@ -163,8 +163,10 @@ class FunctionJudge {
         const Latitude allowed = terms_[term_of(element.was())].latitude;
         const Latitude taken = terms_[term_of(element.is())].latitude;
         groups_[allowed | (taken & (kFoldable | kApproximate))].push_back(element);
-        if (!claim_.may_round && ((taken & kFastMath) != 0 || (taken & ~allowed & kZeroSign) != 0))
-          after_.doubt = "fastmath, maxnumf or minnumf leaves the bits of an output open; --may-round allows that";
+        if (!claim_.may_round && ((taken & kFastMath) != 0 || (taken & ~allowed & (kZeroSign | kApproximate)) != 0))
+          after_.doubt =
+              "fastmath, maxnumf, minnumf or a constant exp or tanh leaves the bits of an output open; "
+              "--may-round allows that";
       }
     }
     return outcome;

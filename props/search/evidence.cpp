@@ -16,8 +16,8 @@ void note_shape(Evidence& evidence, const std::string& name, std::uint64_t case_
   if (evidence.shapes.size() > kMostShapes) evidence.shapes.erase(std::prev(evidence.shapes.end()));
 }
 
-void extend(Reach& reach, const Reach& more) {
-  for (const auto count : {&Reach::trips, &Reach::tiles, &Reach::bytes})
+void extend(LargestCounts& reach, const LargestCounts& more) {
+  for (const auto count : {&LargestCounts::trips, &LargestCounts::tiles, &LargestCounts::bytes})
     reach.*count = std::max(reach.*count, more.*count);
 }
 

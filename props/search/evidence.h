@@ -10,7 +10,7 @@ struct Evidence {
   std::uint64_t undecided = 0;  ///< Those beyond the first of a case that it changed, and that got no verdict.
   /// The first case that showed each shape of rewrite. Of many shapes, only those with the lowest hashes are kept.
   std::map<std::string, std::uint64_t> shapes{};
-  Reach reach{};
+  LargestCounts reach{};
 };
 
 void add(Evidence& sum, const Evidence& more);

@@ -38,7 +38,7 @@ struct Item {
   Hash content = 0;
   std::vector<Use> uses{};
   std::vector<Hash> traits{};
-  Reach reach{};
+  LargestCounts reach{};
 };
 
 Hash hash_of(const Shape& shape) {

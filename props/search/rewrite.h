@@ -6,7 +6,7 @@
 namespace tileproof {
 
 /// The largest of each among the steps that a pass changed.
-struct Reach {
+struct LargestCounts {
   std::int64_t trips = 0;
   std::int64_t tiles = 0;  ///< That one step works on or that a value lies on.
   Bytes bytes = 0;         ///< That one step touches in one place, or of a value.
@@ -18,7 +18,7 @@ struct Rewrite {
   std::vector<std::uint64_t> shapes{};
   /// Finer: each trait of a changed step, and how it relates to each step near it.
   std::vector<std::uint64_t> features{};
-  Reach reach{};
+  LargestCounts reach{};
 };
 
 /// Both must be well formed.

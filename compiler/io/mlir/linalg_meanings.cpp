@@ -106,6 +106,7 @@ void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes
 /// Whether the body that has just run writes memory by itself, or reads `output` past its maps.
 bool bypasses_maps(const Executor& run, const Operation& op, const View& output) {
   if (op.name.ends_with(".store") || op.name == "memref.copy") return true;
+  if (op.name == "func.call" && !run.globals.empty()) return true;
   const auto is_memref = [](const Name& name) { return name.type->kind == Type::Kind::Memref; };
   if ((op.name == "func.call" || op.name.starts_with("linalg.")) && std::ranges::any_of(op.operands, is_memref))
     return true;

@@ -266,6 +266,7 @@ void add_distance(TileEditor& editor) {
   const std::int64_t count = draw::count(1, 70);
   const BufferId spare = editor.fresh(editor.program[editor.near_span().buffer].tile, dense_storage(kF16, {8 * count}));
   std::vector<Step> steps;
+  steps.reserve(count);
   for (std::int64_t each = 0; each < count; ++each)
     steps.emplace_back(Copy{plain_span(spare, 16 * each, 8), plain_span(spare, 16 * each + 8, 8)});
   const std::size_t site = editor.site + (position == editor.site ? steps.size() : 0);

@@ -71,7 +71,7 @@ constexpr Family kExports = graph_family<draw_exported_graph>(kExportsFamily);
 
 /// A case of the last family takes as long as many others, so it gets few turns.
 const Family& any_family(std::uint64_t turn) {
-  constexpr std::uint64_t kLargeOneIn = 128;
+  constexpr std::uint64_t kLargeOneIn = 64;
   static const std::vector<const Family*> kTurns = [] {
     std::vector<const Family*> turns;
     for (const Family& family : std::span(kFamilies).first(kFamilies.size() - 1))

@@ -74,7 +74,7 @@ TEST(Generators, GiveTheSameProgramsUnderEveryCompiler) {
   std::uint64_t hash = 0;
   for (std::uint64_t index = 0; index < 2000; ++index)
     hash = hash_text(to_text(generate_case(1, index).content.program), hash);
-  EXPECT_EQ(hash, 0x9BA65C440804B933);
+  EXPECT_EQ(hash, 0xB5AD1A008554AC65);
 }
 
 TEST(CaseFile, RoundTripsEveryFieldAndIsAlsoAProgram) {

@@ -82,6 +82,8 @@ class Scan {
       if (is_alarm(sound)) state_.sound_alarm = state_.index;
       const double seconds = seconds_since(start);
       for (std::size_t at = 0; at < mutants_.size(); ++at) {
+        // Each has the whole limit, or on a busy machine one would be blamed for the time of those before it.
+        parent.note({}, kHung);
         if (!state_.rows[at].alarm && is_walked(mutants_[at])) walk_mutant(at, seed);
         if (!state_.rows[at].alarm && !is_walked(mutants_[at])) state_.rows[at].seconds += seconds;
         if (!safe || is_alarm(sound)) continue;

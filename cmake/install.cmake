@@ -48,7 +48,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What tileproof-config.cmake looks for. dpkg-shlibdeps adds what the binary loads.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libhwy-dev, librapidcheck-dev, libz3-dev, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++, libgtest-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++, libgtest-dev, mlir-22-tools")
 include(CPack)
 
 if(TILEPROOF_TESTS)

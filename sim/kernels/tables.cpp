@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -37,7 +38,14 @@ std::uint16_t encode(double value) {
   return static_cast<std::uint16_t>(std::signbit(value) ? code | kSign : code);
 }
 
-double h(double value) { return decode(encode(value)); }
+/// The nearest F16 value. Adding a power of two 42 binades up leaves just its bits, rounded by the addition itself.
+double h(double value) {
+  const double magnitude = std::fabs(value);
+  if (magnitude >= 65520) return std::copysign(HUGE_VAL, value);
+  const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(magnitude) & 0x7FF0'0000'0000'0000);
+  const double lift = std::max(binade, 0x1p-14) * 0x1p42;
+  return std::copysign(magnitude + lift - lift, value);
+}
 
 constexpr double kAlpha = 0.7978515625;
 constexpr double kBeta = 0.044708251953125;

@@ -3,21 +3,37 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <type_traits>
 
 #include "compiler/kernels/strides.h"
 
 namespace tileproof::sim {
 namespace {
 
-/// Single elements, panel rows and the halves of FP8 ones are common, and too short to repay a library call.
-inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) {
+/// Calls `body(bytes)`, with a constant if the size is one of those that are common and too short to repay a library
+/// call: single elements, panel rows and the halves of FP8 ones.
+inline void with_size(Bytes bytes, const auto& body) {
   switch (bytes) {
-    case 1: *to = *from; break;
-    case 2: std::memcpy(to, from, 2); break;
-    case 4: std::memcpy(to, from, 4); break;
-    case kPanelRowBytes / 2: std::memcpy(to, from, kPanelRowBytes / 2); break;
-    case kPanelRowBytes: std::memcpy(to, from, kPanelRowBytes); break;
-    default: std::memmove(to, from, bytes);
+    case 1: return body(std::integral_constant<Bytes, 1>{});
+    case 2: return body(std::integral_constant<Bytes, 2>{});
+    case 4: return body(std::integral_constant<Bytes, 4>{});
+    case kPanelRowBytes / 2: return body(std::integral_constant<Bytes, kPanelRowBytes / 2>{});
+    case kPanelRowBytes: return body(std::integral_constant<Bytes, kPanelRowBytes>{});
+    default: return body(bytes);
+  }
+}
+
+inline void move_bytes(std::uint8_t* to, const std::uint8_t* from, Bytes bytes) { std::memmove(to, from, bytes); }
+
+template <Bytes kBytes>
+void move_bytes(std::uint8_t* to, const std::uint8_t* from, std::integral_constant<Bytes, kBytes>) {
+  std::memcpy(to, from, kBytes);
+}
+
+/// `rows` is a copy, so that the compiler knows that no store changes it.
+void move_rows(std::uint8_t* to, const std::uint8_t* from, Rows rows, auto width) {
+  for (std::int64_t row = 0; row < rows.count; ++row) {
+    move_bytes(to + row * rows.to_pitch, from + row * rows.from_pitch, width);
   }
 }
 
@@ -43,9 +59,9 @@ void fill(std::uint8_t* first, const FillCall& call, Pattern value) {
 }
 
 void copy_rows(std::uint8_t* to, const std::uint8_t* from, const Rows& rows) {
-  const auto [width, count, to_pitch, from_pitch] = rows;
-  if (to_pitch == width && from_pitch == width) return move_bytes(to, from, count * width);
-  for (std::int64_t row = 0; row < count; ++row) move_bytes(to + row * to_pitch, from + row * from_pitch, width);
+  if (rows.to_pitch == rows.width && rows.from_pitch == rows.width)
+    return move_bytes(to, from, rows.count * rows.width);
+  with_size(rows.width, [&](auto width) { move_rows(to, from, rows, width); });
 }
 
 Rearrangement::Rearrangement(const Storage& to, const Shape& to_origin, const Storage& from, const Shape& from_origin,
@@ -79,7 +95,9 @@ void Rearrangement::apply(std::size_t level, std::uint8_t* to, const std::uint8_
   const Term* term = terms_.data() + first_term_[level];
   const Term* const end = terms_.data() + first_term_[level + 1];
   if (level + 1 == rank_) {
-    for (; term != end; ++term) move_bytes(to + term->to, from + term->from, term->bytes);
+    for (; term != end; ++term) {
+      with_size(term->bytes, [&](auto bytes) { move_bytes(to + term->to, from + term->from, bytes); });
+    }
   } else {
     for (; term != end; ++term) apply(level + 1, to + term->to, from + term->from);
   }

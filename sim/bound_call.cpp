@@ -10,6 +10,7 @@
 #include "compiler/kernels/families.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/target/memory_rules.h"
+#include "sim/forecast.h"
 #include "sim/kernels/formulas.h"
 
 namespace tileproof::sim {
@@ -93,12 +94,13 @@ void execute(const BoundCopy& call, const Context& context) {
 void execute(const BoundGemm& call, const Context& context) {
   const std::int64_t trip = context.trip;
   (context.kernels.*call.kernel)(call.y.at(trip), call.a.at(trip), call.w.at(trip), call.shape,
-                                 reinterpret_cast<float*>(context.scratch));
+                                 reinterpret_cast<float*>(context.scratch), Forecast(call, context).ranges());
 }
 
 void execute(const BoundReduce& call, const Context& context) {
   const std::int64_t trip = context.trip;
-  context.kernels.reduce(call.y.at(trip), call.seed.at(trip), call.stack.at(trip), call.count, call.partials);
+  context.kernels.reduce(call.y.at(trip), call.seed.at(trip), call.stack.at(trip), call.count, call.partials,
+                         Forecast(call, context).ranges());
 }
 
 void execute(const BoundElementwise& call, const Context& context) {
@@ -192,9 +194,8 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
   if (reach == Reach::Product) {
     const auto kernel = first.element == kF16 ? &VectorKernels::gemm_f16 : &VectorKernels::gemm_f8;
     const float factor = std::ldexp(1.0F, first.element.scale + operand_storage(program, call, 1).element.scale);
-    return BoundGemm{
-        kernel, y, operand(0), operand(1),
-        GemmShape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor}};
+    const GemmShape shape{folded_rows(result), first.physical.back(), result.physical.back(), call.accumulate, factor};
+    return BoundGemm{kernel, y, operand(0), operand(1), shape, element_bytes(first.element)};
   }
   if (reach == Reach::Stack && is_physical) return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
   if (reach == Reach::Stack || reach == Reach::Blocks) return bind_staged(program, sram, call, trips);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "sim/kernels/packing.h"
 #include "sim/kernels/rows.h"
@@ -19,12 +20,14 @@ struct BoundFill {
 struct BoundCopy {
   Location to, from;
   Rows rows;
+  bool sends = false;  ///< It writes to a wire.
 };
 
 struct BoundGemm {
   VectorKernels::Gemm* VectorKernels::* kernel;
   Location y, a, w;
   GemmShape shape;
+  Bytes element_bytes;  ///< Of the operands.
 };
 
 struct BoundReduce {
@@ -115,8 +118,9 @@ Bytes scratch_bytes(const BoundCall& call);
 struct Context {
   const VectorKernels& kernels;
   std::int64_t trip;
-  std::uint8_t* scratch;    ///< The running thread's own. It starts on a cache line.
-  std::int64_t& saturated;  ///< Grows by one for each logical element that saturates on its way to FP8.
+  std::uint8_t* scratch;             ///< The running thread's own. It starts on a cache line.
+  std::int64_t& saturated;           ///< Grows by one for each logical element that saturates on its way to FP8.
+  std::span<const BoundCall> later;  ///< The calls that this thread is likely to run next. Only a hint.
 };
 
 void run_call(const BoundCall& call, const Context& context);

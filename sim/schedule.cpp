@@ -1,11 +1,49 @@
 #include "sim/schedule.h"
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/kernels/steps.h"
 
 namespace tileproof::sim {
 namespace {
+
+/// `steps` begin with an exchange. Returns what the superstep of its receivers may write, in order and disjoint.
+std::vector<Extent> written_while_receiving(const Sram& sram, std::span<const Step> steps) {
+  std::vector<Extent> written;
+  const auto write = [&](BufferId buffer) {
+    const Extent root = sram.root_of(buffer);
+    if (written.empty() || written.back() != root) written.push_back(root);
+  };
+  for (const Send& send : std::get<Exchange>(steps.front()).sends) {
+    for (const Span& to : send.to) write(to.buffer);
+  }
+  bool ended = false;
+  const auto end = [&] { ended = true; };
+  for (std::size_t at = 1; at < steps.size() && !ended; ++at) {
+    std::visit(
+        Overloaded{[&](const Fill& fill) { write(fill.span.buffer); }, [&](const Copy& copy) { write(copy.to.buffer); },
+                   [&](const Call& call) { write(call.result); },
+                   [&](const Opaque& call) {
+                     for (const Span& to : call.to) write(to.buffer);
+                   },
+                   [&](const Exchange&) { end(); }, [&](const Repeat&) { end(); }, [&](const End&) { end(); }},
+        steps[at]);
+  }
+  std::ranges::sort(written);
+  std::size_t kept = 0;
+  for (const Extent extent : written) {
+    if (kept == 0 || extent.begin > written[kept - 1].end) written[kept++] = extent;
+    written[kept - 1].end = std::max(written[kept - 1].end, extent.end);
+  }
+  written.resize(kept);
+  return written;
+}
+
+bool overlaps(const std::vector<Extent>& disjoint, Extent extent) {
+  const auto next = std::ranges::upper_bound(disjoint, extent.begin, {}, &Extent::end);
+  return next != disjoint.end() && next->begin < extent.end;
+}
 
 class Scheduler {
  public:
@@ -30,28 +68,41 @@ class Scheduler {
   Schedule schedule() && { return std::move(schedule_); }
 
  private:
+  /// Where the receivers of a send find its rows.
+  struct Source {
+    const Send* send;
+    Location first;
+    Bytes pitch;
+  };
+
   /// Sends start on cache lines of their own, so that threads do not write to the same one.
   static Bytes wire_bytes(const Send& send) { return round_up(send.from.rows * send.from.width, kCacheLineBytes); }
 
-  /// Makes the two wires, each as long as the longest exchange that will use it, and room for the calls.
+  /// Chooses the sends that go by wire. Makes the two wires, each as long as the longest exchange that will use it, and
+  /// room for the calls.
   void reserve() {
     std::array<Bytes, 2> longest{};
     std::size_t calls = program_.steps.size();
     std::size_t wire = 0;
-    for (const Step& step : program_.steps) {
-      const auto* exchange = std::get_if<Exchange>(&step);
+    for (std::size_t at = 0; at < program_.steps.size(); ++at) {
+      const auto* exchange = std::get_if<Exchange>(&program_.steps[at]);
       if (exchange == nullptr) continue;
+      const std::vector<Extent> written = written_while_receiving(sram_, std::span(program_.steps).subspan(at));
       Bytes total = 0;
       for (const Send& send : exchange->sends) {
         if (is_empty(send.from)) continue;
         sram_.locate(send.from, 1);  // A span inside its buffer has a size that cannot overflow.
-        total += wire_bytes(send);
-        calls += 1 + send.to.size();
+        const bool wired = overlaps(written, sram_.root_of(send.from.buffer));
+        wired_.push_back(wired);
+        if (wired) total += wire_bytes(send);
+        calls += send.to.size() + (wired ? 1 : 0);
       }
       longest[wire] = std::max(longest[wire], total);
       wire = 1 - wire;
     }
     schedule_.wires = HostMemory(longest[0] + longest[1]);
+    // Like SRAM, the wires are mapped now, so that no run waits for the system to find pages.
+    std::fill_n(schedule_.wires.data(), longest[0] + longest[1], 0);
     wires_ = {schedule_.wires.data(), schedule_.wires.data() + longest[0]};
     schedule_.calls.reserve(calls);
     pending_.reserve(calls);
@@ -70,28 +121,30 @@ class Scheduler {
   }
 
   void add_exchange(const Exchange& exchange) {
-    const auto for_each_send = [&](const auto& visit) {
-      Location wire{wires_[0]};
-      for (const Send& send : exchange.sends) {
-        if (is_empty(send.from)) continue;
-        visit(send.from, send.to, wire);
+    std::vector<Source> sources;
+    sources.reserve(exchange.sends.size());
+    Location wire{wires_[0]};
+    for (const Send& send : exchange.sends) {
+      const Span& from = send.from;
+      if (is_empty(from)) continue;
+      const Location first = sram_.locate(from, trips_);
+      if (wired_[next_send_++]) {
+        add(program_[from.buffer].tile, BoundCopy{wire, first, {from.width, from.rows, from.width, from.pitch}, true});
+        sources.push_back({&send, wire, from.width});
         wire.first += wire_bytes(send);
+      } else {
+        sources.push_back({&send, first, from.pitch});
       }
-    };
-    for_each_send([&](const Span& from, const std::vector<Span>&, Location wire) {
-      add(program_[from.buffer].tile,
-          BoundCopy{wire, sram_.locate(from, trips_), {from.width, from.rows, from.width, from.pitch}});
-    });
+    }
     close_superstep();
-    for_each_send([&](const Span& from, const std::vector<Span>& receivers, Location wire) {
-      for (const Span& to : receivers) {
-        if (to.rows != from.rows || to.width != from.width) {
+    for (const auto& [send, first, pitch] : sources) {
+      for (const Span& to : send->to) {
+        if (to.rows != send->from.rows || to.width != send->from.width) {
           throw InternalError("the simulator cannot bind a send whose spans differ in shape");
         }
-        add(program_[to.buffer].tile,
-            BoundCopy{sram_.locate(to, trips_), wire, {to.width, to.rows, to.pitch, to.width}});
+        add(program_[to.buffer].tile, BoundCopy{sram_.locate(to, trips_), first, {to.width, to.rows, to.pitch, pitch}});
       }
-    });
+    }
     std::swap(wires_[0], wires_[1]);
   }
 
@@ -132,6 +185,8 @@ class Scheduler {
   const Sram& sram_;
   Schedule schedule_;
   std::array<std::uint8_t*, 2> wires_{};  ///< The next exchange uses the first.
+  std::vector<bool> wired_;               ///< For each send of the program that is not empty.
+  std::size_t next_send_ = 0;
   std::vector<BoundCall> pending_;
   std::vector<std::pair<Tile, std::size_t>> order_;
   std::vector<std::size_t> open_loops_;

@@ -7,6 +7,8 @@
 //     tile 0   gemm, send  |  receive, reduce, send  |  receive, gelu
 //     tile 1   gemm, send  |  receive, reduce, send  |  receive, gelu
 //                       wire 0                    wire 1
+//
+// Most sends need no wire. If nothing in the receivers' superstep can write to the source, they copy straight from it.
 #pragma once
 
 #include "sim/bound_call.h"

@@ -62,11 +62,15 @@ struct Simulator::State {
   }
 
   void run_superstep(const Superstep& superstep, std::int64_t trip, const VectorKernels& kernels) {
+    const std::size_t end = schedule.strands[superstep.strands.end - 1].end;
     const auto run_strand = [&](std::size_t item, int thread) {
       std::int64_t saturated_here = 0;
-      const Context context{kernels, trip, scratch.data() + thread * schedule.scratch_bytes, saturated_here};
+      Context context{kernels, trip, scratch.data() + thread * schedule.scratch_bytes, saturated_here, {}};
       const Slice strand = schedule.strands[superstep.strands.begin + item];
-      for (std::size_t at = strand.begin; at < strand.end; ++at) run_call(schedule.calls[at], context);
+      for (std::size_t at = strand.begin; at < strand.end; ++at) {
+        context.later = std::span(schedule.calls).subspan(at + 1, end - at - 1);
+        run_call(schedule.calls[at], context);
+      }
       if (saturated_here != 0) saturated += saturated_here;
     };
     const std::size_t count = superstep.strands.end - superstep.strands.begin;

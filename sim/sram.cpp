@@ -20,7 +20,7 @@ Sram::Sram(const TileProgram& placed, std::uint64_t junk) : program_(placed), wi
     if (!buffer.view) continue;
     const Window& parent = windows_[index_of(buffer.view->parent)];
     windows_[index] = {parent.begin + buffer.view->offset, allocated_bytes(buffer.storage),
-                       parent.step + buffer.view->step, parent.root_end};
+                       parent.step + buffer.view->step, parent.root};
   }
   memory_ = HostMemory(total);
   std::uint64_t line[kCacheLineBytes / sizeof junk];
@@ -56,7 +56,7 @@ Bytes Sram::lay_out_buffers() {
     }
     const Bytes begin = root.address + shift;
     const Bytes size = allocated_bytes(program_.buffers[root.index].storage);
-    windows_[root.index] = {begin, size, 0, begin + size};
+    windows_[root.index] = {begin, size, 0, {begin, begin + size}};
     total = std::max(total, begin + size);
   }
   return total;
@@ -69,7 +69,7 @@ Location Sram::locate(const Span& span, std::int64_t trips) const {
     if (span.offset > window.size || span.width > window.size) return false;
     Bytes last_row = 0;
     if (__builtin_mul_overflow(span.rows - 1, span.pitch, &last_row) || last_row > window.size) return false;
-    return end_of(span) <= window.size && window.begin + (trips - 1) * window.step + end_of(span) <= window.root_end;
+    return end_of(span) <= window.size && window.begin + (trips - 1) * window.step + end_of(span) <= window.root.end;
   };
   if (!fits()) {
     throw InternalError(fmt::format("the simulator cannot bind {}: it leaves its buffer", to_text(program_, span)));

@@ -19,6 +19,13 @@ struct Location {
   std::uint8_t* at(std::int64_t trip) const { return first + trip * step; }
 };
 
+/// A range of offsets into the host's memory.
+struct Extent {
+  Bytes begin = 0;
+  Bytes end = 0;
+  auto operator<=>(const Extent&) const = default;
+};
+
 class Sram {
  public:
   /// Every byte starts as `junk`, which repeats from address 0 of each tile.
@@ -34,13 +41,16 @@ class Sram {
   /// The allocated bytes of a buffer or view.
   Bytes size(BufferId buffer) const { return windows_[index_of(buffer)].size; }
 
+  /// All that a buffer or view can reach, on any trip. Two that may share a byte have extents that overlap.
+  Extent root_of(BufferId buffer) const { return windows_[index_of(buffer)].root; }
+
  private:
   /// A buffer or view, as offsets into `memory_`.
   struct Window {
     Bytes begin = 0;
     Bytes size = 0;
     Bytes step = 0;
-    Bytes root_end = 0;
+    Extent root;
   };
 
   /// Gives each buffer its place, and returns the bytes that they need together.

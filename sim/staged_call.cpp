@@ -38,7 +38,7 @@ std::int64_t bind_merge(BoundStaged::Stages& stages, const Shape& partials, floa
 
 std::int64_t bind_reduce(BoundStaged::Stages& stages, std::int64_t count, std::int64_t stacked) {
   stages.compute = [count, stacked](const VectorKernels& kernels, Operands operands, std::uint8_t* y, float*) {
-    kernels.reduce(y, operands[0], operands[1], count, stacked / count);
+    kernels.reduce(y, operands[0], operands[1], count, stacked / count, {});
   };
   return 0;
 }

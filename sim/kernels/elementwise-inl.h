@@ -13,6 +13,7 @@
 #include <type_traits>
 
 #include "sim/kernels/formats-inl.h"
+#include "sim/kernels/lookahead.h"
 #include "sim/kernels/tables.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -79,10 +80,16 @@ inline void elementwise(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, c
 }
 
 inline void reduce(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
-                   std::int64_t partials) {
+                   std::int64_t partials, Upcoming upcoming) {
+  Lookahead ahead(upcoming, partials * ceil_div(count, kLanes));
   // One pass for each partial: the additions of a pass are independent, where those of one element form a chain.
   for (std::int64_t partial = 0; partial < partials; ++partial) {
-    elementwise(Kernel::Add, y, partial == 0 ? seed : y, stack + partial * count * F16::kBytes, count);
+    const std::uint8_t* const sums = partial == 0 ? seed : y;
+    const std::uint8_t* const terms = stack + partial * count * F16::kBytes;
+    for_each_vector(count, [&](auto lanes) HWY_ATTR {
+      ahead.step();
+      lanes.store(F16{}, hn::Add(lanes.load(F16{}, sums), lanes.load(F16{}, terms)), y);
+    });
   }
 }
 

@@ -6,6 +6,8 @@
 //     a: widened once    | sums       |            |   after each panel of K, every sum is rounded to F16
 //     for each strip     +------------+------------+
 //
+// Rounding takes four operations for each sum, beside the 16 of an F16 panel: that is the price over a plain GEMM.
+//
 // Highway includes this file once for each target, so its guard toggles.
 #if defined(TILEPROOF_SIM_GEMM_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEPROOF_SIM_GEMM_INL_H
@@ -29,6 +31,9 @@ constexpr std::int64_t kBlockRows = kLanes == 16 ? 8 : (kLanes == 8 ? 6 : (kLane
 constexpr std::int64_t kBlockPanels = kLanes == 16 ? 3 : 1;
 constexpr std::int64_t kPanelVectors = kPanelColumns / kLanes;
 static_assert(kBlockRows <= kMaxBlockRows && kMaxBlockColumns % (kBlockPanels * kPanelColumns) == 0);
+
+/// K values between two steps of the lookahead. A small block has no room for its instructions beside each one.
+constexpr std::int64_t kFetchDepth = kLanes == 8 ? 4 : 1;
 
 /// K values in one panel.
 template <typename Format>
@@ -107,13 +112,14 @@ HWY_INLINE void widen_panel(const LeftBlock& block, std::int64_t k, const GemmSh
 /// the multiplications leave idle.
 template <typename Format, std::int64_t kPanels>
 HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float* a, const float* w,
-                                 const GemmShape& shape, const LeftBlock& next) {
+                                 const GemmShape& shape, const LeftBlock& next, Lookahead* lookahead) {
   constexpr std::int64_t kVectors = kPanels * kPanelVectors;
   const Bytes panel_pitch = shape.rows * kPanelRowBytes;
   const auto output = [=](std::int64_t row, std::int64_t vector) {
     return y + vector / kPanelVectors * panel_pitch + row * kPanelRowBytes +
            vector % kPanelVectors * kLanes * F16::kBytes;
   };
+  Lookahead ahead = *lookahead;
   Vector sums[kBlockRows * kVectors];
 #pragma GCC unroll 24
   for (std::int64_t at = 0; at < kBlockRows * kVectors; ++at) {
@@ -122,14 +128,18 @@ HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float
   }
   for (std::int64_t done = 0; done < shape.k; done += kDepth<Format>) {
     if (next.rows > 0) widen_panel<Format>(next, done, shape);
-    for (std::int64_t k = 0; k < kDepth<Format>; ++k, w += kVectors * kLanes) {
+    for (std::int64_t first = 0; first < kDepth<Format>; first += kFetchDepth) {
+      ahead.step();
+#pragma GCC unroll 4
+      for (std::int64_t k = 0; k < kFetchDepth; ++k, w += kVectors * kLanes) {
 #pragma GCC unroll 8
-      for (std::int64_t row = 0; row < kBlockRows; ++row) {
-        const Vector left = hn::Set(kFloats, a[row * kDepth<Format> + k]);
+        for (std::int64_t row = 0; row < kBlockRows; ++row) {
+          const Vector left = hn::Set(kFloats, a[row * kDepth<Format> + first + k]);
 #pragma GCC unroll 16
-        for (std::int64_t vector = 0; vector < kVectors; ++vector) {
-          Vector& sum = sums[row * kVectors + vector];
-          sum = hn::MulAdd(left, hn::Load(kFloats, w + vector * kLanes), sum);
+          for (std::int64_t vector = 0; vector < kVectors; ++vector) {
+            Vector& sum = sums[row * kVectors + vector];
+            sum = hn::MulAdd(left, hn::Load(kFloats, w + vector * kLanes), sum);
+          }
         }
       }
     }
@@ -137,6 +147,7 @@ HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float
 #pragma GCC unroll 24
     for (Vector& sum : sums) sum = F16::round(sum);
   }
+  *lookahead = ahead;
   // Adding +0 turns -0 into +0 and changes nothing else.
 #pragma GCC unroll 24
   for (std::int64_t at = 0; at < kBlockRows * kVectors; ++at) {
@@ -153,11 +164,20 @@ HWY_INLINE void multiply_columns(std::int64_t columns, const auto&... arguments)
   multiply_block<Format, kPanels>(arguments...);
 }
 
+/// The width of the next block, when `left` columns remain. Two blocks of two panels are faster than one of three and
+/// one of one, whose sums are too few to keep the multipliers busy.
+constexpr std::int64_t block_columns(std::int64_t left) {
+  if (kBlockPanels == 3 && left == 4 * kPanelColumns) return left / 2;
+  return std::min(left, kBlockPanels * kPanelColumns);
+}
+
 /// `Format` is that of the operands. The output is always F16.
 template <typename Format>
-void gemm(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape, float* scratch) {
-  constexpr std::int64_t kBlockColumns = kBlockPanels * kPanelColumns;
+void gemm(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape, float* scratch,
+          Upcoming upcoming) {
   const std::int64_t strip = strip_columns(shape);
+  const std::int64_t blocks = ceil_div(shape.rows, kBlockRows) * ceil_div(shape.columns, kBlockPanels * kPanelColumns);
+  Lookahead ahead(upcoming, blocks * shape.k / kFetchDepth);
   // After the weights, scratch has two places for a block of the left operand, which the blocks take in turn.
   const auto left_block = [&](std::int64_t row) {
     return LeftBlock{a + row * kPanelRowBytes, std::min(kBlockRows, shape.rows - row),
@@ -166,17 +186,16 @@ void gemm(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const G
   for (std::int64_t first = 0; first < shape.columns; first += strip) {
     const std::int64_t end = std::min(first + strip, shape.columns);
     const auto weights = [&](std::int64_t column) { return scratch + (column - first) * shape.k; };
-    for (std::int64_t column = first; column < end; column += kBlockColumns) {
-      widen_weights<Format>(w + column * shape.k * Format::kBytes, std::min(kBlockColumns, end - column), shape,
-                            weights(column));
+    for (std::int64_t column = first; column < end; column += block_columns(end - column)) {
+      widen_weights<Format>(w + column * shape.k * Format::kBytes, block_columns(end - column), shape, weights(column));
     }
     for (std::int64_t k = 0; k < shape.k; k += kDepth<Format>) widen_panel<Format>(left_block(0), k, shape);
     for (std::int64_t row = 0; row < shape.rows; row += kBlockRows) {
       const LeftBlock left = left_block(row);
-      for (std::int64_t column = first; column < end; column += kBlockColumns) {
-        multiply_columns<Format>(end - column, y + (column / kPanelColumns * shape.rows + row) * kPanelRowBytes,
-                                 left.rows, left.to, weights(column), shape,
-                                 column == first ? left_block(row + left.rows) : LeftBlock{});
+      for (std::int64_t column = first; column < end; column += block_columns(end - column)) {
+        multiply_columns<Format>(
+            block_columns(end - column), y + (column / kPanelColumns * shape.rows + row) * kPanelRowBytes, left.rows,
+            left.to, weights(column), shape, column == first ? left_block(row + left.rows) : LeftBlock{}, &ahead);
       }
     }
   }

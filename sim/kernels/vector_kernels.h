@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/ir/tile_program.h"
+#include "sim/kernels/lookahead.h"
 
 namespace tileproof::sim {
 
@@ -34,7 +35,7 @@ constexpr std::int64_t gemm_scratch_floats(const GemmShape& shape) {
 struct VectorKernels {
   /// `scratch` starts on a cache line.
   using Gemm = void(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape,
-                    float* scratch);
+                    float* scratch, Upcoming upcoming);
   /// Multiplies by `factor`, a power of two, on the way. Returns how many elements saturated. If its elements are no
   /// wider, `y` may be `x`.
   using Cast = std::int64_t(std::uint8_t* y, const std::uint8_t* x, std::int64_t count, float factor);
@@ -44,7 +45,7 @@ struct VectorKernels {
   Gemm* gemm_f8;
   /// `stack` holds `partials` runs of `count` elements.
   void (*reduce)(std::uint8_t* y, const std::uint8_t* seed, const std::uint8_t* stack, std::int64_t count,
-                 std::int64_t partials);
+                 std::int64_t partials, Upcoming upcoming);
   /// Any F16 kernel that runs through memory in order. One of a single operand ignores `b`.
   void (*elementwise)(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count);
   Cast* casts[3][3];  ///< By the Format of the result, and then of the operand.

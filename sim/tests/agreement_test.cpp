@@ -234,6 +234,33 @@ TEST(Agreement, ExchangesAmongLocalStepsThatOverwriteTheirSources) {
   });
 }
 
+TEST(Agreement, ReceiversGetWhatTheSourceHeldWhateverWritesToItNext) {
+  // Tile 0 runs before tile 1, so a receiver that read the source itself would see the write.
+  const std::string buffers = R"(
+    buffer source tile=0 f16[16] at=0x100
+    buffer low tile=0 f16[8] at=0xf8
+    buffer high tile=0 f16[8] at=0x118
+    buffer around tile=0 f16[64] at=0xe0
+    buffer other tile=0 f16[16] at=0x200
+    buffer got tile=1 f16[16] at=0x100
+    buffer back tile=2 f16[16] at=0x100
+    view half of=source offset=0 step=16 f16[8]
+    input source
+    input other
+    input back
+  )";
+  const std::string exchange = "exchange {\nsend got[0:32] <- source[0:32]\n}\n";
+  for (const char* write : {"", "fill other[0:8]", "fill source[8:16]", "fill low[8:16]", "fill high[0:8]",
+                            "fill low[0:8]\nfill around[56:64]", "copy source[30:32] <- other[0:2]",
+                            "add source <- source, other", "call scan other, source[0:2] <- other",
+                            "repeat 2 {\nfill half[0:8]\n}", "exchange {\nsend source[0:32] <- back[0:32]\n}"}) {
+    expect_agreement(buffers + exchange + write + "\noutput got");
+  }
+  expect_agreement(buffers + "repeat 2 {\nadd source <- source, other\n" + exchange + "}\noutput got");
+  expect_agreement(buffers +
+                   "repeat 2 {\nexchange {\nsend got[0:16] <- half[0:16]\n}\nfill source[16:32]\n}\noutput got");
+}
+
 TEST(Agreement, ACompiledMlpOnAHundredTilesInF16AndFp8) {
   const Graph graph = parse_graph(R"(graph mlp
     input x f16[37,70]

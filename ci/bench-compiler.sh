@@ -131,24 +131,32 @@ part_accuracy() {
   done
 }
 
-part_simulator() {
+# simulator_rows SIMD_TARGET [OPENBLAS_CORETYPE]: without the second, OpenBLAS takes its best kernels.
+simulator_rows() {
   local name scale threads
-  # Again, since OpenBLAS may only just have been installed.
-  cmake -S . -B build --log-level=WARNING >/dev/null
-  ci/build bench_sim >&2
-  row Model Threads Compile Simulator "To OpenBLAS" "Peak memory" Kernels
   for name in mlp_published mlp; do
     for scale in "" -2; do
       for threads in 1 "$(nproc)"; do
-        # Either variable would keep OpenBLAS from its best kernels.
-        env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/bench_sim "$(model "$name")" "$threads" ${scale:+"$scale"} |
-          awk -v first="$name${scale:+, FP8} | $threads" '
-            { value[$1] = $2; note[$1] = $4; gsub(/[(),]/, "", note[$1]) }
-            $1 == "peak" { printf "| %s | %s s | %s s | %s | %s MB | %s, %s |\n", first, value["compile"],
-                             value["simulator"], value["ratio"], $3, note["simulator"], note["openblas"] }'
+        env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE ${2:+"OPENBLAS_CORETYPE=$2"} \
+          build/bench_sim "$(model "$name")" "$threads" "$1" ${scale:+"$scale"} |
+          awk -v model="$name${scale:+, FP8} | $threads" '
+            { sub(/AVX3/, "AVX-512"); value[$1] = $2; note[$1] = $4; gsub(/[(),]/, "", note[$1]) }
+            $1 == "peak" { printf "| %s | %s | %s | %s s | %.2f s | %.3f s | %.3f s (%s) | %.3f s (%s) | %s MB |\n",
+                             model, value["simd"], note["openblas"], value["compile"], value["load"], value["openblas"],
+                             value["first"], note["first"], value["best"], note["best"], $3 }'
       done
     done
   done
+}
+
+part_simulator() {
+  # Again, since OpenBLAS may only just have been installed.
+  cmake -S . -B build --log-level=WARNING >/dev/null
+  ci/build bench_sim >&2
+  row Model Threads "Instruction set" "OpenBLAS's kernels" Compile Load OpenBLAS "First run" "Best run" "Peak memory"
+  simulator_rows best
+  # A processor with AVX-512 can also stand in for one without.
+  if grep -qsw avx512bw /proc/cpuinfo; then simulator_rows AVX2 Haswell; fi
 }
 
 part_onnx() {

@@ -1,4 +1,6 @@
 // Times one simulated run of a model beside OpenBLAS's F32 GEMMs of the same shapes, on the same number of threads.
+// Both the first run after loading and the best are compared with OpenBLAS's best. OPENBLAS_CORETYPE chooses its
+// kernels.
 #include <cblas.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -21,7 +23,7 @@
 namespace tileproof {
 namespace {
 
-constexpr int kRounds = 10;
+constexpr int kRounds = 7;
 
 template <typename Work>
 double seconds(const Work& work) {
@@ -90,7 +92,8 @@ std::optional<int> parse_integer(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-void bench(const std::string& path, int threads, std::optional<int> fp8_scale) {
+void bench(const std::string& path, int threads, const std::string& target, std::optional<int> fp8_scale) {
+  sim::use_simd_target(target);
   const std::ifstream file(path);
   if (!file) throw InputError(fmt::format("cannot read {}", path));
   const Graph graph = parse_graph((std::ostringstream() << file.rdbuf()).str(), path);
@@ -100,28 +103,32 @@ void bench(const std::string& path, int threads, std::optional<int> fp8_scale) {
 
   TileProgram program;
   const double compiling = seconds([&] { program = compile(fp8_scale ? quantize(graph, *fp8_scale) : graph); });
-  sim::Simulator simulator(program, {.threads = threads});
   const Tensors inputs = draw_inputs(program);
+  std::optional<sim::Simulator> simulator;
+  const double loading = seconds([&] { simulator.emplace(program, sim::Options{.threads = threads}).load(inputs); });
 
   // The two take turns, so that a change in the machine's load affects both.
-  double simulating = HUGE_VAL;
+  std::vector<double> runs;
   double multiplying = HUGE_VAL;
   for (int round = 0; round < kRounds; ++round) {
-    simulator.load(inputs);
+    if (round > 0) simulator->load(inputs);
     // OpenBLAS's threads spin for a while after a call, and would take cores from the simulator's.
     std::this_thread::sleep_for(std::chrono::milliseconds(threads > 1 ? 150 : 0));
-    simulating = std::min(simulating, seconds([&] { simulator.run(); }));
+    runs.push_back(seconds([&] { simulator->run(); }));
     multiplying = std::min(multiplying, seconds([&] { std::ranges::for_each(gemms, &HostGemm::run); }));
   }
 
+  const double best = std::ranges::min(runs);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   fmt::print("model      {}, {} thread{}, best of {}\n", graph.name, threads, threads == 1 ? "" : "s", kRounds);
   if (fp8_scale) fmt::print("operands   FP8, scale {}\n", *fp8_scale);
   fmt::print("compile    {:.3f} s\n", compiling);
-  fmt::print("simulator  {:.4f} s  ({})\n", simulating, sim::simd_targets().front());
+  fmt::print("load       {:.3f} s\n", loading);
+  fmt::print("simd       {}\n", target);
   fmt::print("openblas   {:.4f} s  ({}, {} F32 GEMMs)\n", multiplying, openblas_get_corename(), gemms.size());
-  fmt::print("ratio      {:.2f}\n", simulating / multiplying);
+  fmt::print("first      {:.4f} s  ({:.2f} times that)\n", runs.front(), runs.front() / multiplying);
+  fmt::print("best       {:.4f} s  ({:.2f} times that)\n", best, best / multiplying);
   fmt::print("peak RSS   {} MiB\n", usage.ru_maxrss / 1024);
 }
 
@@ -129,13 +136,14 @@ void bench(const std::string& path, int threads, std::optional<int> fp8_scale) {
 }  // namespace tileproof
 
 int main(int argc, char** argv) try {
-  const std::optional<int> threads = tileproof::parse_integer(argc == 3 || argc == 4 ? argv[2] : "");
-  const std::optional<int> fp8_scale = tileproof::parse_integer(argc == 4 ? argv[3] : "");
-  if (threads.value_or(0) < 1 || (argc == 4 && !fp8_scale)) {
-    std::fputs("usage: bench_sim MODEL.graph THREADS [FP8_SCALE]\n", stderr);
+  const std::optional<int> threads = tileproof::parse_integer(argc == 4 || argc == 5 ? argv[2] : "");
+  const std::optional<int> fp8_scale = tileproof::parse_integer(argc == 5 ? argv[4] : "");
+  if (threads.value_or(0) < 1 || (argc == 5 && !fp8_scale)) {
+    std::fputs("usage: bench_sim MODEL.graph THREADS best|SIMD_TARGET [FP8_SCALE]\n", stderr);
     return 2;
   }
-  tileproof::bench(argv[1], *threads, fp8_scale);
+  const std::string target = argv[3];
+  tileproof::bench(argv[1], *threads, target == "best" ? tileproof::sim::simd_targets().front() : target, fp8_scale);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_sim: %s\n", error.what());

@@ -130,7 +130,8 @@ HWY_NOINLINE void multiply_block(std::uint8_t* y, std::int64_t rows, const float
     if (next.rows > 0) widen_panel<Format>(next, done, shape);
     for (std::int64_t first = 0; first < kDepth<Format>; first += kFetchDepth) {
       ahead.step();
-#pragma GCC unroll 4
+      // Unrolled, this loop spills a sum under AVX2.
+#pragma GCC unroll 1
       for (std::int64_t k = 0; k < kFetchDepth; ++k, w += kVectors * kLanes) {
 #pragma GCC unroll 8
         for (std::int64_t row = 0; row < kBlockRows; ++row) {

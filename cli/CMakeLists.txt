@@ -29,7 +29,7 @@ endif()
 
 tileproof_tests(cli LIBRARIES tileproof_onnx tileproof_interp nlohmann_json::nlohmann_json
   SLOW *Mlp* Night.* Since.* Usage.EachCommand* Either/* Cli.ARuleRuns* Cli.ACampaign* Cli.ProvingAPass*
-    Claims.* Mlir* Six/* Four/* GraphPass.RunsInEach*)
+    Limits.ARuleWhose* Claims.* Mlir* Six/* Four/* GraphPass.RunsInEach*)
 if(TILEPROOF_TESTS)
   target_compile_definitions(cli_tests PRIVATE TILEPROOF_BINARY="$<TARGET_FILE:tileproof>")
   add_dependencies(cli_tests tileproof)

@@ -33,6 +33,23 @@ class Limits : public Cli {
   }
 };
 
+TEST_F(Limits, AFormulaIsBoundedAndSoIsTheMessageAboutIt) {
+  const std::string kernel = "graph g\nkernel k(x) = ";
+  for (const char* part : {"(", "-", "abs(", "x + "})
+    expect_text_refused({"check"}, kernel + repeated(part, 10000), "at most 256 terms");
+  expect_text_refused({"check"}, "graph g\n" + repeated("kernel k{}(x) = x\n", 1025), "at most 1024 kernels");
+  write("long.graph", kernel + std::string(100000, 'y'));
+  EXPECT_THAT(expect_exit(2, "check long.graph").err,
+              testing::AllOf(HasSubstr("there is no parameter 'yyy"), testing::SizeIs(testing::Lt(1100))));
+}
+
+TEST_F(Limits, ARuleWhoseValuesDoubleAtEachStepDoesNotFillMemory) {
+  std::string side = "t0 = copy x\n";
+  for (int step = 0; step < 60; ++step) side += fmt::format("t{1} = add t{0}, t{0}\n", step, step + 1);
+  write("doubling.rule", fmt::format("rule r\ninput x f16[4]\nbefore\n{0}after\n{0}output t60\n", side));
+  EXPECT_THAT(expect_exit(3, "prove doubling.rule --timeout 5m").out, HasSubstr("limit of 1048576 terms"));
+}
+
 TEST_F(Limits, EveryCommandRefusesEndlessAndHugeFiles) {
   make_sparse("huge", std::uintmax_t{1} << 36);
   make_sparse("empty", std::uintmax_t{1} << 30);

@@ -197,7 +197,10 @@ Shape Scanner::integers() {
 }
 
 void Scanner::fail(Position where, std::string_view cause) const {
-  throw InputError(fmt::format("{}:{}:{}: {}", file_, where.line, where.column, cause));
+  // A cause may quote a name, and a name may be as long as the file.
+  constexpr std::size_t kLongest = 1000;
+  throw InputError(fmt::format("{}:{}:{}: {}{}", file_, where.line, where.column, cause.substr(0, kLongest),
+                               cause.size() > kLongest ? "..." : ""));
 }
 
 void Scanner::fail_expecting_mark(std::string_view punctuation) { fail_expecting(fmt::format("'{}'", punctuation)); }

@@ -1,3 +1,13 @@
+// The laws of arithmetic that a proof of a rule knows, and trusts:
+//
+// - A sum or GEMM that accumulates onto another is one sum of all their terms.
+// - A GEMM's factors commute, and zero products at the end of K change nothing. Zero times a value is zero only if that
+//   is zero too, or an input under `finite_scratch` or in a graph over the reals.
+// - Casts and GeLU keep +0, and a cast by way of F32 is one cast.
+// - For bits: any identity of F16 and F32 that Z3 shows in a few seconds, if both sides read the same values. An F16
+//   operation is the F32 one, rounded again. `exp`, `tanh` and FP8 are unknown functions.
+// - For reals: sums and products associate, commute and distribute, and BiasGeLU is GeLU of a sum. No term cancels
+//   another, and casts stay.
 #include "smt/rules/terms.h"
 
 #include <fmt/format.h>
@@ -36,9 +46,29 @@ bool is_minus_one(const Value& value) {
   return value->kind == Operation && value->scalar == Scalar::Number && value->number == -1;
 }
 
+/// A value that is read twice is written out twice, so a short rule can ask for more terms than memory holds.
+class CountedTerm : public Term {
+ public:
+  explicit CountedTerm(Term term) : Term(std::move(term)) {
+    constexpr std::size_t kMostAlive = std::size_t{1} << 20;
+    if (alive() >= kMostAlive)
+      throw BeyondProver(fmt::format("written out, the values of the rule pass the limit of {} terms", kMostAlive));
+    ++alive();
+  }
+  CountedTerm(const CountedTerm&) = delete;
+  CountedTerm& operator=(const CountedTerm&) = delete;
+  ~CountedTerm() { --alive(); }
+
+ private:
+  static std::size_t& alive() {
+    thread_local std::size_t count = 0;
+    return count;
+  }
+};
+
 }  // namespace
 
-Value make(Term term) { return std::make_shared<const Term>(std::move(term)); }
+Value make(Term term) { return std::make_shared<const CountedTerm>(std::move(term)); }
 Value zero_value() { return make({Zero}); }
 Value sequence(Run run) { return make({.kind = Sequence, .runs = {std::move(run)}}); }
 

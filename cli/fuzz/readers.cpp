@@ -8,6 +8,8 @@
 #include "compiler/io/npy.h"
 #include "compiler/io/onnx/import.h"
 #include "compiler/ir/rule.h"
+#include "props/campaign/pool.h"
+#include "props/campaign/record.h"
 #include "props/cases/case_file.h"
 #include "props/oracles/mlir_pair.h"
 
@@ -51,6 +53,28 @@ void fuzz_case(std::string_view bytes) {
   fuzz_text(bytes, [](std::string_view text) { return parse_case(text, "<text>"); });
 }
 
+void fuzz_pool_programs(const Pool& pool) {
+  require(pool.size() <= kPoolSize, "a pool keeps to its limit");
+  for (const auto& entry : pool) {
+    if (const auto program = unless_refused([&] { return pool_program(entry.second); }))
+      check_round_trip(*program, pool_program);
+  }
+}
+
+/// What one night hands on to the next: a `night.json` or a `campaign.json`, and the programs of its pool.
+void fuzz_pool(std::string_view bytes) {
+  if (const auto night = unless_refused([&] { return parse_inheritance(bytes, "<bytes>"); })) {
+    const std::string text = inheritance_text(*night);
+    require(inheritance_text(parse_inheritance(text, "<text>")) == text, "a night prints as itself", text);
+    fuzz_pool_programs(night->pool);
+  }
+  if (const auto record = unless_refused([&] { return parse_record(bytes, "<bytes>"); })) {
+    const std::string text = record_text(*record);
+    require(kept_pool(parse_record(text, "<text>")) == kept_pool(*record), "a record keeps its pool", text);
+    fuzz_pool_programs(kept_pool(*record));
+  }
+}
+
 void fuzz_npy(std::string_view bytes) {
   if (const auto any = unless_refused([&] { return parse_any_npy(bytes, "<bytes>"); }))
     require(std::ssize(any->bytes) == element_count(any->shape) * (any->code[1] - '0'), "the bytes fill the shape");
@@ -90,12 +114,13 @@ Target chosen_target() {
       {"tile", [](std::string_view bytes) { fuzz_text(bytes, tiles_of); }},
       {"rule", [](std::string_view bytes) { fuzz_text(bytes, rule_of); }},
       {"case", fuzz_case},
+      {"pool", fuzz_pool},
       {"mlir", fuzz_mlir},
       {"npy", fuzz_npy},
       {"onnx", fuzz_onnx}};
   const char* name = std::getenv("TILEPROOF_FUZZ");
   const auto found = targets.find(name == nullptr ? "" : name);
-  require(found != targets.end(), "TILEPROOF_FUZZ is graph, tile, rule, case, mlir, npy or onnx");
+  require(found != targets.end(), "TILEPROOF_FUZZ is graph, tile, rule, case, pool, mlir, npy or onnx");
   return found->second;
 }
 

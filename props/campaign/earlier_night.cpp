@@ -1,6 +1,5 @@
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "compiler/io/files.h"
 #include "props/campaign/folder.h"
@@ -8,6 +7,7 @@
 #include "props/campaign/record.h"
 #include "props/campaign/verdict.h"
 #include "props/cases/random.h"
+#include "props/findings/stored_json.h"
 
 namespace tileproof {
 namespace {
@@ -27,7 +27,7 @@ fs::path find_case(const fs::path& folder, const fs::path& named) {
 CampaignReport read_printed_report(const fs::path& folder) {
   const fs::path file = folder / kJsonFile;
   try {
-    const auto json = nlohmann::json::parse(read_file(file));
+    const StoredJson json = parse_stored(read_file(file, FileKind::Text));
     CampaignReport report;
     report.date = date_of_file(file);
     json.at("seed").get_to(report.seed);
@@ -61,7 +61,7 @@ Inheritance inheritance_in(const fs::path& folder) {
     recorded = hand_on(merge_shards(std::move(shards)));
   if (const fs::path file = folder / kNightFile; is_file(file)) {
     // It may know of nights that the shards were not told of. But they may have run again since it was written.
-    Inheritance merged = parse_inheritance(read_file(file), file);
+    Inheritance merged = parse_inheritance(read_file(file, FileKind::Text), file);
     const auto last = [](const Inheritance& of) {
       return std::tie(of.nights.back().seed, of.nights.back().build, of.nights.back().cases);
     };

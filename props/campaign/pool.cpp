@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/size_limits.h"
+#include "props/cases/case_file.h"
 #include "props/cases/random.h"
 
 namespace tileproof {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kMostPrograms = 64;
 
 /// The first line of each file, which tells it from a user's.
 constexpr std::string_view kMark = "# From a campaign's pool. The next campaign here may remove this file.\n";
@@ -42,11 +42,24 @@ std::map<fs::path, std::string> written_before(const fs::path& folder) {
 
 }  // namespace
 
+Program pool_program(std::string_view text) {
+  Case content = parse_case(text, "<pool>").content;
+  if (content.mlir) throw InputError("it is MLIR");
+  require_at_most(static_cast<double>(count_steps(content.program)), kMostStepsInPool, "steps");
+  std::visit(
+      [](const auto& form) {
+        require_room(form);
+        require_runnable(form);
+      },
+      content.program);
+  return std::move(content.program);
+}
+
 Pool kept_pool(const CampaignReport& report) {
   Pool pool;
   for (const auto& [shape, entry] : report.tally.pool) pool[shape] = entry.text;
   for (const auto& earlier : report.since.pool) {
-    if (pool.size() < kMostPrograms) pool.insert(earlier);
+    if (pool.size() < kPoolSize) pool.insert(earlier);
   }
   return pool;
 }

@@ -6,6 +6,11 @@
 namespace tileproof {
 
 constexpr const char* kPoolFolder = "pool";
+constexpr std::size_t kPoolSize = 64;
+constexpr std::int64_t kMostStepsInPool = 60;  ///< Of each program.
+
+/// Throws InputError if the text is damaged, or its program is larger than a campaign would have kept.
+Program pool_program(std::string_view text);
 
 /// The campaign's own pool and, while there is room, the earlier night's. The tally holds only the first, so that the
 /// tallies of shards add up to that of the whole.

@@ -1,8 +1,19 @@
+// The keys of `campaign.json`, which is rewritten every second and after each new finding:
+//
+//     tileproof_campaign                the format's version, 1 by default. Any other is refused
+//     build, seed, options, under_test  which campaign this is. `build` is a hash of the binary
+//     shard, shards                     which part of it
+//     next, pending                     the shard's first `next` cases are done, but for the positions in `pending`
+//     finished, cut_short, seconds      whether it finished, why it stopped early, and how long it ran
+//     canary_caught                     whether the self-test succeeded
+//     date, since                       optional: when it began, in UTC, and what it took from an earlier night
+//     tally, findings, internal_faults  the results of the cases that are done
 #include "props/campaign/record.h"
 
 #include <fmt/format.h>
 
 #include "props/campaign/inheritance_fields.h"
+#include "props/campaign/pool.h"
 #include "props/findings/stored_json.h"
 
 namespace tileproof {
@@ -10,6 +21,15 @@ namespace tileproof {
 constexpr std::int64_t kRecordVersion = 1;
 constexpr const char* kVersionKey = "tileproof_campaign";
 constexpr const char* kNightVersionKey = "tileproof_night";
+
+namespace {
+
+void check_pool_size(std::size_t programs) {
+  if (programs > kPoolSize)
+    throw InputError(fmt::format("its pool has {} programs, and the limit is {}", programs, kPoolSize));
+}
+
+}  // namespace
 
 void fields(MaybeConst<Answers> auto& answers, const auto& field) { TILEPROOF_FIELDS(answers, held, failed); }
 
@@ -78,7 +98,7 @@ std::string record_text(const CampaignReport& report) {
 
 CampaignReport parse_record(std::string_view text, const std::filesystem::path& file) {
   try {
-    const StoredJson json = StoredJson::parse(text);
+    const StoredJson json = parse_stored(text);
     const std::int64_t version = json.contains(kVersionKey) ? restored<std::int64_t>(json.at(kVersionKey)) : 1;
     if (version != kRecordVersion)
       throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
@@ -87,6 +107,7 @@ CampaignReport parse_record(std::string_view text, const std::filesystem::path& 
     if (!report.done.pending.empty() && *report.done.pending.rbegin() >= report.done.next)
       throw InputError("a pending case lies beyond the next one");
     if (report.tally.passed > report.tally.cases) throw InputError("more cases passed than ran");
+    check_pool_size(std::max(report.tally.pool.size(), report.since.pool.size()));
     // Where a record does not count programs, each case was one.
     if (!json.at("tally").contains("judged")) report.tally.judged = report.tally.fired;
     report.folder = file.parent_path();
@@ -106,11 +127,12 @@ std::string inheritance_text(const Inheritance& inheritance) {
 
 Inheritance parse_inheritance(std::string_view text, const std::filesystem::path& file) {
   try {
-    const StoredJson json = StoredJson::parse(text);
+    const StoredJson json = parse_stored(text);
     if (const auto version = restored<std::int64_t>(json.at(kNightVersionKey)); version != kRecordVersion)
       throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
     auto inheritance = restored<Inheritance>(json);
     if (inheritance.nights.empty()) throw InputError("it names no night");
+    check_pool_size(inheritance.pool.size());
     return inheritance;
   } catch (const std::exception& error) {
     throw InputError(

@@ -15,7 +15,7 @@ struct Batch {
 std::string encode(const Batch& batch);
 Batch decode_batch(std::string_view bytes);
 
-/// The text of `campaign.json`, which docs/nightly.md describes. Cases are named without their folder.
+/// The text of `campaign.json`, which record.cpp describes. Cases are named without their folder.
 std::string record_text(const CampaignReport& report);
 
 /// With no verdict yet. Throws InputError if the text is damaged, or in another version of the format.

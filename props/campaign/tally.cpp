@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compiler/ir/text.h"
+#include "props/campaign/pool.h"
 
 namespace tileproof {
 namespace {
@@ -19,8 +20,6 @@ template <typename Count>
 void add_each(std::map<std::string, Count>& sum, const std::map<std::string, Count>& more) {
   for (const auto& [name, count] : more) sum[name] += count;
 }
-
-constexpr std::size_t kPoolSize = 64;
 
 /// Of two programs of one size, the earlier case's stays, and of those the first.
 bool has_room(const Tally& tally, const std::string& shape, const PoolEntry& entry) {
@@ -106,9 +105,8 @@ void count(Tally& tally, const Generated& generated, const Outcome& outcome) {
 }
 
 void offer_to_pool(Tally& tally, const std::string& shape, std::uint64_t case_index, const Program& program) {
-  constexpr std::int64_t kMostSteps = 60;
   PoolEntry entry{static_cast<std::int64_t>(count_steps(program)), case_index};
-  if (entry.steps > kMostSteps || !has_room(tally, shape, entry)) return;
+  if (entry.steps > kMostStepsInPool || !has_room(tally, shape, entry)) return;
   entry.text = to_text(program);
   put_in_pool(tally, shape, std::move(entry));
 }

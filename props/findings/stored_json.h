@@ -58,6 +58,7 @@ T restored(const StoredJson& json) {
     value = Blame::named(json.get<std::string>());
   } else if constexpr (StoredAsItIs<T>) {
     if (std::same_as<T, std::uint64_t> && !json.is_number_unsigned()) throw InputError("a count is no natural number");
+    if (!std::floating_point<T> && json.is_number_float()) throw InputError("a number is not whole");
     json.get_to(value);
   } else if constexpr (requires { typename T::mapped_type; }) {
     for (const auto& [key, member] : json.get_ref<const StoredJson::object_t&>())
@@ -74,6 +75,9 @@ T restored(const StoredJson& json) {
   }
   return value;
 }
+
+/// For a file, which may be damaged. Throws InputError, in a line, if it is no JSON or nests deeper than ours do.
+StoredJson parse_stored(std::string_view text);
 
 /// A pass may put any bytes into a message, and they must not stop its finding from being reported.
 inline std::string stored_text(const StoredJson& json, int indent = -1) {

@@ -5,6 +5,7 @@
 
 #include "props/campaign/folder.h"
 #include "props/campaign/nights.h"
+#include "props/campaign/pool.h"
 #include "props/cases/random.h"
 #include "props/jobs/campaign_jobs.h"
 #include "props/jobs/warning.h"
@@ -29,7 +30,7 @@ void start_from(CampaignOptions& campaign, std::vector<Program> programs) {
 void build_on(CampaignOptions& campaign, Inheritance since) {
   for (const auto& [shape, text] : since.pool) {
     try {
-      campaign.plan.starts.push_back(parse_case(text, shape).content.program);
+      campaign.plan.starts.push_back(pool_program(text));
     } catch (const InputError& error) {
       warn(fmt::format("a program in the pool of {} is left out: {}", since.folder, error.what()));
     }

@@ -78,6 +78,17 @@ TEST_F(Night, ThatIsRefusedLeavesTheCampaignToBeResumed) {
   expect_exit(2, "verify --begin");
 }
 
+TEST_F(Night, BeginsANewCorpusAndReplaysItOnceItHasACase) {
+  const std::string options = "--seed 1 --cases 2 --family reductions --corpus new/mine";
+  EXPECT_THAT(nightly(0, options), AllOf(HasSubstr("so it begins empty"), HasSubstr("SKIPPED         corpus")));
+  EXPECT_THAT(read("night/checks.xml"), Not(HasSubstr("corpus")));
+  EXPECT_THAT(nightly(0, options), AllOf(Not(HasSubstr("so it begins empty")), HasSubstr("SKIPPED")));
+  write("new/mine/bad.tile", read("k_tail_uncleared.tile"));
+  EXPECT_THAT(nightly(1, options), HasSubstr("FAIL            corpus"));
+  write("new/mine/bad.tile", "torn");
+  EXPECT_THAT(nightly(2, options + " --only checks"), HasSubstr("BAD INPUT       corpus"));
+}
+
 TEST_F(Night, OnSlurmHasThePassOptionsInItsReport) {
   script("sbatch", R"(while test "${1#--}" != "$1"; do shift; done
 for task in 0 1; do SLURM_ARRAY_TASK_ID=$task sh "$@"; done)");

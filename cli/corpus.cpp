@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
@@ -55,7 +56,7 @@ std::string replay_text(const std::string& path, const CaseFile& file, const Rep
       return fmt::format("FIXED  {} no longer fails; delete its '{} known' line\n", path, mark);
     case Replay::Idle:
       return fmt::format(
-          "IDLE  {}: '{}' was not exercised: it does not change this program{}\n", path, replayed.idle_pass,
+          "IDLE  {}: '{}' leaves it unchanged, so it shows no fault{}\n", path, replayed.idle_pass,
           file.known.empty() ? "" : "; if it is right to leave it alone, delete the '" + mark + " known' line");
     case Replay::Undecided: return verdict_line(Verdict::Unknown, path + ": " + replayed.outcome.reason);
     case Replay::Regressed: break;
@@ -63,6 +64,18 @@ std::string replay_text(const std::string& path, const CaseFile& file, const Rep
   if (replayed.outcome.result == Result::Fail)
     return finding_text(replayed.outcome.finding, path, {}, text_style()) + '\n';
   return verdict_line(Verdict::Fail, path + " must be rejected, and is not");
+}
+
+/// Such as "5 of 6 cases as expected (2 idle, 1 failed)".
+std::string counts_text(const std::map<Replay, std::int64_t>& counts, std::size_t accepted, std::size_t cases) {
+  constexpr std::array kWords{"", "known to fail", "fixed", "failed", "with no verdict", "idle"};
+  std::vector<std::string> notes;
+  for (const auto& [status, count] : counts) {
+    if (status != Replay::AsExpected)
+      notes.push_back(fmt::format("{} {}", count, kWords.at(static_cast<std::size_t>(status))));
+  }
+  return fmt::format("{} of {} as expected{}", accepted, count_of(cases, "case"),
+                     notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")));
 }
 
 Json::Object replay_json(const CorpusEntry& entry, const Replayed& replayed) {
@@ -83,10 +96,12 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
   const std::size_t skipped =
       std::erase_if(entries, [&](const CorpusEntry& entry) { return entry.file.content.mlir && !setup.mlir; });
   std::map<Replay, std::int64_t> counts;
+  std::size_t accepted = 0;
   Json::Array results;
   const CorpusRun run =
       run_corpus(entries, setup, [&](const CorpusEntry& entry, const CaseFile& file, const Replayed& replayed) {
         ++counts[replayed.status];
+        accepted += verdict_on(file, replayed.status) == Verdict::Pass ? 1 : 0;
         results.emplace_back(replay_json(entry, replayed));
         if (!json) print(replay_text(entry.path.string(), file, replayed));
       });
@@ -97,14 +112,11 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
                 {"not_exercised", run.not_exercised},
                 {"results", results}});
   } else {
-    std::string line = fmt::format("{}  {} of {} cases as expected", verdict_text(run.verdict, text_style()),
-                                   counts[Replay::AsExpected] + counts[Replay::StillKnown], entries.size());
-    if (counts[Replay::NoLongerFails] > 0) line += fmt::format(", and {} fixed", counts[Replay::NoLongerFails]);
-    if (counts[Replay::Idle] > 0) line += fmt::format(", and {} idle", counts[Replay::Idle]);
+    std::string line = counts_text(counts, accepted, entries.size());
     if (skipped > 0) line += fmt::format("; {} more in MLIR need --mlir-opt", skipped);
-    for (const std::string& pass : run.not_exercised)
-      line += fmt::format("; '{}' was not exercised: it changed no case", pass);
-    print(line + '\n');
+    for (const std::string& pass : run.not_exercised) line += fmt::format("; '{}' changed no case", pass);
+    if (entries.empty() && skipped == 0) line = "the corpus has no cases yet; 'tileproof corpus add' keeps one";
+    print(verdict_line(run.verdict, line));
   }
   return run.internal_fault ? Exit::InternalFault : exit_of(run.verdict);
 }

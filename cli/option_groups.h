@@ -123,7 +123,7 @@ inline void subject_options(CLI::App* to, Subject& subject) {
       ->delimiter(',')
       ->type_name("NAME=N");
   to->add_flag("--explain", passes.explain,
-               "Print each candidate for fusion, its prices and the decision, on standard error");
+               "Print each priced decision, and what an outside pass says, on standard error");
   to->add_flag("--finite-scratch", passes.allowed.finite_scratch,
                "Let passes assume that junk is finite and no Inf or NaN is stored");
   to->add_flag("--assume-finite", passes.allowed.finite_values,

@@ -150,7 +150,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   Finding shown = smaller ? shrunk.finding : outcome.finding;
   if (smaller) shown.story += "\nIn the program as given:\n" + outcome.finding.story;
   return with_finding(
-      shown, smaller ? fmt::format("shrunk from {} steps to {}", grouped(outcome.finding.steps), shown.steps) : "",
+      shown, smaller ? fmt::format("shrunk from {} to {}", count_of(outcome.finding.steps, "step"), shown.steps) : "",
       path);
 }
 
@@ -221,6 +221,7 @@ Answer prove_one_pass(const ProveOptions& options, const PassSetup& setup) {
   add_campaign(answer, "generated", proof.generated, pass.name, options);
   if (proof.verdict == Verdict::Pass) answer.text += pass_summary(pass, proof, proved, answer.assumed);
   std::string last = pass.name;
+  if (proof.verdict == Verdict::Fail) last += ": " + count_of(answer.findings.size(), "finding");
   if (proof.verdict == Verdict::Unknown) last += ": " + proof.reason;
   if (proof.verdict == Verdict::Pass) {
     last +=

@@ -38,7 +38,7 @@ Exit shrink_command(const ShrinkOptions& options, bool json) {
     return Exit::Holds;
   }
   if (!to_file) print(to_text(shrunk));
-  fmt::print(stderr, "shrunk from {} steps to {}\n", count_steps(content), steps);
+  fmt::print(stderr, "shrunk from {} to {}\n", count_of(count_steps(content), "step"), steps);
   return Exit::Holds;
 }
 

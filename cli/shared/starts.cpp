@@ -3,6 +3,7 @@
 
 #include "cli/shared/models.h"
 #include "cli/shared/named_files.h"
+#include "compiler/io/file_names.h"
 #include "compiler/io/files.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
@@ -26,9 +27,17 @@ bool is_of_a_campaign(const fs::path& file, const fs::path& top) {
   return false;
 }
 
+[[noreturn]] void refuse_mlir(std::string_view command, const fs::path& path) {
+  throw InputError(
+      fmt::format("no campaign can start from MLIR; to put it through a pipeline, run 'tileproof {} {} --mlir-opt CMD'",
+                  command, path.string()));
+}
+
 std::vector<fs::path> files_of_folder(const fs::path& folder) {
   std::vector<fs::path> files = files_under(folder, {".tile", ".graph", ".onnx"}, "the folder");
   std::erase_if(files, [&](const fs::path& file) { return is_of_a_campaign(file, folder); });
+  if (files.empty() && !files_under(folder, {".mlir"}, "the folder").empty())
+    refuse_mlir("corpus run --corpus", folder);
   if (files.empty()) throw InputError(fmt::format("there is no .graph, .tile or .onnx file in {}", folder.string()));
   return files;
 }
@@ -52,6 +61,7 @@ std::vector<Program> read_starts(const std::vector<std::string>& paths, const fs
     for (const fs::path& file : is_folder ? files_of_folder(path) : std::vector<fs::path>{path}) {
       if (fs::equivalent(fs::absolute(file, ignored).parent_path(), out / kPoolFolder, ignored))
         throw InputError(fmt::format("this campaign would replace {}; give it another --out", file.string()));
+      if (has_extension(file, ".mlir")) refuse_mlir("check", file);
       Model model = load_model(file.string(), {.file = file.string()});
       const std::string cause = why_unsafe(model.content);
       if (cause.empty()) {

@@ -90,9 +90,26 @@ TEST_F(Corpus, APassThatNoLongerFiresDoesNotLookFixed) {
 TEST_F(Corpus, ABuiltInPassThatNoLongerFiresIsReported) {
   const std::string header = "#! passes drop-clears\n#! signature drop-clears:junk:none:gemm\n";
   write("corpus/case.tile", header + "program p\nbuffer x tile=0 f16[4]\ninput x\noutput x\n");
-  EXPECT_THAT(expect_exit(0, "corpus run").out, HasSubstr("0 of 1 cases as expected, and 1 idle"));
+  EXPECT_THAT(expect_exit(0, "corpus run").out, HasSubstr("PASS  1 of 1 case as expected (1 idle)\n"));
   write("corpus/case.tile", "#! known why\n" + read("corpus/case.tile"));
   EXPECT_EQ(status(3, ""), "idle");
+}
+
+TEST_F(Corpus, TheLastLineCountsEachStatus) {
+  keep("known.tile", "#! passes external\n#! signature external:junk:none:gemm\n#! known why\n");
+  write("corpus/unsafe.tile", "#! expect fail\n" + read("k_tail_uncleared.tile"));
+  EXPECT_THAT(expect_exit(0, fmt::format("corpus run{}", kWrong)).out,
+              HasSubstr("PASS  2 of 2 cases as expected (1 known to fail)\n"));
+  EXPECT_THAT(expect_exit(3, "corpus run").out, HasSubstr("1 of 2 cases as expected (1 with no verdict)\n"));
+  EXPECT_THAT(expect_exit(3, fmt::format("corpus run{}", kIdle)).out, HasSubstr("1 of 2 cases as expected (1 idle)"));
+}
+
+TEST_F(Corpus, ARefusalSaysWhatToDo) {
+  EXPECT_THAT(expect_exit(3, "corpus run").out, HasSubstr("no cases yet; 'tileproof corpus add'"));
+  EXPECT_THAT(expect_exit(2, "verify --corpus new").err, HasSubstr("to begin a new one, make the folder"));
+  expect_exit(0, fmt::format("corpus add two_clears.tile{}", kWrong));
+  EXPECT_THAT(expect_exit(2, fmt::format("corpus add two_clears.tile --known why{}", kWrong)).err,
+              HasSubstr("add the line '#! known why'"));
 }
 
 TEST_F(Corpus, AKnownFaultIsKnownOnEveryCaseThatShowsIt) {

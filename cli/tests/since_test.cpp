@@ -116,6 +116,46 @@ TEST_F(Since, RefusesTonightsOwnFolderAndAMissingOne) {
   EXPECT_THAT(expect_exit(2, "verify --since nowhere").err, HasSubstr("no campaign or report in nowhere"));
 }
 
+TEST_F(Since, RefusesADamagedNightInAFewLines) {
+  fs::create_directory(path("last"));
+  for (const std::string file : {"last/night.json", "last/campaign.json", "last/report.json"}) {
+    const auto refusal = [&] { return expect_exit(2, "verify --cases 0 --since last").err; };
+    write(file, std::string(100000, '['));
+    EXPECT_THAT(refusal(), AllOf(HasSubstr(file), HasSubstr("nest more than 64 deep")));
+    write(file, R"({"a": "\")" + std::string(100000, '['));
+    EXPECT_THAT(refusal(), AllOf(HasSubstr("missing closing quote"), testing::SizeIs(testing::Lt(500))));
+    fs::resize_file(path(file), std::uintmax_t{3} << 30);
+    EXPECT_THAT(refusal(), HasSubstr("passes the limit of 2048 MiB"));
+    fs::remove(path(file));
+  }
+}
+
+TEST_F(Since, APoolKeepsToItsLimits) {
+  night(0, "--cases 1 --out first", "");
+  expect_exit(0, "report first --out last");
+  json last = json::parse(read("last/night.json"));
+  const auto begin = [&](int exit) {
+    write("last/night.json", last.dump());
+    return expect_exit(exit, "verify --begin --since last --out next").err;
+  };
+  std::string fills = "program p\nbuffer a tile=0 f16[4]\noutput a\n";
+  for (int step = 0; step < 60; ++step) fills += "fill a[0:8]\n";
+  last["pool"] = json::object();
+  for (int shape = 0; shape < 64; ++shape) last["pool"][std::to_string(shape)] = fills;
+  EXPECT_THAT(begin(0), Not(HasSubstr("left out")));
+  last["pool"]["0"] = fills + "fill a[0:8]\n";
+  last["pool"]["1"] = "graph g\ninput x f16[40000,40000]\ny = matmul x, x\noutput y\n";
+  last["pool"]["2"] = "program torn\nfill";
+  EXPECT_THAT(begin(0), AllOf(HasSubstr("the limit is 60"), HasSubstr("does not fit"), HasSubstr("<pool>:2")));
+  last["pool"]["64"] = fills;
+  EXPECT_THAT(begin(2), HasSubstr("its pool has 65 programs, and the limit is 64"));
+}
+
+TEST_F(Since, APassThatOnlyCrashesIsOneFindingAndNotCalledIdle) {
+  EXPECT_EQ(night(1, "--cases 1", " --pass-cmd false")["reason"], "");
+  EXPECT_THAT(expect_exit(1, "prove --pass-cmd false --time 2s -j 1").out, HasSubstr("FAIL  external: 1 finding\n"));
+}
+
 TEST_F(Since, FailsFastOnlyAtANewFinding) {
   const json stopped = night(1, "--cases 100000 --fail-fast --out night", kFaulty);
   EXPECT_LT(stopped["cases"], 100000);
@@ -166,6 +206,9 @@ TEST_F(Cli, NoCampaignStartsFromABadFile) {
   EXPECT_THAT(expect_exit(2, "verify torn.tile").err, HasSubstr("torn.tile:2"));
   EXPECT_THAT(expect_exit(2, "verify gone.tile").err, HasSubstr("gone.tile"));
   EXPECT_THAT(expect_exit(2, "verify empty").err, HasSubstr("no .graph, .tile or .onnx file in empty"));
+  write("empty/f.mlir", "func.func @f() {\n  return\n}\n");
+  EXPECT_THAT(expect_exit(2, "verify empty/f.mlir").err, HasSubstr("'tileproof check empty/f.mlir --mlir-opt CMD'"));
+  EXPECT_THAT(expect_exit(2, "verify empty").err, HasSubstr("'tileproof corpus run --corpus empty --mlir-opt CMD'"));
 }
 
 TEST_F(Cli, GeneratesCasesThatOtherCommandsTake) {

@@ -64,6 +64,8 @@ std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std:
 }
 
 std::vector<CorpusEntry> read_corpus(const fs::path& folder, bool with_mlir) {
+  if (std::error_code error; !fs::exists(folder, error) && !error)
+    throw InputError(fmt::format("there is no corpus {}; to begin a new one, make the folder", folder.string()));
   std::vector<std::string_view> extensions{".tile", ".graph"};
   if (with_mlir) extensions.emplace_back(".mlir");
   const std::vector<fs::path> paths = files_under(folder, extensions, "the corpus");
@@ -116,7 +118,10 @@ Added add_to_corpus(const fs::path& folder, CaseFile file, const std::string& kn
   file.content = case_of(file);
   for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder, true) : std::vector<CorpusEntry>{}) {
     if (identity(case_of(entry.file)) == identity(file.content)) {
-      throw InputError(fmt::format("the corpus already has this case, as {}", entry.path.string()));
+      const std::string hint = fmt::format("; to mark it, add the line '{} known {}' to its header",
+                                           file.content.mlir ? "//!" : "#!", known);
+      throw InputError(fmt::format("the corpus already has this case, as {}{}", entry.path.string(),
+                                   !known.empty() && entry.file.known.empty() ? hint : ""));
     }
   }
   const Outcome outcome = check_thoroughly(file.content, verifier);

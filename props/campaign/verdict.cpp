@@ -79,6 +79,11 @@ void conclude(CampaignReport& report) {
   report.reason = reason_for_doubt(report);
   for (const std::string& pass : report.under_test) {
     if (report.tally.fired[pass] > 0 || !report.reason.empty()) continue;
+    // A pass that crashes changes nothing, and more cases would not help.
+    const auto blames_it = [&](const FindingGroup& group) {
+      return !group.known && group.finding.blame == Blame::of_pass(pass);
+    };
+    if (std::ranges::any_of(report.findings, blames_it)) continue;
     if (report.shards > 1) {
       report.notes.push_back(
           fmt::format("'{}' changed no program in this shard; 'tileproof report' judges that on the whole.", pass));

@@ -95,6 +95,8 @@ class Replayer {
   std::set<std::string> known_;
 };
 
+}  // namespace
+
 /// Declining a rewrite is a common fix, and so an idle case passes. But a pass that is switched off looks the same, so
 /// it cannot lift a known mark.
 Verdict verdict_on(const CaseFile& file, Replay status) {
@@ -102,8 +104,6 @@ Verdict verdict_on(const CaseFile& file, Replay status) {
   return status == Replay::Undecided || (status == Replay::Idle && !file.known.empty()) ? Verdict::Unknown
                                                                                         : Verdict::Pass;
 }
-
-}  // namespace
 
 CorpusRun run_corpus(const std::vector<CorpusEntry>& entries, const PassSetup& setup, const OnReplay& on_replay) {
   Replayer replayer(setup, entries);

@@ -12,6 +12,8 @@ struct CorpusRun {
   std::vector<std::string> not_exercised{};  ///< The outside passes that changed no case, and failed on none.
 };
 
+Verdict verdict_on(const CaseFile& file, Replay status);
+
 /// Told of each case as it is done: as it is stored, as it was run, and what came of it.
 using OnReplay = std::function<void(const CorpusEntry&, const CaseFile&, const Replayed&)>;
 

@@ -56,6 +56,17 @@ void conclude(PassProof& proof, const std::string& name) {
   proof.verdict = failed ? Verdict::Fail : (proof.reason.empty() ? Verdict::Pass : Verdict::Unknown);
 }
 
+/// The enumeration's case stands for a signature, unless the other campaign has since written its own to that file.
+void drop_repeats(std::vector<FindingGroup>& enumerated, std::vector<FindingGroup>& generated) {
+  const auto signature_of = [](const FindingGroup& group) { return signature(group.finding); };
+  std::erase_if(enumerated, [&](const FindingGroup& group) {
+    return !group.path.empty() && std::ranges::count(generated, group.path, &FindingGroup::path) > 0;
+  });
+  std::erase_if(generated, [&](const FindingGroup& group) {
+    return std::ranges::count(enumerated, signature_of(group), signature_of) > 0;
+  });
+}
+
 const Pass& pass_to_prove(const PassSetup& setup) {
   const std::string& named = setup.options.under_test;
   const std::vector<std::string>& outside = setup.joining.passes;
@@ -119,6 +130,7 @@ PassProof prove_pass(const PassSetup& setup, CampaignOptions options) {
                     }
                   }};
   proof.generated = run_campaign(options, verifier);
+  drop_repeats(proof.enumerated.findings, proof.generated.findings);
   conclude(proof, pass.name);
   return proof;
 }

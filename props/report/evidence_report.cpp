@@ -51,7 +51,9 @@ std::vector<std::string> sentences(const CampaignReport& report, const std::stri
     lines.push_back(fmt::format("{} more that it changed got no verdict.", grouped(evidence.undecided)));
   if (summary.is_thin() && report.findings.empty()) {
     lines.push_back(fmt::format("That is thin evidence: {}. Run it for longer{}.",
-                                summary.has_few_programs() ? "it changed few programs" : "new shapes were still coming",
+                                summary.has_few_programs()
+                                    ? "it changed fewer than " + count_of(kFewPrograms, "program")
+                                    : "new shapes were still coming",
                                 summary.has_few_programs() ? ", or give verify some programs that it changes" : ""));
   }
   return lines;

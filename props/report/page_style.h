@@ -33,6 +33,7 @@ table { border-collapse: collapse; width: 100%; }
 th { text-align: left; font-weight: 500; font-size: 13px; }
 td, th { padding: 1px 8px 1px 0; vertical-align: top; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
+.number + th, .number + td { padding-left: 12px; }
 .standings { width: auto; } .standings td { padding-right: 24px; } .standings b, .nights { white-space: nowrap; }
 .nights { max-width: 860px; }
 .bar { width: 22%; vertical-align: middle; }

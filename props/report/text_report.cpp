@@ -49,7 +49,7 @@ std::string tally_text(const Tally& tally) {
   };
   apart(tally.did_not_fit, "did not fit the machine, so checking stopped at placement");
   apart(tally.broke_assumption, "stored an Inf or NaN against an assumption, which is neither pass nor fault");
-  apart(tally.validated, "were also validated, for every input and all junk");
+  apart(tally.validated, "also passed validation, for every input and all junk");
   apart(tally.declined, "declined with an error, which is neither pass nor fault");
   apart(tally.unchanged, "came back unchanged");
   apart(tally.unknown, "could be neither validated nor refuted");
@@ -128,7 +128,7 @@ std::string shrink_command_text(const FindingGroup& group, const TextStyle& styl
 std::string group_text(const FindingGroup& group, std::uint64_t seed, const TextStyle& style) {
   std::string provenance = fmt::format("seed {}, case {}", seed, group.first_case);
   if (group.finding.steps < group.unshrunk_steps) {
-    provenance += fmt::format(", shrunk from {} steps to {}", group.unshrunk_steps, group.finding.steps);
+    provenance += fmt::format(", shrunk from {} to {}", count_of(group.unshrunk_steps, "step"), group.finding.steps);
   }
   if (group.count > 1) provenance += fmt::format(", seen in {}", count_of(group.count, "case"));
   std::string out =

@@ -4,6 +4,20 @@ find_package(nlohmann_json REQUIRED)
 find_path(TILEPROOF_UTF8CPP utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # Each folder is a library, and uses only those above it.
+#
+#   process     the one way to run a child process, and the one pool of workers
+#   findings    what a check comes to, and its stored form
+#   cases       a case, its file, and the values that it is tested on
+#   generators  each family as a RapidCheck generator, whose shrinks are the program edits of edits/. growth/ has the
+#               edits of walks
+#   oracles     the checks after each pass
+#   shrink      walks those shrinks, and keeps to one fault
+#   outside     commands, plugins and mlir-opt as passes, and which of their code runs
+#   search      walks, the shapes of rewrites, and what they add up to
+#   campaign    campaigns, their folders, what one night hands on to the next, and the corpus
+#   mutants     planted faults, to measure the verifier
+#   report      text, JSON, JUnit and the page
+#   jobs        what each command does, and how it reaches its verdict. api/ offers that to other projects
 tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tileproof_solver)
 tileproof_library(findings FOLDERS findings
   PUBLIC tileproof_process $<BUILD_INTERFACE:Boost::headers> PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

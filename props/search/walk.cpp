@@ -1,3 +1,14 @@
+// The edits repeat, add, move and remove steps and operations, on the bytes and values that lie near. They change an
+// operand, a type, an attribute, a port or the machine, and move a count to a boundary. They do so in one place, or in
+// every place that is alike. A repair then makes the program safe, and makes its new values outputs.
+//
+// A program is kept if it shows a new shape of rewrite, a new trait of a changed step, a new answer to a legality
+// condition, or a new branch of the pass's own code. If an added step stops the pass from firing, the walk disguises
+// that step, say in a loop or behind a view. If an edit makes the pass fire, the walk makes the same edit elsewhere.
+// The more seldom a pass fires, the longer a walk stays with it.
+//
+// Under `--pass NAME`, half of the walks begin at the one of many generated programs that meets most of the pass's
+// legality conditions.
 #include "props/search/walk.h"
 
 #include <algorithm>

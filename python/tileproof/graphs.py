@@ -46,18 +46,21 @@ class Op:
     op_class: str = ""
 
     def integer(self, key: str) -> int:
+        """An attribute that is one integer, such as `axis`."""
         value = self.attributes[key]
         if not isinstance(value, int):
             raise TypeError(f"{key} is {value!r}, which is no integer")
         return value
 
     def integers(self, key: str) -> list[int]:
+        """An attribute that is a list, such as `perm`."""
         value = self.attributes[key]
         if isinstance(value, (int, float, str)):
             raise TypeError(f"{key} is {value!r}, which is no list")
         return list(value)
 
     def with_attributes(self, **changes: Attribute) -> "Op":
+        """A copy with these attributes changed."""
         return replace(self, attributes={**self.attributes, **changes})
 
     @staticmethod

@@ -104,9 +104,11 @@ class TileProgram(Program):
 
     @property
     def is_placed(self) -> bool:
+        """Whether the buffers have addresses."""
         return bool(self.buffers) and next(iter(self.buffers.values())).address is not None
 
     def add_buffer(self, buffer: Buffer) -> Buffer:
+        """Declares the buffer, whose name must be free, and returns it."""
         if buffer.name in self.buffers:
             raise ValueError(f"there is a buffer '{buffer.name}' already; fresh_name gives a name that is free")
         self.buffers[buffer.name] = buffer

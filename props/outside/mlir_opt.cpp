@@ -21,6 +21,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::string_view kSplitMarker = "// -----\n";
+constexpr std::string_view kUnverified = "--verify-each=false";
+constexpr std::size_t kLargestInput = std::size_t{32} << 20;
 constexpr std::string_view kInput = "<stdin>";
 constexpr std::string_view kAdvice =
     "install MLIR's tools (on Debian, the package mlir-22-tools or mlir-19-tools), or name yours with --mlir-opt";
@@ -129,6 +131,33 @@ std::vector<MlirAnswer> split_answers(std::string_view output) {
   return answers;
 }
 
+/// An error of a pass and one of the verifier look alike, but only the second goes away when nothing is verified.
+std::optional<MlirOpt> without_verifier(const MlirOpt& tool) {
+  Words passes = tool.passes();
+  if (passes.empty() || passes.back() == kUnverified) return std::nullopt;
+  passes.emplace_back(kUnverified);
+  return tool.with_passes(std::move(passes));
+}
+
+/// Finds those of a batch's refusals that were the verifier's.
+std::vector<MlirAnswer> sorted_out(std::vector<MlirAnswer> answers, const MlirOpt& tool,
+                                   std::span<const std::string> texts) {
+  const std::optional<MlirOpt> lax = without_verifier(tool);
+  std::vector<std::size_t> places;
+  Words declined;
+  for (std::size_t at = 0; lax && at < answers.size(); ++at) {
+    if (answers[at].end != MlirAnswer::End::Declined) continue;
+    places.push_back(at);
+    declined.push_back(texts[at]);
+  }
+  if (declined.empty()) return answers;
+  const std::vector<MlirAnswer> again = lax->run_all(declined);
+  for (std::size_t at = 0; at < again.size(); ++at) {
+    if (again[at].end == MlirAnswer::End::Result) answers[places[at]] = tool.run(declined[at]);
+  }
+  return answers;
+}
+
 }  // namespace
 
 std::vector<std::string> MlirOpt::find_tools() {
@@ -213,7 +242,14 @@ std::string MlirOpt::read(std::string_view text, std::string_view file) const {
 MlirAnswer MlirOpt::run(std::string_view text, MlirSyntax syntax) const {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return answer_of(call(joined(tool_, passes_, syntax), text, timeout_), timeout_);
+  if (text.size() > kLargestInput) {
+    return {.end = MlirAnswer::End::Declined,
+            .log = fmt::format("{} passes the limit of {} MiB for MLIR", kInput, kLargestInput >> 20)};
+  }
+  MlirAnswer answer = answer_of(call(joined(tool_, passes_, syntax), text, timeout_), timeout_);
+  const std::optional<MlirOpt> lax = answer.end == MlirAnswer::End::Declined ? without_verifier(*this) : std::nullopt;
+  if (lax && lax->run(text).end == MlirAnswer::End::Result) answer.end = MlirAnswer::End::Invalid;
+  return answer;
 }
 
 std::vector<MlirAnswer> MlirOpt::run_all(std::span<const std::string> texts) const {
@@ -223,7 +259,8 @@ std::vector<MlirAnswer> MlirOpt::run_all(std::span<const std::string> texts) con
   words.emplace_back("--split-input-file");
   const Reply reply = call(words, fmt::format("{}", fmt::join(texts, fmt::format("\n{}", kSplitMarker))), timeout_);
   if (ended_in_order(reply)) {
-    if (std::vector<MlirAnswer> answers = split_answers(reply.output); answers.size() == texts.size()) return answers;
+    if (std::vector<MlirAnswer> answers = split_answers(reply.output); answers.size() == texts.size())
+      return sorted_out(std::move(answers), *this, texts);
   }
   // To halve a batch that hangs would cost a time-out for each halving.
   const std::size_t part = reply.end == Reply::End::TimedOut ? 1 : (texts.size() + 1) / 2;

@@ -15,7 +15,8 @@ struct MlirAnswer {
     Result,
     Declined,  ///< It reported an error in an orderly way: the text does not parse, or a pass does not take it.
     Crashed,
-    Hung,  ///< It outlasted its time, or printed without end.
+    Hung,     ///< It outlasted its time, or printed without end.
+    Invalid,  ///< A pass made IR that MLIR's verifier refuses.
   };
   End end = End::Result;
   std::string text{};    ///< Of a result.
@@ -65,7 +66,7 @@ class MlirOpt {
   MlirAnswer run(std::string_view text, MlirSyntax syntax = MlirSyntax::Generic) const;
 
   /// The answer to each text in generic form, from few processes: starting one costs as much as thirty small texts.
-  /// Only crashes and hangs are sure to have their logs. The answers end with the first that is a hang.
+  /// Results and refusals need not have their logs. The answers end with the first that is a hang.
   std::vector<MlirAnswer> run_all(std::span<const std::string> texts) const;
 
  private:

@@ -38,7 +38,22 @@ std::vector<std::string> frames_in(const std::string& log) {
   return frames;
 }
 
+/// The verifier names an operation, as in `error: 'scf.for' op ...`. Complaints about two are two faults.
+Finding invalid_result(const std::string& log) {
+  Finding finding{
+      .kind = FindingKind::Malformed, .writer = "none", .headline = "the pass makes invalid IR", .log = log};
+  constexpr std::string_view kError = "error: ";
+  const std::size_t at = log.find(kError);
+  const std::string said =
+      at == std::string::npos ? "" : log.substr(at + kError.size(), log.find('\n', at) - at - kError.size());
+  finding.story = fmt::format("MLIR's verifier refuses its result{}{}\n", said.empty() ? "." : ": ", said);
+  if (said.starts_with('\'')) finding.writer = said.substr(1, said.find('\'', 1) - 1);
+  std::ranges::replace_if(finding.writer, [](char c) { return !is_name_char(c); }, '_');
+  return finding;
+}
+
 Finding mishap(const MlirAnswer& answer) {
+  if (answer.end == Ending::Invalid) return invalid_result(answer.log);
   Finding finding{.story = fmt::format("Its process {}.\n", answer.ending), .log = answer.log};
   finding.kind = answer.end == Ending::Hung ? FindingKind::Hang : FindingKind::Crash;
   finding.headline = answer.end == Ending::Hung ? "the pass hangs" : "the pass crashes";

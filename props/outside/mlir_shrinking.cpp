@@ -54,7 +54,8 @@ class Shrinker {
         finding_(finding),
         verifier_(verifier),
         budget_(budget),
-        is_mishap_(finding.kind == FindingKind::Crash || finding.kind == FindingKind::Hang) {
+        is_mishap_(finding.kind == FindingKind::Crash || finding.kind == FindingKind::Hang ||
+                   finding.kind == FindingKind::Malformed) {
     // Every candidate that still hangs costs a whole time-out, so the search has a short one.
     if (finding.kind == FindingKind::Hang) fewest_.set_timeout(std::min(verifier.pass_timeout, kHasty));
   }

@@ -70,12 +70,24 @@ std::array<std::vector<TermId>, 2> roots_of(Elements elements) {
   return roots;
 }
 
+/// Whether one side computes a term of some kind that the other does not.
+bool has_its_own(std::size_t side, Elements elements, const Terms& terms, bool (*is_of_kind)(const Term&)) {
+  const auto roots = roots_of(elements);
+  const std::vector<TermId> others = needed_for(terms, roots[1 - side]);
+  return std::ranges::any_of(needed_for(terms, roots[side]), [&](TermId id) {
+    return is_of_kind(terms[id]) && !std::ranges::binary_search(others, id);
+  });
+}
+
 /// An open order excuses nothing if the second function still takes each step of the reduction.
 bool changes_a_reduction(Elements elements, const Terms& terms) {
-  const auto [were, are] = roots_of(elements);
-  const std::vector<TermId> kept = needed_for(terms, are);
-  return std::ranges::any_of(needed_for(terms, were), [&](TermId id) {
-    return terms[id].is_reduction && !std::ranges::binary_search(kept, id);
+  return has_its_own(0, elements, terms, [](const Term& term) { return term.is_reduction; });
+}
+
+/// A zero that the first function leaves open in one place does not free the second in another.
+bool opens_a_zero(Elements elements, const Terms& terms) {
+  return has_its_own(1, elements, terms, [](const Term& term) {
+    return (term.op == Scalar::Max || term.op == Scalar::Min) && (term.latitude & kZeroSign) != 0;
   });
 }
 
@@ -110,6 +122,9 @@ Outcome judge_elements(Elements elements, Latitude latitude, const Terms& terms,
   const bool may_round = judge.claim.may_round;
   const bool may_reorder = has(kAnyOrder) || has(kFastMath);
   Outcome outcome = check(elements, terms, judge, may_round, Zeros::Signed);
+  if (outcome.result == Result::Pass && !may_round && !has(kAnyOrder) && has(kZeroSign) &&
+      opens_a_zero(elements, terms))
+    return {.result = Result::Unknown, .reason = "a new maxnumf or minnumf leaves the sign of a zero open"};
   const bool is_open = outcome.result == Result::Fail || (outcome.result == Result::Unknown && has(kAnyOrder));
   if (is_open && !may_round && may_reorder) {
     outcome = check(elements, terms, judge, true, Zeros::Signed);

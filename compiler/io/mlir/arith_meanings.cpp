@@ -31,7 +31,10 @@ void elementwise(Executor& run, const Operation& op) {
     // A `select` on a known condition does not look at its other operand.
     if (op.operands.size() == 3 && data[0].kind == Datum::Kind::Integer) return data[data[0].bits != 0 ? 1 : 2];
     const auto* junk = std::ranges::find(data, Datum::Kind::Junk, &Datum::kind);
-    // Nor need one on data ever choose its junk.
+    if (junk != data.end() && !result_type(op).format &&
+        (op.name.find("div") != std::string::npos || op.name.starts_with("arith.rem")))
+      throw Unsupported("may divide by zero, or overflow, on uninitialised memory");
+    // One on data need never choose its junk.
     if (op.operands.size() == 3 && data[0].kind == Datum::Kind::Term && junk != data.end())
       return Datum{junk->kind, data[1].kind == data[2].kind ? std::min(data[1].bits, data[2].bits) : kOnOnePath};
     return junk != data.end() ? *junk : kElement(run, op, data);
@@ -267,6 +270,8 @@ Meanings arith_meanings() {
   return {
       {"arith.constant",
        [](Executor& run, const Operation& op) {
+         if (result_type(op).kind == Type::Kind::Memref)
+           throw Unsupported("gives a constant memref, which is not read");
          run.define(op, constant_value(run, attribute(op, "value").text, result_type(op)));
        }},
       {"arith.addf", elementwise<arithmetic<Scalar::Add>>},

@@ -4,81 +4,26 @@
 
 #include <algorithm>
 
-#include "compiler/io/mlir/cursor.h"
-
 namespace tileproof::mlir {
 namespace {
 
 using Kind = Type::Kind;
 
-struct Signature {
-  std::vector<Type> arguments{};
-  std::vector<Type> results{};
-};
-
-Signature signature_of(const Operation& function) {
-  Signature signature;
-  Cursor in{attribute(function, "function_type").text};
-  in.expect("(");
-  in.list(")", [&] { signature.arguments.push_back(parse_type(in.until(",)"))); });
-  in.expect("->");
-  if (in.accept("(")) {
-    in.list(")", [&] { signature.results.push_back(parse_type(in.until(",)"))); });
-  } else {
-    signature.results.push_back(parse_type(in.until("")));
-  }
-  return signature;
-}
-
-bool argument_says(const Operation& function, std::size_t argument, std::string_view text) {
-  const Attribute* all = function.find("arg_attrs");
-  if (all == nullptr) return false;
-  Cursor in{all->text};
-  in.accept("[");
-  for (; argument > 0 && in.peek() != '\0'; --argument, in.accept(",")) in.until(",");
-  return in.until(",").find(text) != std::string_view::npos;
-}
-
-/// A tensor may become a memref, and a `?` a number or the reverse.
-bool are_alike(const Type& before, const Type& after) {
-  const auto agree = [](std::int64_t a, std::int64_t b) { return a == b || a == kDynamic || b == kDynamic; };
-  const bool has_its_kind = after.kind == before.kind || (before.kind == Kind::Tensor && after.kind == Kind::Memref);
-  return has_its_kind && before.format == after.format && before.bits == after.bits &&
-         std::ranges::equal(before.shape, after.shape, agree);
-}
-
-void require_alike(const Type& before, const Type& after, const std::string& name) {
-  if (after.kind == Kind::Other) throw Unsupported(fmt::format("has the type {}, which is not read", after.text));
-  if (!are_alike(before, after))
-    throw InterfaceChange(fmt::format("{} has the type {} before and {} after", name, before.text, after.text));
-  if (before.kind == Kind::Memref && before.space != after.space)
-    throw Unsupported(fmt::format("gives {} another memory space, in {}", name, after.text));
-}
-
-/// A memref that crosses the call must be what both sides take it for.
-void require_layout(Value value, const Type& type, const std::string& name) {
-  if (!conform(std::get<View>(value), type))
-    throw Unsupported(fmt::format("gives {} another layout, which need not be that of {}", name, type.text));
-}
-
-/// One external function serves both modules, so each must declare it alike.
-void require_same_callee(const Signature& before, const Signature& after) {
-  const auto fits = [](const Type& a, const Type& b) {
-    return are_alike(a, b) && (a.kind != Kind::Memref || a.text == b.text);
-  };
-  if (!std::ranges::equal(before.arguments, after.arguments, fits) ||
-      !std::ranges::equal(before.results, after.results, fits))
-    throw Unsupported("calls an external function that has another type than before");
-}
-
 bool is_constant(const Value& memref) { return std::get<View>(memref).buffer->owner == Allocation::Owner::Constant; }
 
 class Caller {
  public:
-  Caller(const Function& function, const Function& original, Terms& terms)
-      : function_(function), original_(original), run_(function.symbols, terms) {
+  Caller(const Function& function, const Function& original, Terms& terms, Runs& runs)
+      : function_(function), original_(original), runs_(runs), run_(function.symbols, terms) {
     run_.is_first = &function.op == &original.op;
+    run_.latitude = run_.is_first ? kFixedOrder : 0;
+    run_.spacing = runs.spacing;
     run_.call_external = [this](const Operation& call, const Operation& callee) { call_external(call, callee); };
+  }
+
+  ~Caller() {
+    runs_.work += run_.memory.spent();
+    runs_.has_open_layout = runs_.has_open_layout || run_.has_open_layout;
   }
 
   Behaviour call() && {
@@ -100,7 +45,7 @@ class Caller {
     } catch (const std::bad_optional_access&) {
       throw Unsupported(placed(kMalformed));
     }
-    return {std::move(events_), run_.memory.doubt, run_.reduces_in_parallel};
+    return {std::move(events_), run_.memory.first_doubt(), run_.reduces_in_parallel, std::move(run_.assumptions)};
   }
 
  private:
@@ -123,7 +68,8 @@ class Caller {
     if (type.kind == Kind::Other || !type.format)
       throw Unsupported(fmt::format("takes the type {}, which is not read", type.text));
     if (std::ranges::count(type.shape, kDynamic) > 0) throw Unsupported("takes the dynamic shape " + type.text);
-    const View view = run_.memory.allocate(type, type.shape);
+    const View view = run_.memory.allocate(run_.laid_out(type, type.shape), type.shape);
+    if (type.kind == Kind::Memref) view.buffer->name = name;
     overwrite(view, name, type);
     for (Cell& cell : view.buffer->cells) cell.line = 0;
     return type.kind == Kind::Scalar ? Value(run_.memory.load(view, {})) : Value(view);
@@ -147,9 +93,10 @@ class Caller {
     std::string text;
     std::map<const Cell*, std::pair<const Visible*, std::int64_t>> owners;
     const auto buffer_of = [](const Visible& each) { return std::get<View>(each.value).buffer; };
+    run_.memory.spend(std::ssize(memrefs) * std::ssize(memrefs) / 8);
     for (const Visible& memref : memrefs) {
       const auto& view = std::get<View>(memref.value);
-      if (std::ranges::count(memrefs, view.buffer, buffer_of) == 1) continue;
+      if (std::ranges::count(memrefs, view.buffer, buffer_of) == 1 && !may_repeat(view)) continue;
       std::int64_t position = 0;
       run_.memory.for_each(view.sizes, [&](const Shape& index) {
         const auto [entry, is_new] = owners.try_emplace(&run_.memory.cell(view, index), &memref, position++);
@@ -162,6 +109,16 @@ class Caller {
     return text;
   }
 
+  /// The caller may write or free each of `memrefs`, which reaches a result in the same buffer, wherever it lies.
+  void note_shared_buffers(const Visible& result, const std::vector<Visible>& memrefs) {
+    const Allocation& own = *std::get<View>(result.value).buffer;
+    for (const Visible& memref : memrefs) {
+      const Allocation* other = std::get<View>(memref.value).buffer.get();
+      if (memref.name != result.name && (other == &own || other == own.lender.get()))
+        run_.assumptions.insert(fmt::format("{} may be in the buffer of {}", result.name, memref.name));
+    }
+  }
+
   /// Both functions call the same external one, so the first module's word on it holds.
   void call_external(const Operation& call, const Operation& declared) {
     const auto first = original_.symbols.functions.find(symbol(call, "callee"));
@@ -170,9 +127,10 @@ class Caller {
       throw Unsupported("calls a new external function that has no effects, and whose values are not known");
     const Signature signature = signature_of(callee);
     require_same_callee(signature, signature_of(declared));
+    require_same_attributes(callee, declared);
+    run_.memory.spend(weight_of(callee) * std::ssize(call.operands));
     run_.memory.require_no_trial();
-    if (run_.memory.is_in_parallel() || run_.loop_index != nullptr)
-      throw Unsupported("calls an external function in no stated order");
+    if (run_.memory.is_unordered()) throw Unsupported("calls an external function in no stated order");
     Event event{symbol(call, "callee"), call.line};
     const auto answer = [&](const std::string& name) { return fmt::format("call#{}.{}", events_.size(), name); };
     std::vector<Visible> written = globals_;
@@ -236,7 +194,7 @@ class Caller {
       if (is_result && (type.kind != Kind::Memref || std::ranges::count(type.shape, kDynamic) > 0))
         throw Unsupported("has gained an argument of the type " + type.text);
       if (is_result) {
-        arguments.emplace_back(run_.memory.allocate(type, type.shape));
+        arguments.emplace_back(run_.memory.allocate(run_.laid_out(type, type.shape), type.shape));
         continue;
       }
       const std::string name = fmt::format("%arg{}", at);
@@ -244,6 +202,8 @@ class Caller {
       const bool was_memref = wanted.arguments[at].kind == Kind::Memref;
       arguments.push_back(input(name, was_memref ? wanted.arguments[at] : type));
       if (was_memref) require_layout(arguments.back(), type, name);
+      if (type.kind == Kind::Tensor && is_read_only(original_.op, at) && !is_read_only(function_.op, at))
+        throw Unsupported(fmt::format("has lost bufferization.writable = false, so {} may be overwritten", name));
     }
     const Values results = run_.call(function_.op, arguments);
     if (!run_.transfers.empty()) throw Unsupported("leaves a DMA under way");
@@ -256,11 +216,12 @@ class Caller {
       if (is_freed && argument.type.kind == Kind::Tensor)
         throw Fault(Fault::Kind::Lifetime, "comes after a dealloc of " + argument.name);
       if (argument.type.kind == Kind::Memref && !is_freed) memrefs.push_back(argument);
-      if (argument.type.kind == Kind::Memref || argument_says(original_.op, at, "bufferization.writable = false"))
+      if (argument.type.kind == Kind::Memref || is_read_only(original_.op, at))
         event.values.push_back(is_freed ? Observed{.name = argument.name, .is_freed = true} : observe(argument));
     }
     for (const Visible& global : globals_) event.values.push_back(observe(global));
     memrefs.insert(memrefs.end(), globals_.begin(), globals_.end());
+    std::vector<Visible> arrays;
     std::size_t returned = 0;
     std::size_t passed = wanted.arguments.size();
     for (std::size_t at = 0; at < wanted.results.size(); ++at) {
@@ -269,6 +230,7 @@ class Caller {
                            is_passed ? arguments[passed] : results.at(returned)};
       require_alike(result.type, is_passed ? own.arguments[passed++] : own.results.at(returned++), result.name);
       event.values.push_back(observe(result));
+      if (result.type.kind != Kind::Scalar) arrays.push_back(result);
       if (result.type.kind != Kind::Memref) continue;
       if (!is_passed) require_layout(result.value, result.type, result.name);
       memrefs.push_back(result);
@@ -277,11 +239,13 @@ class Caller {
       if (is_constant(result.value)) event.sharing += result.name;
     }
     event.sharing += sharing(memrefs);
+    for (const Visible& result : arrays) note_shared_buffers(result, memrefs);
     events_.push_back(std::move(event));
   }
 
   const Function& function_;
   const Function& original_;
+  Runs& runs_;
   Executor run_;
   std::vector<Visible> globals_;
   std::vector<Event> events_;
@@ -289,8 +253,8 @@ class Caller {
 
 }  // namespace
 
-Behaviour behaviour_of(const Function& function, const Function& original, Terms& terms) {
-  return Caller(function, original, terms).call();
+Behaviour behaviour_of(const Function& function, const Function& original, Terms& terms, Runs& runs) {
+  return Caller(function, original, terms, runs).call();
 }
 
 }  // namespace tileproof::mlir

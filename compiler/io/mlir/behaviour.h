@@ -4,7 +4,7 @@
 // the same calls, on the same values, get the same answers, whatever the external functions are.
 #pragma once
 
-#include "compiler/io/mlir/executor.h"
+#include "compiler/io/mlir/signature.h"
 
 namespace tileproof::mlir {
 
@@ -29,6 +29,7 @@ struct Behaviour {
   std::vector<Event> events{};  ///< The return is the last.
   std::string doubt{};          ///< Why MLIR allows other behaviour too, if it does.
   bool reduces_in_parallel = false;
+  std::set<std::string> assumptions{};  ///< A function that refines another makes none that the other does not.
 };
 
 struct Function {
@@ -36,13 +37,15 @@ struct Function {
   const Operation& op;
 };
 
-/// The second function cannot be called as the first is.
-struct InterfaceChange : std::runtime_error {
-  using std::runtime_error::runtime_error;
+/// How functions are run, and what their runs have come to, however they ended.
+struct Runs {
+  Spacing spacing = Spacing::Dense;
+  bool has_open_layout = false;  ///< Some run depended on `spacing`.
+  std::int64_t work = 0;
 };
 
 /// Calls `function` as `original` would be called, which may be itself. Throws Fault or Unsupported with the
 /// operation's name and line, or InterfaceChange.
-Behaviour behaviour_of(const Function& function, const Function& original, Terms& terms);
+Behaviour behaviour_of(const Function& function, const Function& original, Terms& terms, Runs& runs);
 
 }  // namespace tileproof::mlir

@@ -1,10 +1,8 @@
 // Calls, loops and branches, and the affine dialect's arithmetic on indices.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/io/mlir/executor.h"
+#include "compiler/io/mlir/views.h"
 
 namespace tileproof::mlir {
 namespace {
@@ -32,6 +30,8 @@ void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t u
           Values carried) {
   const std::int64_t trips = trips_of(lower, upper, step);
   run.memory.spend(trips);
+  const int bits = op.regions.at(0).at(0).arguments.at(0).type->bits;
+  if (multiply_add(trips, step, lower) > (INT64_MAX >> (64 - bits))) throw Unsupported("overflows its counter");
   // The body is an allocation scope, although the usual lowering keeps its allocas until the function returns.
   const auto leaves_its_scope = [older = run.memory.last_buffer()](const Value& value) {
     const auto* view = std::get_if<View>(&value);
@@ -40,8 +40,7 @@ void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t u
   for (std::int64_t trip = 0; trip < trips; ++trip) {
     carried.insert(carried.begin(), integer_datum(lower + trip * step));
     carried = run.yielded(op.regions.at(0), carried);
-    if (std::ranges::any_of(carried, leaves_its_scope))
-      run.memory.doubt = fmt::format("at line {}, a loop yields an alloca of its own body", op.line);
+    if (std::ranges::any_of(carried, leaves_its_scope)) run.memory.doubt("a loop yields an alloca of its own body");
   }
   run.define_all(op, std::move(carried));
 }
@@ -109,11 +108,23 @@ void parallel(Executor& run, const Operation& op, const Shape& lower, const Shap
   run.memory.end_parallel();
 }
 
+/// Whether it is one operation on its two arguments, which over the reals gives the same in any order.
+bool is_symmetric(const Block& reducer) {
+  constexpr std::array kNames{"arith.addf",    "arith.mulf",  "arith.maximumf", "arith.minimumf", "arith.maxnumf",
+                              "arith.minnumf", "arith.addi",  "arith.muli",     "arith.andi",     "arith.ori",
+                              "arith.xori",    "arith.maxsi", "arith.minsi",    "arith.maxui",    "arith.minui"};
+  const Operation& step = reducer.operations.at(0);
+  return reducer.operations.size() == 2 && std::ranges::count(kNames, step.name) > 0 &&
+         std::ranges::is_permutation(step.operands, reducer.arguments, {}, &Name::slot, &Name::slot) &&
+         reducer.operations[1].operands.at(0).slot == step.results.at(0).slot;
+}
+
 void scf_parallel(Executor& run, const Operation& op) {
   const std::size_t rank = op.regions.at(0).at(0).arguments.size();
   Values totals = run.operands(op, 3 * rank);
   const auto reduce = [&](const Operation& last) {
     for (std::size_t at = 0; at < totals.size(); ++at) {
+      if (!is_symmetric(last.regions.at(at).at(0))) run.memory.doubt("a reduction may depend on its order");
       run.reduce_in_parallel(
           [&] { totals[at] = run.yielded(last.regions.at(at), std::array{totals[at], run.operand(last, at)}).at(0); });
     }
@@ -176,8 +187,8 @@ void scf_forall(Executor& run, const Operation& op) {
   const Shape upper = run.mixed(op, integers(op, "staticUpperBound"), next);
   const Shape steps = run.mixed(op, integers(op, "staticStep"), next);
   Values outputs;
-  for (const Name& result : op.results) {
-    View output = run.memory.copy_of(run.view(op, next++), *result.type);
+  while (outputs.size() < op.results.size()) {
+    View output = destination(run, op, next++);
     output.buffer->is_shared = true;
     outputs.emplace_back(std::move(output));
   }
@@ -286,7 +297,6 @@ Meanings control_meanings() {
       {"memref.prefetch", nothing},
       {"tensor.yield", nothing},
       {"linalg.yield", nothing},
-      {"bufferization.dealloc_tensor", nothing},
   };
 }
 

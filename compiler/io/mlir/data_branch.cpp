@@ -1,5 +1,7 @@
 // Both sides of a branch on data are run from the same memory. Each result, and each element that either side writes,
 // then becomes a `select` between the two.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "compiler/io/mlir/executor.h"
@@ -57,6 +59,11 @@ Value choose(Executor& run, Datum condition, const Value& a, const Value& b, con
 
 void branch_on_data(Executor& run, const Operation& op) {
   const Datum condition = run.datum(op, 0);
+  // `fastmath` can make it poison, and a branch on that is undefined even where both sides do the same.
+  if (const auto id = static_cast<TermId>(condition.bits); (run.terms[id].latitude & kFastMath) != 0) {
+    run.memory.spend(kAssumptionWork);
+    run.assumptions.insert(fmt::format("value {}, {}, is not poison", id, run.terms.text(id, 1)));
+  }
   const Side taken = try_side(run, op.regions.at(0));
   const Side other = try_side(run, op.regions.at(1));
   Writes all = taken.writes;

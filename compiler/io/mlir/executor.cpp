@@ -11,8 +11,9 @@
 namespace tileproof::mlir {
 namespace {
 
-/// The properties that some meaning reads, or that change none. Other attributes may be dropped by any pass, by MLIR's
-/// own rule, and so mean nothing.
+constexpr std::size_t kMostSymbols = 1000;
+
+/// The properties that some meaning reads, or that change none.
 bool is_known_property(std::string_view name) {
   constexpr std::string_view kKnown =
       " alignment arg_attrs binary_fn callee cases cast condition dilations dim dimensions disjoint doc dst_map"
@@ -29,6 +30,12 @@ void require_known_types(const std::vector<Name>& names) {
   for (const Name& name : names) {
     if (name.type->kind == Type::Kind::Other)
       throw Unsupported("has the type " + name.type->text + ", which is not read");
+  }
+}
+
+void require_no_dialect_attribute(const Operation& op, std::string_view but = "") {
+  for (const std::string& each : dialect_attributes(op)) {
+    if (but.empty() || !each.starts_with(but)) throw Unsupported("has the attribute " + each + ", which is not read");
   }
 }
 
@@ -49,12 +56,16 @@ Meaning meaning_of(const Operation& op) {
     if (each.is_property && !is_known_property(each.name))
       throw Unsupported("has the property " + each.name + ", which is not read");
   }
+  require_no_dialect_attribute(op);
   return meaning;
 }
 
 void gather(const std::vector<Operation>& operations, Symbols& symbols) {
   for (const Operation& op : operations) {
     if (op.name == "builtin.module") {
+      if (const Attribute* sizes = op.find("dlti.dl_spec");
+          sizes != nullptr && sizes->text.find("index") != std::string::npos)
+        throw Unsupported("a module's dlti.dl_spec gives index a size, which is not read");
       for (const Region& region : op.regions) {
         for (const Block& block : region) gather(block.operations, symbols);
       }
@@ -70,7 +81,11 @@ void gather(const std::vector<Operation>& operations, Symbols& symbols) {
 
 }  // namespace
 
-Symbols::Symbols(const Module& whole) : module(whole) { gather(whole.top, *this); }
+Symbols::Symbols(const Module& whole) : module(whole) {
+  gather(whole.top, *this);
+  if (std::max(functions.size(), globals.size()) > kMostSymbols)
+    throw Unsupported(fmt::format("a module has more than {} functions or globals", kMostSymbols));
+}
 
 bool conform(View& view, const Type& type) {
   const auto agrees = [](std::int64_t said, std::int64_t actual) { return said == kDynamic || said == actual; };
@@ -95,6 +110,31 @@ std::string symbol(const Operation& op, std::string_view name) {
   std::string text = attribute(op, name).text;
   if (text.starts_with('@')) text.erase(0, 1);
   return text.starts_with('"') ? text.substr(1, text.size() - 2) : text;
+}
+
+std::set<std::string> dialect_attributes(const Operation& op) {
+  constexpr std::array kHarmless{"bufferization.buffer_layout",
+                                 "bufferization.manual_deallocation",
+                                 "bufferization.writable",
+                                 "linalg.memoized_indexing_maps",
+                                 "llvm.emit_c_interface",
+                                 "llvm.linkage = #llvm.linkage<external>",
+                                 "transform."};
+  std::set<std::string> found;
+  const auto note = [&](std::string_view text, const std::string& place) {
+    const bool has_dialect = text.substr(0, text.find(" = ")).find('.') != std::string_view::npos;
+    if (has_dialect && std::ranges::none_of(kHarmless, [&](const char* start) { return text.starts_with(start); }))
+      found.insert(std::string(text) + place);
+  };
+  for (const Attribute& each : op.attributes) {
+    if (!each.is_property) note(each.text.empty() ? each.name : each.name + " = " + each.text, "");
+    if (each.name != "arg_attrs" && each.name != "res_attrs") continue;
+    Cursor in{each.text};
+    in.accept("[");
+    for (int at = 0; in.accept("{"); ++at, in.accept(","))
+      in.list("}", [&] { note(in.until(",}"), fmt::format(" in {}[{}]", each.name, at)); });
+  }
+  return found;
 }
 
 std::int64_t weight_of(const Operation& op) {
@@ -161,6 +201,26 @@ void Executor::define_all(const Operation& op, Values values) {
   for (std::size_t at = 0; at < op.results.size(); ++at) define(op, std::move(values.at(at)), at);
 }
 
+Type Executor::laid_out(Type type, const Shape& sizes) {
+  if (!type.strides || (type.offset != kDynamic && std::ranges::count(*type.strides, kDynamic) == 0)) return type;
+  has_open_layout = true;
+  // Neighbours differ, so that the layout of one cannot stand for that of another. An argument has one turn in both
+  // runs.
+  const std::int64_t turn = memory.last_buffer();
+  if (spacing != Spacing::Dense && type.offset == kDynamic) type.offset = 64 * (1 + turn % 8);
+  // Inside a stride that is stated, there need be no room for gaps.
+  const auto open = static_cast<std::size_t>(
+      std::ranges::find_if(*type.strides, [](std::int64_t stride) { return stride != kDynamic; }) -
+      type.strides->begin());
+  std::int64_t extent = 1;
+  for (std::size_t axis = sizes.size(); spacing == Spacing::Spread && axis-- > 0;) {
+    std::int64_t& stride = type.strides->at(axis);
+    if (stride == kDynamic) stride = multiply_add(1, extent, axis < open ? 1 + turn % 2 : 0);
+    extent = multiply_add(std::max<std::int64_t>(sizes[axis] - 1, 0), stride, extent);
+  }
+  return type;
+}
+
 void Executor::enter(const Operation* op) {
   running_ = op;
   memory.line = op->line;
@@ -186,6 +246,9 @@ const Operation& Executor::run(const Region& region, std::span<const Value> argu
 }
 
 Values Executor::call(const Operation& function, std::span<const Value> arguments) {
+  // The arguments of the outermost function are separate anyway.
+  if (std::exchange(meanings_[function.id].second, 1) == 0)
+    require_no_dialect_attribute(function, calling_.empty() ? "llvm.noalias in arg_attrs" : "");
   if (!calling_.insert(&function).second) throw Unsupported("is recursive");
   memory.begin_frame();
   const Operation& last = run(function.regions.at(0), arguments);

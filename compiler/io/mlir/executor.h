@@ -51,6 +51,10 @@ std::string symbol(const Operation& op, std::string_view name);
 
 inline const Type& result_type(const Operation& op) { return *op.results.at(0).type; }
 
+/// Those of its attributes, and of its arguments and results, that belong to a dialect and so may have a meaning. Each
+/// is given as in `llvm.align = 8 : i64 in arg_attrs[1]`. Some that are known to be harmless are left out.
+std::set<std::string> dialect_attributes(const Operation& op);
+
 /// What one run of it counts toward the limit on work, without its regions. That is 1 unless it is very long.
 std::int64_t weight_of(const Operation& op);
 
@@ -62,6 +66,16 @@ Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs);
 
 /// A constant of this type, from the text of its attribute.
 Value constant_value(Executor& run, std::string_view text, const Type& type);
+
+/// To note an assumption counts as so many operations.
+constexpr std::int64_t kAssumptionWork = 32;
+
+/// What a `?` in the layout of a memref from outside stands for.
+enum class Spacing {
+  Dense,
+  Shifted,  ///< It has an offset.
+  Spread,   ///< It has an offset, and gaps along each axis.
+};
 
 class Executor {
  public:
@@ -84,6 +98,9 @@ class Executor {
   /// A view must be what the result's type says of it.
   void define(const Operation& op, Value value, std::size_t at = 0);
   void define_all(const Operation& op, Values values);
+
+  /// The type, with numbers for the strides and the offset as `spacing` says.
+  Type laid_out(Type type, const Shape& sizes);
 
   /// Runs a region of one block, and returns its last operation.
   const Operation& run(const Region& region, std::span<const Value> arguments);
@@ -111,9 +128,12 @@ class Executor {
   Terms& terms;
   Memory memory;
   std::map<std::string, View> globals;
-  std::map<const Cell*, std::function<void()>> transfers;  ///< What ends each DMA that is under way, by its tag.
+  std::map<const Cell*, std::function<void(std::int64_t count)>> transfers;  ///< What ends each DMA, by its tag.
   std::function<void(const Operation& call, const Operation& callee)> call_external;
   const Shape* loop_index = nullptr;  ///< Of the innermost structured operation.
+  std::set<std::string> assumptions;  ///< What the function takes for granted, of its caller and its inputs.
+  Spacing spacing = Spacing::Dense;
+  bool has_open_layout = false;  ///< `spacing` has mattered.
   bool is_first = true;
   bool reduces_in_parallel = false;
   bool has_writable_tensor = false;  ///< One that was made of a memref.

@@ -99,23 +99,8 @@ void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes
     };
     const bool is_parallel = in.until(",]").find("parallel") != std::string_view::npos;
     if (is_parallel && sizes[loop] > 1 && std::ranges::none_of(output.results, is_it))
-      run.memory.doubt = fmt::format("at line {}, a parallel loop is no dimension of an output", op.line);
+      run.memory.doubt("a parallel loop is no dimension of an output");
   }
-}
-
-/// Whether the body that has just run writes memory by itself, or reads `output` past its maps.
-bool bypasses_maps(const Executor& run, const Operation& op, const View& output) {
-  if (op.name.ends_with(".store") || op.name == "memref.copy") return true;
-  if (op.name == "func.call" && !run.globals.empty()) return true;
-  const auto is_memref = [](const Name& name) { return name.type->kind == Type::Kind::Memref; };
-  if ((op.name == "func.call" || op.name.starts_with("linalg.")) && std::ranges::any_of(op.operands, is_memref))
-    return true;
-  const auto* source = op.name.ends_with(".load") ? std::get_if<View>(&run.operand(op, 0)) : nullptr;
-  if (source != nullptr && source->buffer == output.buffer) return true;
-  const auto bypasses = [&](const Operation& inner) { return bypasses_maps(run, inner, output); };
-  return std::ranges::any_of(op.regions, [&](const Region& region) {
-    return !region.empty() && std::ranges::any_of(region[0].operations, bypasses);
-  });
 }
 
 void iterate(Executor& run, const Operation& op, const Maps& maps, const Values& operands, std::size_t inputs,
@@ -125,10 +110,12 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
   };
   bool may_overlap = false;
   bool outputs_may_overlap = false;
+  std::vector<const Allocation*> outputs;
   for (std::size_t at = inputs; at < operands.size(); ++at) {
+    run.memory.doubt_repeats(std::get<View>(operands[at]));
+    outputs_may_overlap = outputs_may_overlap || std::ranges::count(outputs, buffer_of(operands[at]).get()) > 0;
+    outputs.push_back(buffer_of(operands[at]).get());
     may_overlap = may_overlap || std::ranges::count(operands, buffer_of(operands[at]), buffer_of) > 1;
-    for (std::size_t other = inputs; other < at; ++other)
-      outputs_may_overlap = outputs_may_overlap || buffer_of(operands[other]) == buffer_of(operands[at]);
   }
   Overlap overlap(run.memory);
   // Before version 22, the body of a `linalg.map` does not take the output.
@@ -143,7 +130,8 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
       arguments[at] = view != nullptr ? run.memory.load(*view, index) : operands[at];
       if (may_overlap && view != nullptr && (at < inputs || outputs_may_overlap)) overlap.note(*view, index, false);
     }
-    const Operation& yield = run.run(op.regions[0], arguments);
+    run.memory.as_body(outputs, [&] { run.run(op.regions[0], arguments); });
+    const Operation& yield = op.regions[0][0].operations.back();
     for (std::size_t at = inputs; at < operands.size(); ++at) {
       const Shape index = apply_map(maps.at(at), loops);
       run.memory.store(std::get<View>(operands[at]), index, run.datum(yield, at - inputs));
@@ -166,14 +154,8 @@ void structured(Executor& run, const Operation& op) {
   for (std::size_t at = inputs; at < operands.size(); ++at) doubt_parallel_loops(run, op, sizes, maps.at(at));
   run.memory.spend(multiply_add(count_of(sizes), weight_of(op) - 1));
   const auto work = [&] { iterate(run, op, maps, operands, inputs, sizes); };
-  reduces_several_loops(sizes, maps.back()) ? run.in_any_order(work) : work();
-  for (std::size_t at = inputs; at < operands.size(); ++at) {
-    const auto bypasses = [&](const Operation& inner) {
-      return bypasses_maps(run, inner, std::get<View>(operands[at]));
-    };
-    if (count_of(sizes) > 1 && std::ranges::any_of(body, bypasses))
-      run.memory.doubt = fmt::format("at line {}, a body stores or loads an output, in no stated order", op.line);
-  }
+  const auto is_open = [&](const AffineMap& output) { return reduces_several_loops(sizes, output); };
+  std::ranges::any_of(std::span(maps).subspan(inputs), is_open) ? run.in_any_order(work) : work();
   run.define_all(op, {operands.begin() + static_cast<std::ptrdiff_t>(inputs), operands.end()});
 }
 

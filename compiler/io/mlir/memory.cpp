@@ -24,6 +24,9 @@ constexpr std::int64_t kMostCells = std::int64_t{1} << 22;
 /// Making or copying so many elements in bulk counts as one operation.
 constexpr std::int64_t kBulk = 8;
 
+/// To undo a write takes much room, so it counts as so many operations.
+constexpr std::int64_t kUndoWork = 32;
+
 bool can_race(const Allocation& buffer) { return buffer.owner != Owner::Tensor || buffer.is_shared; }
 
 }  // namespace
@@ -40,6 +43,22 @@ std::int64_t count_of(const Shape& sizes) {
     count = multiply_add(count, size);
   }
   return count;
+}
+
+bool may_repeat(const View& view) {
+  if (count_of(view.sizes) <= 1) return false;
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (std::size_t axis = 0; axis < view.sizes.size(); ++axis) {
+    const std::int64_t stride = view.strides[axis];
+    if (view.sizes[axis] > 1) axes.emplace_back(multiply_add(stride, stride < 0 ? -1 : 1), view.sizes[axis]);
+  }
+  std::ranges::sort(axes);
+  std::int64_t reach = 0;
+  for (const auto& [stride, size] : axes) {
+    if (stride <= reach) return true;
+    reach = multiply_add(size - 1, stride, reach);
+  }
+  return false;
 }
 
 View reshaped(const View& view, const Shape& sizes) {
@@ -71,6 +90,19 @@ View reshaped(const View& view, const Shape& sizes) {
 void Memory::spend(std::int64_t work) {
   if (work > kMostWork - work_) throw Unsupported(fmt::format("runs past the limit of {} operations", kMostWork));
   work_ += work;
+}
+
+void Memory::doubt(std::string_view why) {
+  if (doubt_.empty()) doubt_ = fmt::format("at line {}, {}", line, why);
+}
+
+void Memory::doubt_repeats(const View& view) {
+  if (may_repeat(view)) doubt("a destination may have elements that share memory, so their order counts");
+}
+
+void Memory::note_change(const Allocation& buffer) {
+  if (!bodies_.empty() && buffer.number <= bodies_.back().last_buffer)
+    doubt("a body changes memory, in no stated order");
 }
 
 void Memory::hold(std::int64_t cells) {
@@ -141,7 +173,8 @@ void Memory::free(const View& view) {
   const auto is_in_use = [&](const Cell& each) {
     return is_concurrent(each.read_at) || is_concurrent(each.written_at);
   };
-  if (is_in_parallel() && std::ranges::any_of(view.buffer->cells, is_in_use))
+  note_change(*view.buffer);
+  if (!loops_.empty() && std::ranges::any_of(view.buffer->cells, is_in_use))
     throw Fault(Fault::Kind::Race, "frees memory that another iteration uses");
   if (!std::exchange(*view.buffer->is_live, false)) throw Fault(Fault::Kind::Lifetime, "frees memory a second time");
 }
@@ -166,10 +199,10 @@ Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
     throw Fault(Fault::Kind::Lifetime, buffer.owner == Owner::Stack ? "uses an alloca after the end of its scope"
                                                                     : "uses memory after its dealloc");
   }
-  if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live) && doubt.empty())
-    doubt = fmt::format("at line {}, a tensor is used after the memref that it was made of has changed", line);
-  if (buffer.written_clone && *buffer.written_clone != 0 && *buffer.written_clone != buffer.number && doubt.empty())
-    doubt = fmt::format("at line {}, one side of a bufferization.clone is used after the other has changed", line);
+  if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live))
+    doubt("a tensor is used after the memref that it was made of has changed");
+  if (buffer.written_clone && *buffer.written_clone != 0 && *buffer.written_clone != buffer.number)
+    doubt("one side of a bufferization.clone is used after the other has changed");
   if (at < 0 || at >= std::ssize(buffer.cells) || buffer.cells[at].datum.kind == Datum::Kind::Gap)
     throw Fault(Fault::Kind::Bounds,
                 fmt::format("reaches [{}] of a view, which is outside its buffer", fmt::join(index, ", ")));
@@ -185,13 +218,16 @@ void Memory::race(const View& view, std::span<const std::int64_t> index, std::st
   if (view.buffer->owner != Owner::Tensor)
     throw Fault(Fault::Kind::Race,
                 fmt::format("touches [{}], which another iteration {}", fmt::join(index, ", "), what));
-  doubt = fmt::format("at line {}, one iteration of an scf.forall reads what another writes", line);
+  doubt("one iteration of an scf.forall reads what another writes");
 }
 
 Datum Memory::load(const View& view, std::span<const std::int64_t> index) {
   Cell& element = cell(view, index);
   if (element.datum.kind == Datum::Kind::Unspecified)
     throw Unsupported("reads memory that a writable tensor has taken over");
+  for (const Body& body : bodies_) {
+    if (std::ranges::count(body.outputs, view.buffer.get()) > 0) doubt("a body loads an output, in no stated order");
+  }
   if (!loops_.empty() && can_race(*view.buffer)) {
     if (is_concurrent(element.written_at)) race(view, index, "writes");
     if (!is_concurrent(element.read_at)) element.read_at = now_;
@@ -203,18 +239,23 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
   Cell& element = cell(view, index);
   if (view.buffer->owner == Owner::Constant) throw Fault(Fault::Kind::Lifetime, "writes a constant global");
   if (view.buffer->owner == Owner::Borrowed) throw Unsupported("writes the buffer of a tensor");
+  note_change(*view.buffer);
+  if (const auto found = watched.find(&element); found != watched.end()) ++found->second;
   if (!loops_.empty() && can_race(*view.buffer)) {
     if (is_concurrent(element.read_at)) race(view, index, "reads");
     if (is_concurrent(element.written_at)) {
-      // In either order, two writes of one value leave that value.
-      if (element.datum == datum) return;
-      throw Fault(Fault::Kind::Race, fmt::format("writes [{}], as does another iteration", fmt::join(index, ", ")));
+      if (element.datum != datum)
+        throw Fault(Fault::Kind::Race, fmt::format("writes [{}], as does another iteration", fmt::join(index, ", ")));
+      // In either order that value is left, which is all that MLIR asks of a tensor. For a memref it is still a race.
+      if (view.buffer->owner != Owner::Tensor) doubt("two iterations of a parallel loop write one value to one place");
+      return;
     }
     element.written_at = now_;
   }
   if (!trials_.empty() && view.buffer->number <= trials_.back().last_buffer) {
     const std::int64_t at = &element - view.buffer->cells.data();
-    trials_.back().replaced.try_emplace({view.buffer->number, at}, View{view.buffer, at}, element.datum);
+    if (trials_.back().replaced.try_emplace({view.buffer->number, at}, View{view.buffer, at}, element.datum).second)
+      spend(kUndoWork);
   }
   element.datum = datum;
   element.line = line;
@@ -227,6 +268,7 @@ void Memory::copy(const View& from, const View& to) {
     throw Fault(Fault::Kind::Operands,
                 fmt::format("copies the shape {} to {}", fmt::join(from.sizes, "x"), fmt::join(to.sizes, "x")));
   }
+  doubt_repeats(to);
   Overlap overlap(*this);
   for_each(from.sizes, [&](const Shape& index) {
     if (from.buffer == to.buffer) {
@@ -240,9 +282,8 @@ void Memory::copy(const View& from, const View& to) {
 
 void Overlap::note(const View& view, std::span<const std::int64_t> index, bool writes) {
   auto& steps = first_steps_[&memory_.cell(view, index)];
-  if (const std::int64_t other = steps[writes ? 0 : 1]; other != 0 && other != step_ && memory_.doubt.empty())
-    memory_.doubt =
-        fmt::format("at line {}, a source overlaps its destination, so the order of the elements counts", memory_.line);
+  if (const std::int64_t other = steps[writes ? 0 : 1]; other != 0 && other != step_)
+    memory_.doubt("a source overlaps its destination, so the order of the elements counts");
   if (std::int64_t& own = steps[writes ? 1 : 0]; own == 0) own = step_;
 }
 

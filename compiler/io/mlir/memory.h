@@ -59,7 +59,17 @@ struct Allocation {
   std::int64_t lender_writes = 0;
   /// A buffer and its clones may be one memory. They share the number of the one that has since been written, or 0.
   std::shared_ptr<std::int64_t> written_clone{};
+  std::string name{};                        ///< Of one that comes from outside, where its alignment is decided.
+  std::int64_t alignment = 1;                ///< In bytes, of any other.
+  std::optional<std::size_t> first_taker{};  ///< The id of the first operation that made a tensor of it.
+  bool is_restricted = false;                ///< Such an operation has said that it is the only one.
 };
+
+/// For a buffer that may be the same memory as `from`.
+inline void share_lender(const Allocation& from, Allocation& to) {
+  to.lender = from.lender;
+  to.lender_writes = from.lender_writes;
+}
 
 struct View {
   std::shared_ptr<Allocation> buffer{};
@@ -74,6 +84,9 @@ std::int64_t multiply_add(std::int64_t a, std::int64_t b, std::int64_t c = 0);
 /// Throws Fault if a size is negative.
 std::int64_t count_of(const Shape& sizes);
 
+/// False only if no two of its elements are the same memory.
+bool may_repeat(const View& view);
+
 /// The same elements in the same row-major order, with other sizes.
 View reshaped(const View& view, const Shape& sizes);
 
@@ -84,6 +97,7 @@ class Memory {
  public:
   /// Counts work toward the limit.
   void spend(std::int64_t work);
+  std::int64_t spent() const { return work_; }
 
   /// Counts elements toward the limit. Those of a buffer stop counting when nothing refers to it.
   void hold(std::int64_t cells);
@@ -105,11 +119,23 @@ class Memory {
   void store(const View& view, std::span<const std::int64_t> index, Datum datum);
   void copy(const View& from, const View& to);
 
+  /// For a destination whose elements are written in no stated order.
+  void doubt_repeats(const View& view);
+
   /// The iterations of a parallel loop run in order, and any two that touch one element must only read it.
   void begin_parallel() { loops_.push_back({now_ + 1, now_ + 1}); }
   void next_iteration() { loops_.back().iteration = ++now_; }
   void end_parallel() { loops_.pop_back(); }
-  bool is_in_parallel() const { return !loops_.empty(); }
+
+  /// Runs the body of an operation that visits its elements in no stated order. It may not change an older buffer, nor
+  /// read one of `outputs`.
+  void as_body(std::span<const Allocation* const> outputs, const auto& work) {
+    bodies_.push_back({allocations_, outputs});
+    work();
+    bodies_.pop_back();
+  }
+
+  bool is_unordered() const { return !loops_.empty() || !bodies_.empty(); }
 
   /// A trial runs one side of a branch on data. Its end undoes the writes to older buffers, and returns them.
   void begin_trial() { trials_.push_back({allocations_}); }
@@ -125,8 +151,12 @@ class Memory {
 
   std::int64_t line = 0;  ///< Of the operation that is running.
 
-  /// Set if MLIR allows a run with other results than this one.
-  std::string doubt;
+  /// Notes that MLIR allows a run with other results than this one, or gives it no meaning.
+  void doubt(std::string_view why);
+  const std::string& first_doubt() const { return doubt_; }
+
+  /// Counts the stores to each cell that is in it.
+  std::map<const Cell*, std::int64_t> watched;
 
  private:
   struct Loop {
@@ -139,6 +169,12 @@ class Memory {
     Writes replaced{};
   };
 
+  struct Body {
+    std::int64_t last_buffer;
+    std::span<const Allocation* const> outputs;
+  };
+
+  void note_change(const Allocation& buffer);
   bool is_concurrent(std::uint32_t time) const;
   void race(const View& view, std::span<const std::int64_t> index, std::string_view what);
 
@@ -148,6 +184,8 @@ class Memory {
   std::vector<std::shared_ptr<bool>> frames_;
   std::vector<Loop> loops_;
   std::vector<Trial> trials_;
+  std::vector<Body> bodies_;
+  std::string doubt_;
   std::uint32_t now_ = 0;
 };
 

@@ -1,4 +1,6 @@
 // The dialects memref and bufferization, and the affine dialect's accesses.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "compiler/io/mlir/views.h"
@@ -8,11 +10,26 @@ namespace {
 
 using Owner = Allocation::Owner;
 
+constexpr std::size_t kMostTransfers = 1000;
+
+/// Of an operation that makes a buffer, or of a global.
+std::int64_t alignment_of(const Operation& op) {
+  const Attribute* stated = op.find("alignment");
+  return stated != nullptr ? std::max<std::int64_t>(stated->integers.at(0), 1) : 1;
+}
+
 template <Owner kOwner>
 void allocate(Executor& run, const Operation& op) {
   if (std::ssize(op.operands) != std::ranges::count(result_type(op).shape, kDynamic))
     throw Unsupported("has symbols in its layout");
-  run.define(op, run.memory.allocate(result_type(op), result_sizes(run, op), kOwner));
+  View view = run.memory.allocate(result_type(op), result_sizes(run, op), kOwner);
+  view.buffer->alignment = alignment_of(op);
+  run.define(op, std::move(view));
+}
+
+void assume_alignment(Executor& run, const Operation& op) {
+  check_alignment(run, op, 0);
+  run.define_all(op, run.operands(op));
 }
 
 void affine_load(Executor& run, const Operation& op) {
@@ -66,6 +83,7 @@ void get_global(Executor& run, const Operation& op) {
     // It was there before any loop that is running.
     for (Cell& cell : view.buffer->cells) cell.written_at = 0;
     view.buffer->owner = Owner::Constant;
+    view.buffer->alignment = alignment_of(global);
     run.globals[name] = std::move(view);
   }
   run.define(op, run.globals[name]);
@@ -75,13 +93,13 @@ void get_global(Executor& run, const Operation& op) {
 struct Endpoint {
   View view;
   Shape index;
-  std::int64_t space;
+  const Type& type;
 };
 
 Endpoint endpoint(const Executor& run, const Operation& op, std::string_view map_name, std::size_t& next) {
   run.memory.require_no_trial();
-  Endpoint end{run.view(op, next), {}, op.operands[next].type->space};
-  const Attribute* map = op.find(map_name);
+  Endpoint end{run.view(op, next), {}, *op.operands[next].type};
+  const Attribute* map = op.name.starts_with("affine") ? op.find(map_name) : nullptr;
   end.index = run.indices(op, ++next, map != nullptr ? map->maps.at(0).inputs : end.view.sizes.size());
   next += end.index.size();
   if (map != nullptr) end.index = apply_map(map->maps[0], end.index);
@@ -109,21 +127,35 @@ void dma_start(Executor& run, const Operation& op) {
   const bool is_strided = next < op.operands.size();
   const std::int64_t length = is_strided ? run.integer(op, next + 1) : count;
   const std::int64_t stride = is_strided ? run.integer(op, next) : count;
-  if (length <= 0 || count % length != 0 || (is_strided && source.space == target.space))
+  const bool converts = source.type.bits != target.type.bits || source.type.format != target.type.format;
+  if (length <= 0 || count % length != 0 || (is_strided && source.type.space == target.type.space) || converts)
     throw Unsupported("moves elements in a way that is not read");
-  const View from = elements_at(run, source, count / length, length, source.space < target.space ? stride : length);
-  const View to = elements_at(run, target, count / length, length, source.space < target.space ? length : stride);
-  const View sent = run.memory.copy_of(from, {.kind = Type::Kind::Tensor});
+  const bool is_inward = source.type.space < target.type.space;
+  const View from = elements_at(run, source, count / length, length, is_inward ? stride : length);
+  const View to = elements_at(run, target, count / length, length, is_inward ? length : stride);
+  Memory& memory = run.memory;
   const Datum junk{Datum::Kind::Junk, op.line};
-  run.memory.for_each(to.sizes, [&](const Shape& index) { run.memory.store(to, index, junk); });
-  const auto finish = [&memory = run.memory, from, to, sent, junk, keeps_tag = tag.view] {
+  memory.doubt_repeats(to);
+  memory.store(tag.view, tag.index, junk);
+  memory.for_each(to.sizes, [&](const Shape& index) { memory.store(to, index, junk); });
+  const auto stores_at = [&memory, from, to](const Shape& index) {
+    const std::int64_t to_source = memory.watched[&memory.cell(from, index)];
+    return to_source + memory.watched[&memory.cell(to, index)];
+  };
+  Shape stores;
+  memory.for_each(to.sizes, [&](const Shape& index) { stores.push_back(stores_at(index)); });
+  const auto finish = [=, &memory, keeps_tag = tag.view](std::int64_t awaited) {
+    if (awaited != count) throw Unsupported("waits for another number of elements than were sent");
+    std::size_t at = 0;
     memory.for_each(to.sizes, [&](const Shape& index) {
-      const Datum datum = memory.load(sent, index);
-      memory.store(to, index, memory.load(from, index) == datum && memory.load(to, index) == junk ? datum : junk);
+      const Datum datum = memory.load(from, index);
+      memory.store(to, index, stores_at(index) == stores[at++] ? datum : junk);
     });
   };
-  if (!run.transfers.emplace(&run.memory.cell(tag.view, tag.index), finish).second)
+  if (!run.transfers.emplace(&memory.cell(tag.view, tag.index), finish).second)
     throw Unsupported("has a tag that is in use");
+  if (run.transfers.size() > kMostTransfers)
+    throw Unsupported(fmt::format("goes past the limit of {} transfers at once", kMostTransfers));
 }
 
 void dma_wait(Executor& run, const Operation& op) {
@@ -131,7 +163,8 @@ void dma_wait(Executor& run, const Operation& op) {
   const Endpoint tag = endpoint(run, op, "tag_map", next);
   const auto transfer = run.transfers.extract(&run.memory.cell(tag.view, tag.index));
   if (transfer.empty()) throw Unsupported("waits for no transfer");
-  transfer.mapped()();
+  transfer.mapped()(run.integer(op, next));
+  if (run.transfers.empty()) run.memory.watched.clear();
 }
 
 void duplicate(Executor& run, const Operation& op) {
@@ -147,26 +180,42 @@ void clone(Executor& run, const Operation& op) {
   run.define(op, std::move(copy));
 }
 
+/// With `restrict`, an operation promises that no other makes a tensor of the buffer.
+void take_as_tensor(Executor& run, const Operation& op, Allocation& buffer) {
+  if (!buffer.first_taker) buffer.first_taker = op.id;
+  buffer.is_restricted = buffer.is_restricted || op.find("restrict") != nullptr;
+  if (buffer.is_restricted && buffer.first_taker != op.id)
+    run.memory.doubt("two operations make tensors of one buffer, although one says restrict");
+}
+
 /// Bufferization may work in place on a writable tensor, and leave anything in its memref.
 void to_tensor(Executor& run, const Operation& op) {
   const View view = run.view(op, 0);
   View tensor = run.memory.copy_of(view, result_type(op));
+  take_as_tensor(run, op, *view.buffer);
+  if (op.find("writable") != nullptr) {
+    run.memory.require_no_trial();
+    run.has_writable_tensor = true;
+    try {
+      run.memory.for_each(view.sizes,
+                          [&](const Shape& index) { run.memory.store(view, index, {Datum::Kind::Unspecified}); });
+    } catch (const Fault&) {
+      // Nothing need ever write it, so this is no fault.
+      throw Unsupported("calls memory writable that may not be written");
+    }
+  }
   tensor.buffer->lender = view.buffer;
   tensor.buffer->lender_writes = view.buffer->writes;
+  if (view.buffer->owner == Owner::Borrowed) share_lender(*view.buffer, *tensor.buffer);
   run.define(op, std::move(tensor));
-  if (op.find("writable") == nullptr) return;
-  run.memory.require_no_trial();
-  run.has_writable_tensor = true;
-  run.memory.for_each(view.sizes,
-                      [&](const Shape& index) { run.memory.cell(view, index).datum = {Datum::Kind::Unspecified}; });
 }
 
 /// A write through it would change the tensor in some lowerings and not in others.
 void to_buffer(Executor& run, const Operation& op) {
-  View view = run.memory.copy_of(run.view(op, 0), result_type(op));
+  const View& tensor = run.view(op, 0);
+  View view = run.memory.copy_of(tensor, run.laid_out(result_type(op), tensor.sizes));
   view.buffer->owner = Owner::Borrowed;
-  view.buffer->lender = run.view(op, 0).buffer->lender;
-  view.buffer->lender_writes = run.view(op, 0).buffer->lender_writes;
+  share_lender(*tensor.buffer, *view.buffer);
   run.define(op, std::move(view));
 }
 
@@ -178,7 +227,12 @@ void alloc_tensor(Executor& run, const Operation& op) {
 void materialize(Executor& run, const Operation& op) {
   if (!op.results.empty() && run.has_writable_tensor) throw Unsupported("may write a memref by way of a tensor");
   const View to = destination(run, op, 1);
-  run.memory.copy(run.view(op, 0), to);
+  if (op.find("restrict") != nullptr) take_as_tensor(run, op, *to.buffer);
+  // A tensor that fills the memref it was made of is either in place there, or elsewhere altogether.
+  const View& from = run.view(op, 0);
+  const bool goes_home = from.buffer->lender == to.buffer && from.buffer->cells.size() == to.buffer->cells.size() &&
+                         to.strides == from.strides;
+  run.memory.copy(goes_home ? run.memory.copy_of(from, *op.operands[0].type) : from, to);
   run.define_all(op, {to});
 }
 
@@ -209,7 +263,7 @@ Meanings memref_meanings() {
       {"memref.alloca", allocate<Owner::Stack>},
       {"memref.dealloc", [](Executor& run, const Operation& op) { run.memory.free(run.view(op, 0)); }},
       {"memref.copy", [](Executor& run, const Operation& op) { run.memory.copy(run.view(op, 0), run.view(op, 1)); }},
-      {"memref.assume_alignment", [](Executor& run, const Operation& op) { run.define_all(op, run.operands(op)); }},
+      {"memref.assume_alignment", assume_alignment},
       {"memref.subview", subview},
       {"memref.reinterpret_cast", reinterpret},
       {"memref.transpose", transpose},

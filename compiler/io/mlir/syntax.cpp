@@ -38,7 +38,7 @@ class Parser {
       // What follows `{-#` is the data of resources.
       while (in_.peek() != '\0' && !in_.accept("{-#")) module_.top.push_back(operation(0));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("line {} is not in MLIR's generic form: {}", line(), error.what()));
+      throw InputError(fmt::format("line {} cannot be read as MLIR's generic form: {}", line(), error.what()));
     }
     return std::move(module_);
   }
@@ -228,7 +228,10 @@ void print(std::string& out, const Operation& op, std::size_t indent) {
 
 const Attribute* Operation::find(std::string_view attribute) const {
   const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
-  return found != attributes.end() ? &*found : nullptr;
+  if (found == attributes.end()) return nullptr;
+  // Properties come first. Beside them, an attribute of no dialect is a mere note, whatever it is called.
+  const bool is_note = attributes[0].is_property && !found->is_property && found->name.find('.') == std::string::npos;
+  return is_note ? nullptr : &*found;
 }
 
 Module parse_module(std::string_view text) {

@@ -16,7 +16,9 @@ void tabulate(Executor& run, const Operation& op, const Shape& sizes, const auto
 Datum yielded_at(Executor& run, const Operation& op, const Shape& index) {
   Values arguments(index.size());
   std::ranges::transform(index, arguments.begin(), integer_datum);
-  return run.datum(run.run(op.regions.at(0), arguments), 0);
+  Datum datum;
+  run.memory.as_body({}, [&] { datum = run.datum(run.run(op.regions.at(0), arguments), 0); });
+  return datum;
 }
 
 void empty(Executor& run, const Operation& op) {
@@ -39,8 +41,7 @@ void from_elements(Executor& run, const Operation& op) {
 void extract_slice(Executor& run, const Operation& op) {
   const View& whole = run.view(op, 0);
   View slice = run.memory.copy_of(slice_of(run, op, whole, 1, result_type(op)), result_type(op));
-  slice.buffer->lender = whole.buffer->lender;
-  slice.buffer->lender_writes = whole.buffer->lender_writes;
+  share_lender(*whole.buffer, *slice.buffer);
   run.define(op, std::move(slice));
 }
 
@@ -95,13 +96,20 @@ void repack(Executor& run, const Operation& op) {
   const Shape& tiled = integers(op, "inner_dims_pos");
   const Shape& fixed_tiles = integers(op, "static_inner_tiles");
   std::size_t next = op.operands.size() - std::ranges::count(fixed_tiles, kDynamic);
-  const Datum padding = next == 3 ? run.datum(op, 2) : Datum{Datum::Kind::Junk, op.line};
+  const bool is_padded = next == 3;
+  const Datum padding = is_padded ? run.datum(op, 2) : Datum{Datum::Kind::Junk, op.line};
   const Shape tiles = run.mixed(op, fixed_tiles, next);
   if (std::ranges::any_of(tiles, [](std::int64_t size) { return size <= 0; })) throw Unsupported("has an empty tile");
   const Attribute* order = op.find("outer_dims_perm");
   const View& from = run.view(op, 0);
   const View to = destination(run, op, 1);
   if (from.buffer == to.buffer) throw Unsupported("packs or unpacks within one buffer");
+  const Shape& packed_sizes = (kPacks ? to : from).sizes;
+  if (std::mismatch(tiles.rbegin(), tiles.rend(), packed_sizes.rbegin(), packed_sizes.rend()).first != tiles.rend())
+    run.memory.doubt("a packed operand has tiles of another size");
+  if (kPacks && !is_padded && count_of(to.sizes) > count_of(from.sizes))
+    run.memory.doubt("a pack does not fill its tiles, and has no padding value");
+  run.memory.doubt_repeats(to);
   if (kPacks) run.memory.for_each(to.sizes, [&](const Shape& index) { run.memory.store(to, index, padding); });
   run.memory.for_each((kPacks ? from : to).sizes, [&](const Shape& plain) {
     Shape outer = plain;

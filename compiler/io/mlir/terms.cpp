@@ -90,6 +90,7 @@ TermId Terms::intern(const Term& term) {
   }
   terms_[id].latitude |= term.latitude;
   terms_[id].is_reduction = terms_[id].is_reduction || term.is_reduction;
+  terms_[id].is_ordered = terms_[id].is_ordered || term.is_ordered;
   return id;
 }
 
@@ -157,6 +158,8 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
   if (op == Scalar::Max || op == Scalar::Min) latitude &= static_cast<Latitude>(~(kAnyOrder | kParallel));
   Term term{Term::Kind::Computed, format, op, {}, (latitude & kZeroSign) != 0 ? 1U : 0U};
   term.is_reduction = (latitude & kAnyOrder) != 0;
+  term.is_ordered = (latitude & kFixedOrder) != 0;
+  latitude &= static_cast<Latitude>(~kFixedOrder);
   term.is_ground = true;
   if (!fast_math.empty()) {
     term.flags += 2 * flag_numbers_.try_emplace(std::string(fast_math), flag_numbers_.size() + 1).first->second;
@@ -168,7 +171,9 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
     term.is_ground = term.is_ground && terms_[operands[at]].is_ground;
   }
   // A step whose order the first function left open is not opened by the second.
-  if ((latitude & kParallel) != 0 && terms_[place_of(term)].is_reduction) latitude ^= kParallel;
+  if ((latitude & kParallel) != 0) {
+    if (const Term& known = terms_[place_of(term)]; known.is_reduction && !known.is_ordered) latitude ^= kParallel;
+  }
   term.latitude |= latitude;
   if (term.is_ground && rounds(op, format)) term.latitude |= kFoldable;
   if (term.is_ground && (op == Scalar::Exp || op == Scalar::Tanh)) term.latitude |= kApproximate;

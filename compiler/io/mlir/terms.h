@@ -24,6 +24,7 @@ constexpr Latitude kAnyOrder = 4;      ///< Of a reduction.
 constexpr Latitude kFoldable = 8;      ///< Arithmetic on constants, which is another real number once it is folded.
 constexpr Latitude kApproximate = 16;  ///< A folded `exp` or `tanh`, or a division by a zero of either sign.
 constexpr Latitude kParallel = 32;     ///< The second function reduces it in a parallel loop.
+constexpr Latitude kFixedOrder = 64;   ///< Of a step that the first function takes in order. No term keeps it.
 
 struct Term {
   enum class Kind : std::uint8_t { Input, Constant, Computed };
@@ -36,6 +37,7 @@ struct Term {
   std::uint32_t flags = 0;  ///< Tells apart the same arithmetic with other latitude.
   Latitude latitude = 0;
   bool is_reduction = false;  ///< It has kAnyOrder itself, and not only from an operand.
+  bool is_ordered = false;    ///< The first function computes it outside any such reduction, at least once.
   bool is_ground = false;     ///< It depends on no input.
 };
 

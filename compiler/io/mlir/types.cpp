@@ -6,6 +6,7 @@ namespace tileproof::mlir {
 namespace {
 
 constexpr std::size_t kHighestRank = 32;
+constexpr std::int64_t kFirstGpuSpace = std::int64_t{1} << 32;
 
 std::optional<std::int64_t> extent(Cursor& in) { return in.accept("?") ? kDynamic : in.integer(); }
 
@@ -32,9 +33,14 @@ bool read_layout(Cursor& in, Type& type) {
   if (!in.accept(",")) return true;
   const std::optional<std::int64_t> space = in.integer();
   type.space = space.value_or(0);
-  if (!space && !in.accept("#gpu.address_space")) return false;
-  in.until(">");
-  return true;
+  if (space) return type.space >= 0 && type.space < kFirstGpuSpace && (!in.accept(":") || !in.word().empty());
+  if (!in.accept("#gpu.address_space<")) return false;
+  type.space = kFirstGpuSpace;
+  for (const char* name : {"global>", "workgroup>", "private>"}) {
+    if (in.accept(name)) return true;
+    ++type.space;
+  }
+  return false;
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct Type {
   Shape shape{};
   std::optional<Shape> strides{};  ///< Of a `strided` layout, like the offset.
   std::int64_t offset = 0;
-  std::int64_t space = 0;  ///< Of a memref, if it is a number.
+  std::int64_t space = 0;  ///< Of a memref. Those of the gpu dialect have numbers that no other has.
 };
 
 Type parse_type(std::string_view text);

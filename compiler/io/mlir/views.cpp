@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "compiler/io/mlir/cursor.h"
 
 namespace tileproof::mlir {
@@ -10,11 +12,17 @@ namespace {
 
 void cast(Executor& run, const Operation& op) { run.define(op, run.view(op, 0)); }
 
-void load(Executor& run, const Operation& op) { run.define(op, run.memory.load(run.view(op, 0), run.indices(op, 1))); }
+void load(Executor& run, const Operation& op) {
+  const Shape index = run.indices(op, 1);
+  run.define(op, run.memory.load(run.view(op, 0), index));
+  check_alignment(run, op, 0, index);
+}
 
 void store(Executor& run, const Operation& op) {
   const View to = destination(run, op, 1);
-  run.memory.store(to, run.indices(op, 2), run.datum(op, 0));
+  const Shape index = run.indices(op, 2);
+  run.memory.store(to, index, run.datum(op, 0));
+  check_alignment(run, op, 1, index);
   if (!op.results.empty()) run.define(op, to);
 }
 
@@ -24,22 +32,31 @@ void dimension(Executor& run, const Operation& op) {
 
 void rank(Executor& run, const Operation& op) { run.define(op, integer_datum(std::ssize(run.view(op, 0).sizes))); }
 
-void collapse(Executor& run, const Operation& op) {
-  const View& view = run.view(op, 0);
-  Shape sizes;
+/// The product of the sizes in each of the operation's groups.
+Shape grouped_sizes(const Operation& op, const Shape& sizes) {
+  Shape products;
   Cursor groups{attribute(op, "reassociation").text};
   for (groups.accept("["); groups.accept("["); groups.accept(",")) {
-    std::int64_t& size = sizes.emplace_back(1);
-    groups.list("]", [&] { size = multiply_add(size, view.sizes.at(groups.integer().value())); });
+    std::int64_t& size = products.emplace_back(1);
+    groups.list("]", [&] { size = multiply_add(size, sizes.at(groups.integer().value())); });
   }
-  run.define(op, reshaped(view, sizes));
+  return products;
+}
+
+void collapse(Executor& run, const Operation& op) {
+  run.define(op, reshaped(run.view(op, 0), grouped_sizes(op, run.view(op, 0).sizes)));
 }
 
 void expand(Executor& run, const Operation& op) {
+  const View& view = run.view(op, 0);
   std::size_t next = 1;
-  const Attribute* sizes = op.find("static_output_shape");
-  run.define(
-      op, reshaped(run.view(op, 0), run.mixed(op, sizes != nullptr ? sizes->integers : result_type(op).shape, next)));
+  const Attribute* stated = op.find("static_output_shape");
+  const Shape sizes = run.mixed(op, stated != nullptr ? stated->integers : result_type(op).shape, next);
+  if (grouped_sizes(op, sizes) != view.sizes) {
+    throw Fault(Fault::Kind::Operands, fmt::format("cannot make the shape {} of {} with its groups",
+                                                   fmt::join(sizes, "x"), fmt::join(view.sizes, "x")));
+  }
+  run.define(op, reshaped(view, sizes));
 }
 
 void reshape(Executor& run, const Operation& op) {
@@ -52,7 +69,7 @@ void reshape(Executor& run, const Operation& op) {
 
 }  // namespace
 
-View slice_of(const Executor& run, const Operation& op, const View& whole, std::size_t next, const Type& type) {
+View slice_of(Executor& run, const Operation& op, const View& whole, std::size_t next, const Type& type) {
   const Shape& fixed_sizes = integers(op, "static_sizes");
   const Shape offsets = run.mixed(op, integers(op, "static_offsets"), next);
   const Shape sizes = run.mixed(op, fixed_sizes, next);
@@ -62,9 +79,11 @@ View slice_of(const Executor& run, const Operation& op, const View& whole, std::
   for (std::size_t axis = 0; axis < whole.sizes.size(); ++axis) {
     const std::int64_t first = offsets.at(axis);
     const std::int64_t last = multiply_add(sizes.at(axis) - 1, steps.at(axis), first);
-    // A subview only computes addresses, and is at fault once it is used outside its buffer.
-    if (type.kind == Type::Kind::Tensor && !is_empty &&
-        (std::min(first, last) < 0 || std::max(first, last) >= whole.sizes[axis])) {
+    const bool is_outside = sizes[axis] == 0 ? first < 0 || first > whole.sizes[axis]
+                                             : std::min(first, last) < 0 || std::max(first, last) >= whole.sizes[axis];
+    // Only recent versions forbid it of a subview, which is at fault in all once it is used outside its buffer.
+    if (is_outside) run.memory.doubt("a slice leaves its source");
+    if (is_outside && type.kind == Type::Kind::Tensor && !is_empty) {
       throw Fault(Fault::Kind::Bounds, fmt::format("reaches from {} to {} in dimension {} of the shape {}", first, last,
                                                    axis, fmt::join(whole.sizes, "x")));
     }
@@ -82,9 +101,31 @@ Shape result_sizes(const Executor& run, const Operation& op, std::size_t next) {
   return run.mixed(op, result_type(op).shape, next);
 }
 
+void check_alignment(Executor& run, const Operation& op, std::size_t memref, const Shape& index) {
+  const Attribute* stated = op.find("alignment");
+  if (stated == nullptr) return;
+  const View& view = run.view(op, memref);
+  const std::int64_t size = (op.operands[memref].type->bits + 7) / 8;
+  const std::int64_t byte =
+      multiply_add(size, std::inner_product(index.begin(), index.end(), view.strides.begin(), view.offset));
+  for (std::int64_t bytes = stated->integers.at(0); bytes > size; bytes /= 2) {
+    run.memory.spend(kAssumptionWork);
+    if (!view.buffer->name.empty()) {
+      run.assumptions.insert(fmt::format("{} at byte {} is aligned to {}", view.buffer->name, byte % bytes, bytes));
+    } else if (byte % bytes != 0 || view.buffer->alignment % bytes != 0) {
+      run.memory.doubt(fmt::format("an address need not be aligned to {} bytes", bytes));
+    }
+  }
+}
+
 View destination(Executor& run, const Operation& op, std::size_t at) {
   const Type& type = *op.operands.at(at).type;
-  return type.kind == Type::Kind::Tensor ? run.memory.copy_of(run.view(op, at), type) : run.view(op, at);
+  const View& old = run.view(op, at);
+  if (type.kind != Type::Kind::Tensor) return old;
+  View copy = run.memory.copy_of(old, type);
+  // Bufferization may do the work in the memref of a writable tensor.
+  if (run.has_writable_tensor) share_lender(*old.buffer, *copy.buffer);
+  return copy;
 }
 
 Meanings view_meanings() {

@@ -16,7 +16,7 @@
 #include "props/cases/trial_draws.h"
 #include "props/findings/lines.h"
 #include "props/oracles/mlir_pair.h"
-#include "props/outside/mlir_opt.h"
+#include "props/outside/mlir_pipeline.h"
 
 namespace tileproof {
 namespace {
@@ -109,6 +109,46 @@ TEST_P(MlirFunctions, GetTheirVerdicts) {
 
 INSTANTIATE_TEST_SUITE_P(Files, MlirFunctions, testing::ValuesIn(function_files()),
                          [](const auto& each) { return each.param; });
+
+std::string repeated(int count, const std::string& pattern) {
+  std::string text;
+  for (int at = 0; at < count; ++at) text += fmt::format(fmt::runtime(pattern), at);
+  return text;
+}
+
+TEST(MlirLimits, AreNamed) {
+  const MlirOpt tool("mlir-opt-22");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"func.func @f(" + repeated(1000, "%a{}: f32, ") + "%x: f32) { return }", "more than 1000 arguments"},
+      {repeated(1001, "memref.global @g{} : memref<f32>\n"), "more than 1000 functions or globals"},
+      {"func.func @f() {" + repeated(200, "scf.execute_region {{ // {}\n") + repeated(200, "scf.yield }} // {}\n") +
+           "return }",
+       "nest more than 200 deep"}};
+  for (const auto& [text, words] : cases) {
+    const std::string generic = tool.read(text, "text");
+    const Outcome outcome = check_mlir(generic, generic, {}, {});
+    EXPECT_EQ(outcome.result, Result::Unknown);
+    EXPECT_THAT(outcome.reason, testing::HasSubstr(words));
+  }
+  EXPECT_THAT([&] { tool.read(std::string((32 << 20) + 1, ' '), "big.mlir"); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("big.mlir passes the limit of 32 MiB")));
+}
+
+TEST(MlirPasses, InvalidIrIsAFindingAndAnErrorIsNot) {
+  const auto tool_with = [](const std::string& option) {
+    return MlirOpt("mlir-opt-22")
+        .with_passes({"--pass-pipeline=builtin.module(func.func(test-pass-create-invalid-ir{" + option + "}))"});
+  };
+  const std::vector<std::string> texts{"func.func @f() { return }\n", "memref.global @g : memref<f32>\n"};
+  const MlirOpt faulty = tool_with("emit-invalid-ir=true");
+  const std::vector<MlirRun> runs = run_both_ways(faulty, texts);
+  const Finding finding = MlirPipeline("p", faulty).judge(runs.at(0), {}, {}).finding;
+  EXPECT_EQ(finding.kind, FindingKind::Malformed);
+  EXPECT_THAT(finding.story, testing::HasSubstr("op requires attribute 'attr'"));
+  EXPECT_TRUE(runs.at(1).is_unchanged());
+  const MlirOpt declining = tool_with("emit-invalid-ir=true signal-pass-failure=true");
+  EXPECT_EQ(declining.run_all(texts).at(0).end, MlirAnswer::End::Declined);
+}
 
 }  // namespace
 }  // namespace tileproof

@@ -14,3 +14,5 @@ func.func @f(%x: !given) -> (f32, !result) {
 // mismatch | [4, 1] => [?, ?] && %v = affine.load %x[1, 0] : !given => %d = memref.reinterpret_cast %x to offset: [0], sizes: [2], strides: [1] : !given to memref<2xf32> %v = affine.load %d[1] : memref<2xf32>
 // bounds | [4, 1] => [?, ?] && %v = affine.load %x[1, 0] : !given => %d = memref.reinterpret_cast %x to offset: [0], sizes: [4], strides: [1] : !given to memref<4xf32> %v = affine.load %d[2] : memref<4xf32>
 // unknown | !result = memref<2xf32> => !result = memref<2xf32, strided<[?]>> !gaps = memref<2xf32, strided<[2]>> && alloc() : memref<2xf32> => alloc() : !gaps && %t : memref<2xf32>) => %t : !gaps) && %t : memref<2xf32> to => %t : !gaps to | gives result#1 another layout
+// first | ?>> => ?>, #gpu.address_space<global>>
+// unknown | <global> => <workgroup> | another memory space

@@ -26,8 +26,14 @@ std::int64_t fan_in(const Feed& feed) {
 class Deck {
  public:
   Deck(std::uint64_t stream, Format format, bool periodic)
-      : stream_(stream), spacing_(format == Format::F8 ? kHalvesPerF8 : 1), cards_(periodic ? 0 : kHalves / spacing_) {
-    std::iota(cards_.begin(), cards_.end(), 0);
+      : stream_(stream), spacing_(format == Format::F8 ? kHalvesPerF8 : 1) {
+    // Most tensors are far smaller than a deck, and copying one is faster than counting it out.
+    static constexpr auto kInOrder = [] {
+      std::array<std::uint16_t, kHalves> cards{};
+      std::iota(cards.begin(), cards.end(), 0);
+      return cards;
+    }();
+    if (!periodic) cards_.assign(kInOrder.data(), kInOrder.data() + kHalves / spacing_);
   }
 
   double deal() {

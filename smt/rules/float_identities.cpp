@@ -4,12 +4,14 @@
 
 #include <set>
 
+#include "compiler/ir/lists.h"
+#include "smt/floats.h"
+
 namespace tileproof::smt::rules {
 namespace {
 
 using Kind = Term::Kind;
 
-/// As in the machine's results there is one NaN, and `==` compares bits.
 class Translation {
  public:
   Translation(z3::context& context, const std::map<const Term*, std::size_t>& unknowns)
@@ -22,61 +24,19 @@ class Translation {
   }
 
  private:
-  z3::sort sort_of(ElementType type) { return type == kF16 ? context_.fpa_sort<16>() : context_.fpa_sort<32>(); }
-  z3::expr wrap(Z3_ast ast) {
-    context_.check_error();
-    return {context_, ast};
-  }
-  z3::expr number(float value, ElementType type) {
-    return wrap(Z3_mk_fpa_numeral_float(context_, value, sort_of(type)));
-  }
-
   z3::expr translate(const Term& term, ElementType type) {
-    if (term.kind == Kind::Zero) return number(0, type);
+    const Bytes size = element_bytes(type);
+    if (term.kind == Kind::Zero) return float_number(context_, 0, size);
     if (!is_float_operation(term))
-      return context_.constant(fmt::format("x{}_{}", unknowns_.at(&term), element_bytes(type)).c_str(), sort_of(type));
-    if (term.kind == Kind::Convert) return rounded(of(term.operands[0], term.from), type);
-    if (term.scalar == Scalar::Number) return number(term.number, type);
-    const z3::expr a = of(term.operands[0], type);
-    const z3::expr b = of(term.operands[std::min<std::size_t>(1, term.operands.size() - 1)], type);
-    // F32 has more than twice the digits of F16, so rounding twice changes nothing. It is what a formula would do.
-    return rounded(in_f32(term, rounded(a, kF32), rounded(b, kF32)), type);
-  }
-
-  z3::expr rounded(const z3::expr& value, ElementType type) {
-    if (z3::eq(value.get_sort(), sort_of(type))) return value;
-    return wrap(Z3_mk_fpa_to_fp_float(context_, wrap(Z3_mk_fpa_rne(context_)), value, sort_of(type)));
-  }
-
-  z3::expr in_f32(const Term& term, z3::expr a, z3::expr b) {
-    const z3::expr nearest = wrap(Z3_mk_fpa_rne(context_));
+      return context_.constant(fmt::format("x{}_{}", unknowns_.at(&term), size).c_str(), float_sort(context_, size));
+    if (term.kind == Kind::Convert) return round_to(of(term.operands[0], term.from), size);
+    if (term.scalar == Scalar::Number) return float_number(context_, term.number, size);
+    auto operands = map_each(term.operands, [&](const Value& operand) { return round_to(of(operand, type), 4); });
     const bool commutes = term.scalar == Scalar::Add || term.scalar == Scalar::Mul || term.scalar == Scalar::Max ||
                           term.scalar == Scalar::Min;
-    if (commutes && a.hash() > b.hash()) std::swap(a, b);
-    const auto flag = [&](const z3::expr& condition) { return z3::ite(condition, number(1, kF32), number(0, kF32)); };
-    const z3::expr equal = wrap(Z3_mk_fpa_eq(context_, a, b));
-    const z3::expr less = wrap(Z3_mk_fpa_lt(context_, a, b));
-    switch (term.scalar) {
-      case Scalar::Negate: return wrap(Z3_mk_fpa_neg(context_, a));
-      case Scalar::Abs: return wrap(Z3_mk_fpa_abs(context_, a));
-      case Scalar::Sqrt: return wrap(Z3_mk_fpa_sqrt(context_, nearest, a));
-      case Scalar::Add: return wrap(Z3_mk_fpa_add(context_, nearest, a, b));
-      case Scalar::Sub: return wrap(Z3_mk_fpa_sub(context_, nearest, a, b));
-      case Scalar::Mul: return wrap(Z3_mk_fpa_mul(context_, nearest, a, b));
-      case Scalar::Div: return wrap(Z3_mk_fpa_div(context_, nearest, a, b));
-      case Scalar::Max:
-      case Scalar::Min: {
-        const z3::expr below = less || (equal && wrap(Z3_mk_fpa_is_negative(context_, a)));
-        const z3::expr chosen = term.scalar == Scalar::Max ? z3::ite(below, b, a) : z3::ite(below, a, b);
-        return z3::ite(a.mk_is_nan(), a, z3::ite(b.mk_is_nan(), b, chosen));
-      }
-      case Scalar::Less: return flag(less);
-      case Scalar::LessEqual: return flag(less || equal);
-      case Scalar::Equal: return flag(equal);
-      case Scalar::NotEqual: return flag(!equal);
-      case Scalar::Select: return z3::ite(a.mk_is_zero(), of(term.operands[2], kF32), b);
-      default: throw InternalError("the theory of floating point lacks an operation");
-    }
+    if (commutes && operands.front().hash() > operands.back().hash()) std::swap(operands.front(), operands.back());
+    // F32 has more than twice the digits of F16, so rounding twice changes nothing. It is what a formula would do.
+    return round_to(float_operation(term.scalar, operands), size);
   }
 
   z3::context& context_;

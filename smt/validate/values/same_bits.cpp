@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/ir/lists.h"
+#include "smt/floats.h"
 #include "smt/solver.h"
 #include "smt/validate/values/any_order.h"
 #include "smt/validate/values/bit_values.h"
@@ -117,7 +118,7 @@ class Decider {
   }
 
   z3::context& context() { return solver_->context(); }
-  z3::sort sort_of(Bytes size) { return size == 2 ? context().fpa_sort(5, 11) : context().fpa_sort(8, 24); }
+  z3::sort sort_of(Bytes size) { return float_sort(context(), size); }
 
   z3::expr constant(std::uint32_t bits, Bytes size) {
     return {context(), Z3_mk_fpa_to_fp_bv(context(), context().bv_val(bits, word(8 * size)), sort_of(size))};
@@ -141,44 +142,10 @@ class Decider {
       if (node.kind == Kind::Constant) return constant(node.detail, node.size);
       if (!is_interpreted(node) || query.cuts.contains(id)) return variable(id, query);
       const auto operands = map_each(node.operands, [&](Id operand) { return term(operand, query); });
-      if (node.kind == Kind::Scalar) return scalar(Scalar{node.detail}, operands);
-      return z3::expr(context(), Z3_mk_fpa_to_fp_float(context(), nearest_even(), operands[0], sort_of(node.size)));
+      return node.kind == Kind::Scalar ? float_operation(Scalar{node.detail}, operands)
+                                       : round_to(operands[0], node.size);
     };
     return query.terms.emplace(id, make()).first->second;
-  }
-
-  z3::expr nearest_even() { return {context(), Z3_mk_fpa_rne(context())}; }
-
-  z3::expr scalar(Scalar op, const std::vector<z3::expr>& operands) {
-    z3::context& c = context();
-    const z3::expr mode = nearest_even();
-    const z3::expr& a = operands.front();
-    const z3::expr& b = operands.back();
-    const auto made = [&](Z3_ast ast) { return z3::expr(c, ast); };
-    const auto flag = [&](const z3::expr& holds) { return z3::ite(holds, constant(0x3F800000, 4), constant(0, 4)); };
-    const auto is_below = [&] {
-      return made(Z3_mk_fpa_lt(c, a, b)) || (made(Z3_mk_fpa_eq(c, a, b)) && made(Z3_mk_fpa_is_negative(c, a)));
-    };
-    const auto unless_nan = [&](const z3::expr& value) {
-      return z3::ite(made(Z3_mk_fpa_is_nan(c, a)), a, z3::ite(made(Z3_mk_fpa_is_nan(c, b)), b, value));
-    };
-    switch (op) {
-      case Scalar::Negate: return made(Z3_mk_fpa_neg(c, a));
-      case Scalar::Add: return made(Z3_mk_fpa_add(c, mode, a, b));
-      case Scalar::Sub: return made(Z3_mk_fpa_sub(c, mode, a, b));
-      case Scalar::Mul: return made(Z3_mk_fpa_mul(c, mode, a, b));
-      case Scalar::Div: return made(Z3_mk_fpa_div(c, mode, a, b));
-      case Scalar::Max: return unless_nan(z3::ite(is_below(), b, a));
-      case Scalar::Min: return unless_nan(z3::ite(is_below(), a, b));
-      case Scalar::Abs: return made(Z3_mk_fpa_abs(c, a));
-      case Scalar::Sqrt: return made(Z3_mk_fpa_sqrt(c, mode, a));
-      case Scalar::Less: return flag(made(Z3_mk_fpa_lt(c, a, b)));
-      case Scalar::LessEqual: return flag(made(Z3_mk_fpa_leq(c, a, b)));
-      case Scalar::Equal: return flag(made(Z3_mk_fpa_eq(c, a, b)));
-      case Scalar::NotEqual: return flag(!made(Z3_mk_fpa_eq(c, a, b)));
-      case Scalar::Select: return z3::ite(made(Z3_mk_fpa_is_zero(c, a)), b, operands[1]);
-      default: throw InternalError("Z3 is given no such operation");
-    }
   }
 
   Store& store_;

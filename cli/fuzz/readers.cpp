@@ -7,6 +7,7 @@
 
 #include "compiler/io/npy.h"
 #include "compiler/io/onnx/import.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/rule.h"
 #include "props/cases/case_file.h"
 #include "props/oracles/mlir_pair.h"
@@ -18,15 +19,6 @@ void require(bool holds, std::string_view property, std::string_view shown = {})
   if (holds) return;
   fmt::print(stderr, "broken: {}\n{}", property, shown);
   std::abort();
-}
-
-template <typename Read>
-auto unless_refused(const Read& read) -> std::optional<decltype(read())> {
-  try {
-    return read();
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
 }
 
 /// A refusal of printed text escapes, and so is a crash with the parser's own message.

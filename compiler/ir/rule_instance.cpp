@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/limits.h"
 
 namespace tileproof {
@@ -183,11 +184,7 @@ class TileInstance {
 std::optional<RuleInstance> instantiate(const Rule& rule, RuleValues values) {
   if (std::ranges::any_of(values, [](std::int64_t value) { return value < 0; }) || !meets_requirements(rule, values))
     return std::nullopt;
-  try {
-    return rule.graph ? graph_instance(rule, values) : TileInstance(rule, values).build();
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  return unless_refused([&] { return rule.graph ? graph_instance(rule, values) : TileInstance(rule, values).build(); });
 }
 
 Buffer instantiate(const RuleBuffer& declared, RuleValues values, const TileProgram& program,

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/attempt.h"
 #include "props/campaign/nights.h"
 #include "props/campaign/pool.h"
 #include "props/campaign/record.h"
@@ -32,11 +33,7 @@ std::set<fs::path> saved_cases(const fs::path& folder) {
   std::set<fs::path> saved;
   for (const fs::path& path : entries_of(folder)) {
     if (path.extension() != ".tile" && path.extension() != ".graph" && path.extension() != ".mlir") continue;
-    try {
-      if (path.filename() == name_of(read_case(path))) saved.insert(path);
-    } catch (const InputError&) {
-      continue;
-    }
+    if (unless_refused([&] { return name_of(read_case(path)); }) == path.filename()) saved.insert(path);
   }
   return saved;
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/attempt.h"
 #include "props/campaign/pool.h"
 #include "props/oracles/isolate.h"
 
@@ -39,11 +40,7 @@ CaseFile case_to_replay(const EarlierFinding& earlier, const Verifier& verifier)
 }
 
 std::string case_text(const FindingGroup& group) {
-  try {
-    return group.path.empty() ? "" : read_file(group.path, FileKind::Text);
-  } catch (const InputError&) {
-    return "";
-  }
+  return group.path.empty() ? "" : unless_refused([&] { return read_file(group.path, FileKind::Text); }).value_or("");
 }
 
 NightSummary summary_of(const CampaignReport& report) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/text.h"
 #include "props/generators/families.h"
 
@@ -85,11 +86,7 @@ std::optional<Program> small_scope_program(bool of_graphs, std::uint64_t index) 
     if (of_graphs) text += fmt::format("v{} = ", lines + 1);
     text += with_operand(scope.alphabet[(rest - 1) % scope.alphabet.size()], lines) + '\n';
   }
-  try {
-    return parse_program(text + with_operand(scope.epilogue, lines));
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  return unless_refused([&] { return parse_program(text + with_operand(scope.epilogue, lines)); });
 }
 
 std::string small_scope_bounds(bool of_graphs) {

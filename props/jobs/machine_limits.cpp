@@ -4,6 +4,7 @@
 
 #include "compiler/cost/exchange_tables.h"
 #include "compiler/cost/resources.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/passes/tile/place.h"
 #include "compiler/target/loopback.h"
 #include "interp/tile/tile_interpreter.h"
@@ -14,18 +15,9 @@
 namespace tileproof {
 namespace {
 
-/// Nothing if it does not fit.
-std::optional<TileProgram> strictly_placed(const TileProgram& program, const PassContext& context) {
-  try {
-    return place(program, context);
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
-}
-
 TileProgram leniently_placed(TileProgram program, const PassContext& context, bool is_graph) {
   if (is_placed(program)) return program;
-  auto strict = strictly_placed(program, context);
+  auto strict = unless_refused<DoesNotFit>([&] { return place(program, context); });
   if (strict && (is_graph || strict->steps.size() == program.steps.size())) return std::move(*strict);
   if (is_graph) return place_without_tables(std::move(program));
   const bool any_loopback = std::exchange(program.machine.any_loopback, true);

@@ -1,6 +1,7 @@
 // A graph has no memory, so a proved rule may be applied wherever its operations are found, in one loop.
 #include <algorithm>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/passes/rules/apply_rule.h"
 #include "compiler/passes/rules/rule_equations.h"
 #include "compiler/passes/rules/rule_premises.h"
@@ -92,15 +93,11 @@ class Sweep {
   }
 
   bool is_solution(const Binding& binding, RuleValues values) const {
-    Graph before;
-    try {
-      before = instantiate(rule_, pattern_.before, values);
-    } catch (const InputError&) {
-      return false;
-    }
+    auto before = unless_refused([&] { return instantiate(rule_, pattern_.before, values); });
+    if (!before) return false;
     for (std::size_t name = 0; name < binding.size(); ++name) {
       const Op& found = graph_[*binding[name]];
-      Op& made = before.ops[name];
+      Op& made = before->ops[name];
       made.name = found.name;
       made.operands = found.operands;
       if (name < inputs_ ? made.type != found.type : made != found) return false;

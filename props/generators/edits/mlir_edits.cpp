@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "compiler/io/mlir/syntax.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/errors.h"
 
 namespace tileproof {
@@ -271,11 +272,8 @@ void add_number_edits(std::vector<MlirEdit>& edits, const std::shared_ptr<const 
         std::string edited = *text;
         for (const Number& number : std::views::reverse(members))
           edited.replace(number.begin, number.length, std::to_string(value));
-        try {
-          return count_degenerate(edited) <= degenerate ? std::optional(edited) : std::nullopt;
-        } catch (const InputError&) {
-          return std::nullopt;
-        }
+        const auto count = unless_refused([&] { return count_degenerate(edited); });
+        return count && *count <= degenerate ? std::optional(edited) : std::nullopt;
       });
     }
   }
@@ -286,12 +284,9 @@ void add_number_edits(std::vector<MlirEdit>& edits, const std::shared_ptr<const 
 std::vector<MlirEdit> mlir_edits(const std::string& generic) {
   constexpr std::array<std::pair<SiteEdit, std::size_t>, 6> kEdits{
       {{erase, 1}, {drop_result, 3}, {unwrap, 3}, {bypass, 3}, {skip, 2}, {make_argument, 1}}};
-  std::shared_ptr<const Module> module;
-  try {
-    module = std::make_shared<Module>(mlir::parse_module(generic));
-  } catch (const InputError&) {
-    return {};
-  }
+  const auto module =
+      unless_refused([&] { return std::make_shared<const Module>(mlir::parse_module(generic)); }).value_or(nullptr);
+  if (!module) return {};
   const auto text = std::make_shared<const std::string>(to_text(*module));
   const auto size = size_of(*text);
   std::vector<MlirEdit> edits;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/size_limits.h"
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
@@ -162,13 +163,7 @@ std::optional<Program> piece_of_form(Graph graph, const Focus& focus, const Grow
 
 std::optional<Program> drawn(std::uint64_t seed, const std::function<std::optional<Program>()>& make) {
   std::optional<Program> result;
-  draw::from_seed(seed, [&] {
-    try {
-      result = make();
-    } catch (const InputError&) {
-      result.reset();
-    }
-  });
+  draw::from_seed(seed, [&] { result = unless_refused(make); });
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "include/tileproof/generators.h"
 
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/text.h"
 #include "props/generators/shrinkable.h"
 #include "props/jobs/case_jobs.h"
@@ -13,11 +14,8 @@ bool is_safe(const TileProgram& program) { return check_case({program}, {}).resu
 /// Nothing if it is a graph that has no plan on its machine.
 std::optional<Program> lowered(Program program) {
   if (std::holds_alternative<TileProgram>(program)) return program;
-  try {
-    return run_pipeline(std::move(program), {required_pass(Stage::Plan), required_pass(Stage::Lower)}, {});
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  const Pipeline lowering{required_pass(Stage::Plan), required_pass(Stage::Lower)};
+  return unless_refused<DoesNotFit>([&] { return run_pipeline(std::move(program), lowering, {}); });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "compiler/analysis/fill_readers.h"
 #include "compiler/ir/formula.h"
 #include "compiler/ir/pattern.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/strides.h"
 
 namespace tileproof {
@@ -91,8 +92,7 @@ class TailFinder {
 /// Zero padding divided by zero padding is NaN, and a formula may make anything of it.
 bool may_spoil_zeros(const TileProgram& program, const Step& step) {
   if (const auto* opaque = std::get_if<Opaque>(&step)) return formula_of(program.machine, opaque->name) != nullptr;
-  const auto* call = std::get_if<Call>(&step);
-  return call != nullptr && call->kernel == Kernel::Div;
+  return call_of(step, {Kernel::Div}) != nullptr;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/pattern.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "props/generators/draw.h"
@@ -104,10 +105,8 @@ class Knowledge {
       for (const Span& to : opaque->to) set(to, clean ? Sure::Data : Sure::Junk);
     }
     if (const auto* move = std::get_if<Copy>(&step)) copy(move->to, move->from);
-    if (const auto* exchange = std::get_if<Exchange>(&step)) {
-      for (const Send& send : exchange->sends) {
-        for (const Span& to : send.to) copy(to, send.from);
-      }
+    for (const Send& send : sends_of(step)) {
+      for (const Span& to : send.to) copy(to, send.from);
     }
     if (const auto* call = std::get_if<Call>(&step)) run(*call);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/ir/formula.h"
+#include "compiler/ir/step_queries.h"
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
 #include "props/findings/listing.h"
@@ -116,9 +117,8 @@ Comparison expectation(const Tensors& outputs, const RunRequest& request) {
 }
 
 const Opaque* find_opaque_call(const TileProgram& program) {
-  for (const Step& step : program.steps) {
-    const auto* call = std::get_if<Opaque>(&step);
-    if (call != nullptr && formula_of(program.machine, call->name) == nullptr) return call;
+  for (const Opaque* call : all_steps<Opaque>(program)) {
+    if (formula_of(program.machine, call->name) == nullptr) return call;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/ir/step_queries.h"
 #include "interp/numbers/numbers.h"
 #include "interp/numbers/row_arithmetic.h"
 #include "interp/orders.h"
@@ -23,11 +24,6 @@ struct Moment {
 
   void execute() const { run.execute(step, trip); }
   Operand operand(BufferId buffer) const { return run.operand(buffer, trip); }
-
-  const Call* call_of(Kernel kernel) const {
-    const auto* call = std::get_if<Call>(&step);
-    return call != nullptr && call->kernel == kernel ? call : nullptr;
-  }
 
   /// A write that may leave its buffer. It shows only if it lands in another.
   void scribble(BufferId buffer, Bytes offset, std::uint8_t value) const {
@@ -72,7 +68,7 @@ Mutant kernel(const std::string& name, std::string summary, Fault fault) {
 Fault on_cast(std::function<void(ElementType, const std::uint8_t*, ElementType, std::uint8_t*)> redo) {
   return [redo = std::move(redo)](const Moment& now) {
     now.execute();
-    const Call* cast = now.call_of(Kernel::Cast);
+    const Call* cast = call_of(now.step, {Kernel::Cast});
     if (cast == nullptr) return;
     const Operand from = now.operand(cast->operands[0]);
     const Operand to = now.operand(cast->result);
@@ -111,7 +107,7 @@ void decode_nan_as_zero(ElementType from_type, const std::uint8_t* from, Element
 
 void extend_last_sign(const Moment& now) {
   now.execute();
-  const Call* cast = now.call_of(Kernel::Cast);
+  const Call* cast = call_of(now.step, {Kernel::Cast});
   if (cast == nullptr) return;
   const Operand to = now.operand(cast->result);
   const Bytes size = physical_bytes(*to.storage);
@@ -121,7 +117,7 @@ void extend_last_sign(const Moment& now) {
 
 void overrun_short_loops(const Moment& now) {
   now.execute();
-  const Call* call = now.call_of(Kernel::Add) != nullptr ? now.call_of(Kernel::Add) : now.call_of(Kernel::Mul);
+  const Call* call = call_of(now.step, {Kernel::Add, Kernel::Mul});
   const Bytes size = call != nullptr ? physical_bytes(now.program[call->result].storage) : 0;
   for (Bytes byte = size; size > 0 && size <= 4 && byte < size + 8; ++byte) now.scribble(call->result, byte, 0);
 }
@@ -129,7 +125,7 @@ void overrun_short_loops(const Moment& now) {
 /// Three workers share the words, and a fixed-point reciprocal gives each its count. That is exact below 32,768.
 void overrun_large_counts(const Moment& now) {
   now.execute();
-  const Call* call = now.call_of(Kernel::Add) != nullptr ? now.call_of(Kernel::Add) : now.call_of(Kernel::Mul);
+  const Call* call = call_of(now.step, {Kernel::Add, Kernel::Mul});
   if (call == nullptr || call->result != call->operands[0]) return;
   const std::int64_t words = physical_bytes(now.program[call->result].storage) / 8;
   for (Bytes byte = 8 * words; byte < (words * 0x5556 >> 16) * 3 * 8; ++byte) now.scribble(call->result, byte, 0);
@@ -146,7 +142,7 @@ void lose_half_word_patterns(const Moment& now) {
 /// in the result, padding included.
 Fault on_softmax(void (*redo)(const std::vector<float>& row, const std::vector<std::uint8_t*>& result)) {
   return [redo](const Moment& now) {
-    const Call* softmax = now.call_of(Kernel::Softmax);
+    const Call* softmax = call_of(now.step, {Kernel::Softmax});
     if (softmax == nullptr) return now.execute();
     const Operand from = now.operand(softmax->operands[0]);
     const Operand to = now.operand(softmax->result);
@@ -206,7 +202,7 @@ void never_accumulate(const Moment& now) {
 /// The kernel runs as if its first operand and its result were stored in another way.
 Fault misreading(Kernel kernel, void (*edit)(Storage& operand, Storage& result)) {
   return [=](const Moment& now) {
-    const Call* call = now.call_of(kernel);
+    const Call* call = call_of(now.step, {kernel});
     if (call == nullptr || now.program[call->result].storage.element != kF16) return now.execute();
     Frame frame = now.run.bind(*call, now.trip);
     Storage operand = *frame.operands[0].storage;
@@ -233,7 +229,7 @@ bool is_before_statistics(const Storage& storage, const Shape& at) {
 /// The kernel leaves as they were those bytes of its result whose coordinates `skips` picks.
 Fault skipping(Kernel kernel, bool (*skips)(const Storage&, const Shape&)) {
   return [=](const Moment& now) {
-    const Call* call = now.call_of(kernel);
+    const Call* call = call_of(now.step, {kernel});
     if (call == nullptr) return now.execute();
     const Operand to = now.operand(call->result);
     const std::vector<std::uint8_t> old(to.bytes, to.bytes + physical_bytes(*to.storage));
@@ -254,7 +250,7 @@ bool is_fourth_of_four_rows(const Storage& storage, const Shape& at) {
 
 void flush_subnormal_products(const Moment& now) {
   now.execute();
-  const Call* mul = now.call_of(Kernel::Mul);
+  const Call* mul = call_of(now.step, {Kernel::Mul});
   if (mul == nullptr) return;
   const Operand to = now.operand(mul->result);
   for (std::uint8_t* at = to.bytes; at < to.bytes + physical_bytes(*to.storage); at += 2) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/plan/attention_layouts.h"
 #include "interp/orders.h"
@@ -31,15 +32,6 @@ Mutant misreading(const std::string& name, std::string summary, void (*edit)(con
           }};
 }
 
-template <typename Kind>
-std::vector<Kind*> all(TileProgram& program) {
-  std::vector<Kind*> found;
-  for (Step& step : program.steps) {
-    if (auto* one = std::get_if<Kind>(&step)) found.push_back(one);
-  }
-  return found;
-}
-
 Program choose_pinned_grids(const Pass& real, Program program, const PassContext& context) {
   for (Op& op : std::get<Graph>(program).ops) {
     if (!op.sum_order) op.grid.reset();
@@ -54,7 +46,7 @@ void swap_binary_operands(Graph& graph) {
 }
 
 void forget_merge_scale(TileProgram& program) {
-  for (Call* call : all<Call>(program)) {
+  for (Call* call : all_steps<Call>(program)) {
     if (call->kernel == Kernel::Merge) call->scale = 1;
   }
 }
@@ -77,7 +69,7 @@ void drop_fills_of(TileProgram& program, const std::set<BufferId>& buffers) {
 template <std::size_t kOperand>
 void leave_gemm_operand_uncleared(TileProgram& program) {
   std::set<BufferId> operands;
-  for (const Call* call : all<Call>(program)) {
+  for (const Call* call : all_steps<Call>(program)) {
     if (call->kernel == Kernel::Gemm) operands.insert(call->operands[kOperand]);
   }
   drop_fills_of(program, operands);
@@ -95,11 +87,11 @@ void leave_outputs_uncleared(TileProgram& program) {
 }
 
 void accumulate_always(TileProgram& program) {
-  for (Call* call : all<Call>(program)) call->accumulate = call->kernel == Kernel::Gemm;
+  for (Call* call : all_steps<Call>(program)) call->accumulate = call->kernel == Kernel::Gemm;
 }
 
 void lose_source_pitch(TileProgram& program) {
-  for (Exchange* exchange : all<Exchange>(program)) {
+  for (Exchange* exchange : all_steps<Exchange>(program)) {
     for (Send& send : exchange->sends) send.from.pitch = send.from.width;
   }
 }
@@ -133,24 +125,24 @@ void skip_round_trips(Graph& graph) {
 }
 
 void widen_fills(TileProgram& program) {
-  for (Fill* fill : all<Fill>(program)) {
+  for (Fill* fill : all_steps<Fill>(program)) {
     Span& span = fill->span;
     if (span.rows == 1 && end_of(span) < allocated_bytes(program[span.buffer].storage)) span.pitch = span.width += 8;
   }
 }
 
 void fill_whole_roots(TileProgram& program) {
-  for (Fill* fill : all<Fill>(program)) {
+  for (Fill* fill : all_steps<Fill>(program)) {
     if (program[fill->span.buffer].view) fill->span = whole_span(program, resolve(program, fill->span.buffer).root);
   }
 }
 
 void lose_fill_pitch(TileProgram& program) {
-  for (Fill* fill : all<Fill>(program)) fill->span.pitch = fill->span.width;
+  for (Fill* fill : all_steps<Fill>(program)) fill->span.pitch = fill->span.width;
 }
 
 void read_across_short_rows(TileProgram& program) {
-  for (Copy* copy : all<Copy>(program)) {
+  for (Copy* copy : all_steps<Copy>(program)) {
     if (copy->from.width < 8) copy->from.pitch = copy->from.width;
   }
 }
@@ -184,7 +176,7 @@ bool mentions(Step step, const TileProgram& program, BufferId root) {
 
 /// Right while each buffer has memory of its own.
 void clear_at_start(TileProgram& program) {
-  if (!all<Repeat>(program).empty()) return;
+  if (!all_steps<Repeat>(program).empty()) return;
   for (auto step = program.steps.begin(); step != program.steps.end(); ++step) {
     const auto* fill = std::get_if<Fill>(&*step);
     if (fill == nullptr) continue;
@@ -237,7 +229,7 @@ void overwrite_operands(TileProgram& program) {
 /// As if the activation were dense, and read at full width. The weights' zeros cancel all but an Inf or NaN.
 void read_next_row_as_k_tail(TileProgram& program) {
   std::set<BufferId> cleared;
-  for (const Fill* fill : all<Fill>(program)) cleared.insert(fill->span.buffer);
+  for (const Fill* fill : all_steps<Fill>(program)) cleared.insert(fill->span.buffer);
   std::vector<Step> steps;
   for (Step& step : program.steps) {
     const auto* gemm = std::get_if<Call>(&step);
@@ -290,8 +282,8 @@ Program claim_neighbours(const Pass& real, Program graph, const PassContext& con
     const std::string& name = program[to[0]->buffer].name;
     if (concats.contains(name.substr(0, name.find('_'))) == kInConcat) take_padding_along(program, to, from);
   };
-  for (Copy* copy : all<Copy>(program)) edit({&copy->to}, copy->from);
-  for (Exchange* exchange : all<Exchange>(program)) {
+  for (Copy* copy : all_steps<Copy>(program)) edit({&copy->to}, copy->from);
+  for (Exchange* exchange : all_steps<Exchange>(program)) {
     for (Send& send : exchange->sends) edit(map_each(send.to, [](Span& span) { return &span; }), send.from);
   }
   return program;
@@ -325,7 +317,7 @@ Program activate_partials(const Pass& real, Program source, const PassContext& c
 /// A GEMM keeps the left operand of the one before it that had the same weights.
 void reuse_first_round(TileProgram& program) {
   std::map<BufferId, BufferId> first_left;
-  for (Call* call : all<Call>(program)) {
+  for (Call* call : all_steps<Call>(program)) {
     if (call->kernel != Kernel::Gemm || program[call->operands[0]].name.find("_left") == std::string::npos) continue;
     const BufferId first = first_left.try_emplace(call->operands[1], call->operands[0]).first->second;
     if (program[first].storage == program[call->operands[0]].storage) call->operands[0] = first;
@@ -334,14 +326,14 @@ void reuse_first_round(TileProgram& program) {
 
 /// Only a broadcast copies within one buffer.
 void reverse_last_doubling(TileProgram& program) {
-  for (Copy* copy : all<Copy>(program)) {
+  for (Copy* copy : all_steps<Copy>(program)) {
     if (copy->to.buffer == copy->from.buffer && copy->to.offset - copy->from.offset > copy->to.width)
       std::swap(copy->to, copy->from);
   }
 }
 
 void leave_turned_rows_in_order(TileProgram& program) {
-  for (Copy* copy : all<Copy>(program)) {
+  for (Copy* copy : all_steps<Copy>(program)) {
     if (program[copy->from.buffer].name.find("_turned") != std::string::npos)
       copy->from = {copy->from.buffer, copy->to.offset, copy->to.width, copy->to.rows, copy->to.pitch};
   }

@@ -5,6 +5,7 @@
 
 #include "compiler/io/mlir/outline.h"
 #include "compiler/ir/formula.h"
+#include "compiler/ir/step_queries.h"
 
 namespace tileproof::mlir {
 namespace {
@@ -31,10 +32,8 @@ std::vector<Action> actions_of(const TileProgram& program, const Step& step) {
   if (const auto* fill = std::get_if<Fill>(&step))
     actions.push_back({{.number = static_cast<int>(fill->value.word % 7)}, fill->span});
   if (const auto* copy = std::get_if<Copy>(&step)) actions.push_back({{}, copy->to, {copy->from}});
-  if (const auto* exchange = std::get_if<Exchange>(&step)) {
-    for (const Send& send : exchange->sends) {
-      for (const Span& to : send.to) actions.push_back({{}, to, {send.from}});
-    }
+  for (const Send& send : sends_of(step)) {
+    for (const Span& to : send.to) actions.push_back({{}, to, {send.from}});
   }
   if (const auto* call = std::get_if<Call>(&step)) {
     const std::string word(syntax_of(call->kernel).word);

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/passes/rules/match_steps.h"
 #include "compiler/passes/rules/rule_premises.h"
@@ -74,8 +75,7 @@ class Sweep {
     for (std::size_t place = 0; place < program.steps.size(); ++place) {
       const Step& step = program.steps[place];
       slots_.push_back({step});
-      if (!std::holds_alternative<Repeat>(step) && !std::holds_alternative<End>(step) &&
-          (has_exchange_ || !std::holds_alternative<Exchange>(step)))
+      if (!is_loop_marker(step) && (has_exchange_ || !std::holds_alternative<Exchange>(step)))
         neighbours_[group_of(step)].push_back(place);
     }
   }

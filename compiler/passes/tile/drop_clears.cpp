@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/fill_readers.h"
 #include "compiler/analysis/k_tails.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/strides.h"
 
 namespace tileproof {
@@ -83,9 +84,7 @@ class ClearDropper {
   std::optional<Copy> source_of(const Touch& write) const {
     const Step& step = program_.steps[write.step];
     if (const auto* copy = std::get_if<Copy>(&step)) return *copy;
-    const auto* exchange = std::get_if<Exchange>(&step);
-    if (exchange == nullptr) return std::nullopt;
-    for (const Send& send : exchange->sends) {
+    for (const Send& send : sends_of(step)) {
       for (const Span& to : send.to) {
         if (to.buffer == write.where.span.buffer && footprint(program_, to).span == write.where.span)
           return Copy{to, send.from};

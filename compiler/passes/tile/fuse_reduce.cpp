@@ -3,16 +3,12 @@
 #include <algorithm>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/family.h"
 #include "compiler/passes/tile/view_maker.h"
 
 namespace tileproof {
 namespace {
-
-const Call* call_of(const Step& step, std::initializer_list<Kernel> kernels) {
-  const auto* call = std::get_if<Call>(&step);
-  return call != nullptr && std::ranges::count(kernels, call->kernel) > 0 ? call : nullptr;
-}
 
 /// Each reduction, with the conversion that can move up into it.
 std::vector<std::pair<std::size_t, std::size_t>> find_pairs(const TileProgram& program, const PassContext& context) {

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "compiler/ir/step_queries.h"
 #include "compiler/passes/tile/place.h"
 #include "compiler/target/loopback.h"
 
@@ -9,9 +10,7 @@ void copy_refused_loopbacks(TileProgram& program) {
   const std::vector<std::int64_t> trips = outermost_trips(program);
   std::multimap<std::size_t, Copy> copies;
   for (std::size_t step = 0; step < trips.size(); ++step) {
-    auto* exchange = std::get_if<Exchange>(&program.steps[step]);
-    if (exchange == nullptr) continue;
-    for (Send& send : exchange->sends) {
+    for (Send& send : sends_of(program.steps[step])) {
       const auto is_refused = [&](const Span& to) {
         return first_breaching_trip(program, to, send.from, trips[step]).has_value();
       };

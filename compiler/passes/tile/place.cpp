@@ -7,6 +7,7 @@
 #include "compiler/analysis/lifetimes.h"
 #include "compiler/analysis/occupancy.h"
 #include "compiler/cost/exchange_tables.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/target/loopback.h"
 
 namespace tileproof {
@@ -84,8 +85,7 @@ std::map<Tile, std::vector<Request>> gather_requests(const TileProgram& program,
         {buffer_id(index), allocated_bytes(program.buffers[index].storage), lifetimes[index], program.machine.align});
   }
   for (const Step& step : program.steps) {
-    const auto* call = std::get_if<Call>(&step);
-    if (call != nullptr && call->kernel == Kernel::Gemm) add_gemm_rules(program, *call, requests, context);
+    if (const Call* gemm = call_of(step, {Kernel::Gemm})) add_gemm_rules(program, *gemm, requests, context);
     if (const auto* exchange = std::get_if<Exchange>(&step)) add_loopback_rules(program, *exchange, requests);
   }
   std::map<Tile, std::vector<Request>> by_tile;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/passes/tile/join_spans.h"
 #include "compiler/passes/tile/view_maker.h"
 
@@ -12,10 +13,7 @@ namespace {
 
 constexpr Bytes kViewAlign = 8;
 
-const Call* as_reduce(const Step& step) {
-  const auto* call = std::get_if<Call>(&step);
-  return call != nullptr && call->kernel == Kernel::Reduce ? call : nullptr;
-}
+const Call* as_reduce(const Step& step) { return call_of(step, {Kernel::Reduce}); }
 
 /// A reduce whose seed or result becomes `slice`, and the copy that this makes needless.
 struct Rewrite {

@@ -1,6 +1,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/step_queries.h"
 #include "compiler/ir/text.h"
 #include "interp/tile/tile_interpreter.h"
 #include "props/cases/values.h"
@@ -19,9 +20,7 @@ CaseSize form_size(const TileProgram& program) {
   CaseSize size{0, static_cast<std::int64_t>(count_steps(program)), std::ssize(program.buffers), 0,
                 std::ssize(to_text(program))};
   for (const Buffer& buffer : program.buffers) size[3] += physical_bytes(buffer.storage) + buffer.tile;
-  for (const Step& step : program.steps) {
-    if (const auto* repeat = std::get_if<Repeat>(&step)) size[3] += repeat->trips;
-  }
+  for (const Repeat* repeat : all_steps<Repeat>(program)) size[3] += repeat->trips;
   return size;
 }
 

@@ -16,17 +16,11 @@ namespace {
 std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
   std::vector<std::vector<Span*>> transfers;
   for (Step& step : program.steps) {
-    if (auto* fill = std::get_if<Fill>(&step)) transfers.push_back({&fill->span});
-    if (auto* copy = std::get_if<Copy>(&step)) transfers.push_back({&copy->to, &copy->from});
-    if (auto* opaque = std::get_if<Opaque>(&step)) {
-      for (Span& span : opaque->to) transfers.push_back({&span});
-      for (Span& span : opaque->from) transfers.push_back({&span});
-    }
-    auto* exchange = std::get_if<Exchange>(&step);
-    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
-      transfers.emplace_back();
-      for (Span& to : exchange->sends[send].to) transfers.back().push_back(&to);
-      transfers.back().push_back(&exchange->sends[send].from);
+    if (std::holds_alternative<Opaque>(step)) {
+      const auto operands = spans_by_transfer(step);
+      for (Span* span : operands[0]) transfers.push_back({span});
+    } else {
+      std::ranges::move(spans_by_transfer(step), std::back_inserter(transfers));
     }
   }
   for (Span& span : program.kept) transfers.push_back({&span});
@@ -204,10 +198,9 @@ std::vector<std::string> unread_buffers(const TileProgram& program) {
 /// From each send that has another.
 void drop_receiver_named(TileProgram& program, const std::string& name) {
   for (Step& step : program.steps) {
-    auto* exchange = std::get_if<Exchange>(&step);
-    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
-      std::vector<Span>& to = exchange->sends[send].to;
-      if (to.size() > 1) std::erase_if(to, [&](const Span& span) { return program[span.buffer].name == name; });
+    for (Send& send : sends_of(step)) {
+      if (send.to.size() > 1)
+        std::erase_if(send.to, [&](const Span& span) { return program[span.buffer].name == name; });
     }
   }
 }
@@ -236,10 +229,9 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
       edits.emplace_back([=](TileProgram& edited) { std::get<Fill>(edited.steps[step]).value = {}; });
     if (std::holds_alternative<Repeat>(action))
       edits.emplace_back([=](TileProgram& edited) { edited.steps[step] = Repeat{2}; });
-    const auto* exchange = std::get_if<Exchange>(&action);
-    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
+    for (std::size_t send = 0; send < sends_of(action).size(); ++send) {
       add_span_edits(edits, transfers++);
-      for (std::int64_t receiver = 0; receiver < std::ssize(exchange->sends[send].to); ++receiver) {
+      for (std::int64_t receiver = 0; receiver < std::ssize(sends_of(action)[send].to); ++receiver) {
         edits.emplace_back([=](TileProgram& edited) { drop_receiver(edited, step, send, receiver); });
       }
     }

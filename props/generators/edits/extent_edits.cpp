@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/byte_set.h"
 #include "interp/orders.h"
 #include "props/generators/edits/edits.h"
@@ -57,9 +58,7 @@ void keep_back(TileProgram& program, std::int64_t from, std::int64_t to) {
     }
     if (const auto cause = storage_defect(storage)) throw InputError(*cause);
   }
-  for (Step& step : program.steps) {
-    auto* fill = std::get_if<Fill>(&step);
-    if (fill == nullptr) continue;
+  for (Fill* fill : all_steps<Fill>(program)) {
     const Storage& was = old[index_of(fill->span.buffer)].storage;
     if (const Storage& now = program[fill->span.buffer].storage; now != was)
       fill->span = refitted(fill->span, was, now);

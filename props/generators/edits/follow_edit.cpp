@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/steps.h"
 #include "props/findings/listing.h"
@@ -13,11 +14,10 @@ namespace {
 std::vector<std::string> pieces_of(const TileProgram& program) {
   std::vector<std::string> pieces;
   for (const Step& step : program.steps) {
-    const auto* exchange = std::get_if<Exchange>(&step);
-    if (exchange == nullptr || exchange->sends.empty()) pieces.push_back(to_text(program, step));
-    for (std::size_t send = 0; exchange != nullptr && send < exchange->sends.size(); ++send) {
-      const std::string from = to_text(program, exchange->sends[send].from);
-      for (const Span& to : exchange->sends[send].to) pieces.push_back(to_text(program, to) + from);
+    if (sends_of(step).empty()) pieces.push_back(to_text(program, step));
+    for (const Send& send : sends_of(step)) {
+      const std::string from = to_text(program, send.from);
+      for (const Span& to : send.to) pieces.push_back(to_text(program, to) + from);
     }
   }
   return pieces;
@@ -128,14 +128,12 @@ std::optional<Write> first_own_write(const TileProgram& program, const TileProgr
   const std::vector<std::int64_t> match = match_lines(pieces_of(program), pieces_of(other));
   auto piece = match.begin();
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
-    const auto* exchange = std::get_if<Exchange>(&program.steps[step]);
-    if (exchange == nullptr || exchange->sends.empty()) {
-      if (*piece++ >= 0) continue;
+    const auto sends = sends_of(program.steps[step]);
+    if (sends.empty() && *piece++ < 0) {
       const std::vector<Span> writes = accesses(program, program.steps[step]).writes;
       if (!writes.empty()) return Write{step, writes[0].buffer};
-      continue;
     }
-    for (const Send& send : exchange->sends) {
+    for (const Send& send : sends) {
       for (const Span& to : send.to) {
         if (*piece++ < 0) return Write{step, to.buffer};
       }

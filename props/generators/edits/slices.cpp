@@ -62,8 +62,27 @@ void spread(TileProgram& program, const std::set<BufferId>& roots, Tile taken) {
 
 }  // namespace
 
-bool is_loop_marker(const Step& step) {
-  return std::holds_alternative<Repeat>(step) || std::holds_alternative<End>(step);
+std::vector<std::vector<Span*>> spans_by_transfer(Step& step) {
+  if (auto* fill = std::get_if<Fill>(&step)) return {{&fill->span}};
+  if (auto* copy = std::get_if<Copy>(&step)) return {{&copy->to, &copy->from}};
+  std::vector<std::vector<Span*>> lists;
+  const auto add = [&](std::span<Span> to, std::span<Span> from) {
+    std::vector<Span*>& list = lists.emplace_back();
+    for (const std::span<Span> side : {to, from}) {
+      for (Span& span : side) list.push_back(&span);
+    }
+  };
+  if (auto* call = std::get_if<Opaque>(&step)) add(call->to, call->from);
+  for (Send& send : sends_of(step)) add(send.to, {&send.from, 1});
+  return lists;
+}
+
+std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first) {
+  int depth = 0;
+  do {
+    depth += std::holds_alternative<Repeat>(steps[first]) ? 1 : (std::holds_alternative<End>(steps[first]) ? -1 : 0);
+  } while (++first < steps.size() && depth > 0);
+  return first;
 }
 
 std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports) {

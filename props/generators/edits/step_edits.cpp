@@ -21,12 +21,9 @@ struct Unit {
 std::vector<Unit> units_of(const TileProgram& program) {
   std::vector<Unit> units;
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
-    const auto* exchange = std::get_if<Exchange>(&program.steps[step]);
-    if (exchange == nullptr || exchange->sends.empty()) {
-      if (!is_loop_marker(program.steps[step])) units.push_back({step});
-      continue;
-    }
-    for (std::size_t send = 0; send < exchange->sends.size(); ++send) units.push_back({step, send});
+    const std::size_t sends = sends_of(program.steps[step]).size();
+    if (sends == 0 && !is_loop_marker(program.steps[step])) units.push_back({step});
+    for (std::size_t send = 0; send < sends; ++send) units.push_back({step, send});
   }
   return units;
 }
@@ -96,12 +93,7 @@ void observe_row(TileProgram& program, const Copy& chosen, std::optional<std::si
 
 void unwrap_loop(TileProgram& program, std::size_t repeat) {
   std::vector<bool> doomed(program.steps.size());
-  std::size_t end = repeat;
-  for (int depth = 1; depth > 0;) {
-    const Step& step = program.steps[++end];
-    depth += std::holds_alternative<Repeat>(step) ? 1 : (std::holds_alternative<End>(step) ? -1 : 0);
-  }
-  doomed[repeat] = doomed[end] = true;
+  doomed[repeat] = doomed[end_of_statement(program.steps, repeat) - 1] = true;
   remove_steps(program, doomed);
 }
 

@@ -79,9 +79,8 @@ struct Former {
 
 /// A fill's value is of its buffer's format.
 void redraw_patterns(TileProgram& program, const std::vector<Former>& former) {
-  for (Step& step : program.steps) {
-    auto* fill = std::get_if<Fill>(&step);
-    if (fill == nullptr || fill->value.is_zero() || index_of(fill->span.buffer) >= former.size()) continue;
+  for (Fill* fill : all_steps<Fill>(program)) {
+    if (fill->value.is_zero() || index_of(fill->span.buffer) >= former.size()) continue;
     const ElementType element = program[fill->span.buffer].storage.element;
     if (element.format != former[index_of(fill->span.buffer)].format) fill->value = draw_pattern(element);
   }

@@ -13,9 +13,8 @@ class Cutter {
 
   /// The step, and then outwards: its neighbours, and those that share a buffer with what has been taken.
   std::map<std::size_t, Step> steps_around(std::size_t site, std::size_t send) && {
-    if (const auto* exchange = std::get_if<Exchange>(&whole_.steps[site]);
-        exchange != nullptr && !exchange->sends.empty())
-      roots_.insert(resolve(whole_, exchange->sends[send % exchange->sends.size()].from.buffer).root);
+    if (const auto sends = sends_of(whole_.steps[site]); !sends.empty())
+      roots_.insert(resolve(whole_, sends[send % sends.size()].from.buffer).root);
     consider(site, true);
     const std::size_t neighbours = draw::one_of({0, 1, 1, 2});
     for (std::size_t away = 1; left_ > 0 && (away <= site || site + away < whole_.steps.size()); ++away) {

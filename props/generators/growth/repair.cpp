@@ -53,9 +53,8 @@ class Fitter {
     const auto tile = [&](const Span& span) { return program_[span.buffer].tile; };
     if (auto* copy = std::get_if<Copy>(&step); copy != nullptr && tile(copy->to) != tile(copy->from))
       step = Exchange{{{{copy->to}, copy->from}}};
-    auto* exchange = std::get_if<Exchange>(&step);
-    if (exchange != nullptr && exchange->sends.size() == 1) {
-      const Send send = exchange->sends[0];
+    if (sends_of(step).size() == 1) {
+      const Send send = sends_of(step)[0];
       if (send.to.size() == 1 && tile(send.to[0]) == tile(send.from)) step = Copy{send.to[0], send.from};
     }
     std::visit(Overloaded{[&](Fill& fill) {
@@ -281,8 +280,7 @@ bool repair(TileEditor& editor) {
     editor.placed ? give_addresses(program) : remove_addresses(program);
     if (find_defect(program)) return false;
     double executed = 1;
-    for (const Step& step : program.steps)
-      executed *= std::holds_alternative<Repeat>(step) ? static_cast<double>(std::get<Repeat>(step).trips) : 1;
+    for (const Repeat* repeat : all_steps<Repeat>(program)) executed *= static_cast<double>(repeat->trips);
     if (executed > editor.most_work) return false;
     const interp::RealWork work = interp::real_work(program);
     if (work.products + 16 * work.numbers > editor.most_work) return false;

@@ -1,10 +1,7 @@
 #include "props/generators/growth/tile_editor.h"
 
-#include <span>
-
 #include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
-#include "props/generators/edits/slices.h"
 #include "props/generators/growth/graph_growth.h"
 
 namespace tileproof {
@@ -37,23 +34,6 @@ Span related_to(Span span, Bytes size) {
 Send* TileEditor::sent() {
   auto* exchange = std::get_if<Exchange>(&step());
   return exchange != nullptr && !exchange->sends.empty() ? &exchange->sends[send %= exchange->sends.size()] : nullptr;
-}
-
-std::vector<std::vector<Span*>> spans_by_transfer(Step& step) {
-  if (auto* fill = std::get_if<Fill>(&step)) return {{&fill->span}};
-  if (auto* copy = std::get_if<Copy>(&step)) return {{&copy->to, &copy->from}};
-  std::vector<std::vector<Span*>> lists;
-  const auto add = [&](std::span<Span> to, std::span<Span> from) {
-    std::vector<Span*>& list = lists.emplace_back();
-    for (const std::span<Span> side : {to, from}) {
-      for (Span& span : side) list.push_back(&span);
-    }
-  };
-  if (auto* call = std::get_if<Opaque>(&step)) add(call->to, call->from);
-  if (auto* exchange = std::get_if<Exchange>(&step)) {
-    for (Send& each : exchange->sends) add(each.to, {&each.from, 1});
-  }
-  return lists;
 }
 
 std::vector<Span*> TileEditor::spans() {
@@ -185,14 +165,6 @@ void draw_attribute(Call& call) {
   if (attribute == "accumulate") call.accumulate = !call.accumulate;
   if (attribute == "epsilon") call.epsilon = draw::one_of({kUsualEpsilon, 1e-5F, 0.25F, 3.0F});
   if (attribute == "scale") call.scale = draw::one_of({1.0F, 0.125F, 0.3F, 2.0F});
-}
-
-std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first) {
-  int depth = 0;
-  do {
-    depth += std::holds_alternative<Repeat>(steps[first]) ? 1 : (std::holds_alternative<End>(steps[first]) ? -1 : 0);
-  } while (++first < steps.size() && depth > 0);
-  return first;
 }
 
 void split_ports(TileProgram& program) {

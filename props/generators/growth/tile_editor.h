@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "props/generators/edits/slices.h"
 #include "props/generators/growth/growth.h"
 #include "props/generators/tile_builder.h"
 
@@ -52,12 +53,6 @@ struct TileEditor : TileBuilder {
   /// What the site writes is to be observed, mostly.
   void observe_site();
 };
-
-/// The spans of a step, with the written ones first: one list for each send, and none for a kernel.
-std::vector<std::vector<Span*>> spans_by_transfer(Step& step);
-
-/// One past the last step of the loop that begins here, or of this step if none does.
-std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first);
 
 /// With one field changed, and as many bytes or more.
 Storage varied(Storage storage);

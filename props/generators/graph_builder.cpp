@@ -17,10 +17,10 @@ constexpr std::int64_t kLarge = 700;
 
 }  // namespace
 
-void hoist_sources(Graph& graph) {
+void move_to_front(Graph& graph, bool (*picks)(OpKind)) {
   std::vector<std::size_t> order(graph.ops.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](std::size_t index) { return is_source(graph.ops[index].kind); });
+  std::ranges::stable_partition(order, [&](std::size_t index) { return picks(graph.ops[index].kind); });
   std::vector<ValueId> renamed(order.size());
   std::vector<Op> ops;
   for (const std::size_t index : order) {
@@ -368,7 +368,8 @@ Graph GraphBuilder::finish(ValueId last) && {
     const bool unread = uses[index_of(value)] == (graph_[value].kind == OpKind::Carry ? 1 : 0);
     if (value == last || draw::percent(unread ? 80 : 10)) append({.kind = OpKind::Output, .operands = {value}});
   }
-  hoist_sources(graph_);
+  // A source that was made inside a loop may not stay there.
+  move_to_front(graph_, is_source);
   return std::move(graph_);
 }
 

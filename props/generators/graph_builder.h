@@ -5,8 +5,8 @@
 
 namespace tileproof {
 
-/// Moves the sources to the front, since one that was made inside a loop may not stay there.
-void hoist_sources(Graph& graph);
+/// Moves the operations of some kinds before the others, in their order. They must not use the others.
+void move_to_front(Graph& graph, bool (*picks)(OpKind));
 
 /// Each method appends what its name says, with any further sources that it needs, and returns the result.
 class GraphBuilder {

@@ -5,6 +5,7 @@
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
 #include "props/cases/values.h"
+#include "props/generators/edits/edits.h"
 #include "props/jobs/case_jobs.h"
 
 namespace tileproof {
@@ -161,10 +162,7 @@ class Matcher {
   /// Makes the operation a reshape of the target's weight, and removes what only it needed.
   void replace(Graph& graph, std::size_t index, const std::string& weight) {
     const std::set<std::string> needed = names_in(cone_of(graph, index));
-    for (Op& op : graph.ops) {
-      for (ValueId& operand : op.operands) operand = value_id(index_of(operand) + 1);
-    }
-    graph.ops.insert(graph.ops.begin(), {.kind = OpKind::Param, .name = weight, .type = theirs_.at(weight).type});
+    insert_op(graph, 0, {.kind = OpKind::Param, .name = weight, .type = theirs_.at(weight).type});
     Op& op = graph.ops[index + 1];
     op = {.kind = OpKind::Reshape, .name = op.name, .type = op.type, .operands = {value_id(0)}};
     ours_[weight] = theirs_.at(weight);

@@ -42,6 +42,9 @@ std::vector<GraphEdit> graph_edits(const Graph& graph);
 /// Removes what no output needs. A `next` is needed only for the sake of its carried value.
 void remove_dead(Graph& graph);
 
+/// All operands, its own too, go on naming what they named.
+void insert_op(Graph& graph, std::size_t position, Op op);
+
 /// Refits what states its own result to an operand that was `old` and is `now`.
 void refit_result(Op& op, const Shape& old, const Shape& now);
 

@@ -20,12 +20,9 @@ void output_only(Graph& graph, ValueId value) {
 
 /// The input goes to the front, where it is outside any loop.
 void turn_into_input(Graph& graph, ValueId value) {
-  Op& old = graph[value];
-  Op input{.kind = OpKind::Input, .name = old.name, .type = old.type, .layout = old.layout};
-  for (Op& op : graph.ops) {
-    for (ValueId& operand : op.operands) operand = value_id(operand == value ? 0 : index_of(operand) + 1);
-  }
-  graph.ops.insert(graph.ops.begin(), std::move(input));
+  const Op& old = graph[value];
+  insert_op(graph, 0, {.kind = OpKind::Input, .name = old.name, .type = old.type, .layout = old.layout});
+  replace_uses(graph, value_id(index_of(value) + 1), value_id(0));
 }
 
 /// One trip, with no loop: entries become inputs, and carried values what they start and end as.
@@ -91,6 +88,14 @@ std::vector<void (*)(Op&)> simplifications(const Op& op) {
 }
 
 }  // namespace
+
+void insert_op(Graph& graph, std::size_t position, Op op) {
+  graph.ops.insert(graph.ops.begin() + static_cast<std::ptrdiff_t>(position), std::move(op));
+  for (Op& each : graph.ops) {
+    for (ValueId& operand : each.operands)
+      operand = value_id(index_of(operand) + (index_of(operand) >= position ? 1 : 0));
+  }
+}
 
 void remove_dead(Graph& graph) {
   std::vector<bool> doomed(graph.ops.size(), true);

@@ -168,13 +168,7 @@ void add_carries(const GraphEditor& editor) {
     if (graph.ops[index].kind == OpKind::Next && loops[index] == loop) nexts.push_back(index);
   }
   if (nexts.empty()) throw InputError("the site is in no loop");
-  const auto insert = [&](std::size_t position, Op op) {
-    graph.ops.insert(graph.ops.begin() + static_cast<std::ptrdiff_t>(position), std::move(op));
-    for (Op& each : graph.ops) {
-      for (ValueId& operand : each.operands)
-        operand = value_id(index_of(operand) + (index_of(operand) >= position ? 1 : 0));
-    }
-  };
+
   FreshNames names(graph);
   const bool is_chain = draw::percent(60);
   std::size_t next = draw::one_of(nexts);
@@ -184,8 +178,8 @@ void add_carries(const GraphEditor& editor) {
     Op carry = graph[given.operands[0]];
     carry.name = names.like("c");
     editor.site = index_of(given.operands[0]) + 1;
-    insert(next + 1, std::move(given));
-    insert(editor.site, std::move(carry));
+    insert_op(graph, next + 1, std::move(given));
+    insert_op(graph, editor.site, std::move(carry));
     graph.ops[next + 2].operands[0] = value_id(editor.site);
     if (is_chain) graph.ops[next + 2].operands[1] = value_id(editor.site - 1);
   }
@@ -355,24 +349,11 @@ void tidy(Graph& graph, std::size_t& site) {
   std::set<ValueId> outputs;
   std::erase_if(graph.ops,
                 [&](const Op& op) { return op.kind == OpKind::Output && !outputs.insert(op.operands[0]).second; });
-  hoist_sources(graph);
+  move_to_front(graph, is_source);
   if (draw::percent(90)) remove_dead(graph);
   if (std::ranges::count(graph.ops, OpKind::Output, &Op::kind) == 0) throw InputError("no output is left");
   if (const auto defect = find_defect(graph)) throw InputError(defect->cause);
   site = std::min<std::size_t>(std::ranges::find(graph.ops, name, &Op::name) - graph.ops.begin(), graph.ops.size() - 1);
-}
-
-/// `remove_ops` and the erasing of outputs need those at the end.
-void put_outputs_last(Graph& graph) {
-  std::vector<Op> outputs;
-  std::vector<bool> doomed;
-  for (const Op& op : graph.ops) {
-    doomed.push_back(op.kind == OpKind::Output);
-    if (doomed.back()) outputs.push_back(op);
-  }
-  graph.ops.insert(graph.ops.end(), outputs.begin(), outputs.end());
-  doomed.resize(graph.ops.size());
-  remove_ops(graph, doomed);
 }
 
 }  // namespace
@@ -382,11 +363,11 @@ void grow_graph(Graph& graph, std::size_t& site, std::uint64_t style) {
       {20, add_operation}, {12, twin},          {14, change_attribute}, {5, change_kind},     {7, change_operand},
       {8, draw_again},     {10, change_extent}, {12, change_source},    {6, change_outputs},  {5, change_layout},
       {6, shrink_once},    {7, add_detour},     {3, add_axes},          {5, change_all_types}};
-  std::vector<int> weights(kEdits.size());
-  std::ranges::transform(kEdits, weights.begin(), [](const auto& edit) { return edit.first; });
+  const auto weights = map_each(kEdits, [](const auto& edit) { return edit.first; });
   const auto edit = kEdits[draw_weighted(weights, style)].second;
   site -= std::min<std::size_t>(site, std::ranges::count(std::span(graph.ops).first(site), OpKind::Output, &Op::kind));
-  put_outputs_last(graph);
+  // `remove_ops` and the erasing of outputs need those at the end.
+  move_to_front(graph, [](OpKind kind) { return kind != OpKind::Output; });
   if (does_work(graph.ops[site].kind) && draw::percent(45)) site = index_of(GraphEditor{graph, site}.near_value());
   const Graph old = graph;
   edit({graph, site});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/lists.h"
 #include "props/generators/families.h"
 #include "props/jobs/campaign_jobs.h"
 #include "props/jobs/warning.h"
@@ -70,8 +71,7 @@ const Pass& pass_to_prove(const PassSetup& setup) {
 }
 
 std::vector<Rule> rules_of(const Pass& pass, const OutsideOptions& outside) {
-  std::vector<Rule> rules;
-  for (const std::string_view text : pass.rules) rules.push_back(parse_rule(text, "<built-in rule>"));
+  auto rules = map_each(pass.rules, [](std::string_view text) { return parse_rule(text, "<built-in rule>"); });
   for (const std::string& file : outside.rules) {
     if (Rule rule = read_rule(file); rule.name == pass.name) rules.push_back(std::move(rule));
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/lists.h"
 #include "compiler/ir/scanner.h"
 #include "props/cases/mlir_text.h"
 #include "props/cases/trial_draws.h"
@@ -108,8 +109,7 @@ std::vector<MlirRun> run_both_ways(const MlirOpt& tool, std::span<const std::str
 }
 
 void MlirPipeline::prepare(std::span<const Case> cases) {
-  std::vector<std::string> texts;
-  for (const Case& content : cases) texts.push_back(content.mlir->text);
+  const auto texts = map_each(cases, [](const Case& content) { return content.mlir->text; });
   std::vector<MlirRun> runs = run_both_ways(tool_, texts);
   prepared_.clear();
   for (std::size_t each = 0; each < runs.size(); ++each) prepared_[texts[each]] = std::move(runs[each]);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/lists.h"
 
 namespace tileproof {
 namespace {
@@ -80,9 +81,7 @@ bool WorkerPool::Worker::poll(WorkerPool& pool) {
 void WorkerPool::advance() {
   for (; !waiting_.empty() && std::ssize(workers_) < size_; waiting_.pop_front())
     workers_.emplace_back(std::move(waiting_.front()));
-  std::vector<const Child*> children;
-  for (const Worker& worker : workers_) children.push_back(&worker.child());
-  Child::wait_for_any(children);
+  Child::wait_for_any(map_each(workers_, [](const Worker& worker) { return &worker.child(); }));
   for (auto worker = workers_.begin(); worker != workers_.end();)
     worker = worker->poll(*this) ? workers_.erase(worker) : std::next(worker);
 }

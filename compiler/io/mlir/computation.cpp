@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof::mlir {
 namespace {
 
@@ -144,11 +146,9 @@ class Computation {
   }
 
   std::vector<TypedValue> loaded(const Statement& statement) {
-    std::vector<TypedValue> values;
-    values.reserve(statement.from.size());
-    for (const Access& access : statement.from)
-      values.push_back(out_.load(arrays_[access.array], access.subscripts, is_affine_));
-    return values;
+    return map_each(statement.from, [&](const Access& access) {
+      return out_.load(arrays_[access.array], access.subscripts, is_affine_);
+    });
   }
 
   /// The value at one position.
@@ -209,9 +209,7 @@ class Computation {
 
   /// `is_shared` if it is the body of an `scf.forall` on tensors.
   void write_on_slices(const Statement& statement, bool is_shared) {
-    std::vector<Slice> from;
-    from.reserve(statement.from.size());
-    for (const Access& access : statement.from) from.push_back(slice_of(access, statement.extents));
+    auto from = map_each(statement.from, [&](const Access& access) { return slice_of(access, statement.extents); });
     const bool is_plain = way_ == Way::Plain && from.size() == 1 && statement.operation.empty() &&
                           statement.fold.empty() && from[0].coordinates == identity(statement.extents.size()) &&
                           from[0].value.format == arrays_[statement.to.array].format;

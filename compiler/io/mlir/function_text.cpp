@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof::mlir {
 namespace {
 
@@ -27,9 +29,7 @@ std::string sum_text(const Subscript& subscript) {
 }
 
 std::string list_of(const std::vector<TypedValue>& values, const std::function<std::string(const TypedValue&)>& text) {
-  std::string list;
-  for (const TypedValue& value : values) list += (list.empty() ? "" : ", ") + text(value);
-  return list;
+  return fmt::to_string(fmt::join(map_each(values, text), ", "));
 }
 
 }  // namespace
@@ -119,12 +119,7 @@ void FunctionText::loop(const LoopHead& head, const std::vector<TypedValue*>& ca
                               "scf.forall ({}) = ({}) to ({}) step ({})"};
   std::string text = fmt::format(fmt::runtime(kHeads.at(static_cast<std::size_t>(head.kind))), variable,
                                  bound(head.first), bound(stop + (head.is_guarded ? head.step : 0)), bound(head.step));
-  const auto values = [&] {
-    std::vector<TypedValue> now;
-    now.reserve(carried.size());
-    for (const TypedValue* value : carried) now.push_back(*value);
-    return now;
-  };
+  const auto values = [&] { return map_each(carried, [](const TypedValue* value) { return *value; }); };
   std::vector<std::string> starts;
   std::vector<std::string> results;
   for (TypedValue* value : carried) {
@@ -158,9 +153,7 @@ std::pair<std::string, std::string> FunctionText::element(const TypedValue& arra
                                                           bool affine) {
   const bool is_tensor = array.kind == TypedValue::Kind::Tensor;
   affine = affine && !is_tensor && std::ranges::all_of(at, is_affine);
-  std::vector<std::string> indices;
-  indices.reserve(at.size());
-  for (const Subscript& subscript : at) indices.push_back(affine ? sum_text(subscript) : index(subscript));
+  const auto indices = map_each(at, [&](const Subscript& each) { return affine ? sum_text(each) : index(each); });
   return {affine ? "affine" : (is_tensor ? "tensor" : "memref"),
           fmt::format("{}[{}] : {}", array.name, fmt::join(indices, ", "), array.type())};
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/io/mlir/outline.h"
 #include "compiler/ir/formula.h"
+#include "compiler/ir/lists.h"
 
 namespace tileproof::mlir {
 namespace {
@@ -161,8 +162,7 @@ class GraphOutliner {
   }
 
   void add(const Op& op, std::size_t to) {
-    std::vector<std::size_t> from(op.operands.size());
-    std::ranges::transform(op.operands, from.begin(), [](ValueId value) { return index_of(value); });
+    auto from = map_each(op.operands, [](ValueId value) { return index_of(value); });
     if (is_binary(op.kind)) return emit(elementwise(to, from, std::string(op_word(op.kind)) + 'f'));
     switch (op.kind) {
       case OpKind::Input:

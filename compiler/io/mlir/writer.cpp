@@ -8,6 +8,7 @@
 #include <set>
 
 #include "compiler/io/mlir/computation.h"
+#include "compiler/ir/lists.h"
 
 namespace tileproof::mlir {
 namespace {
@@ -107,9 +108,7 @@ class Writer {
 
   void write(const Statement& statement) {
     const std::size_t to = statement.to.array;
-    std::vector<TypedValue> from;
-    from.reserve(statement.from.size());
-    for (const Access& access : statement.from) from.push_back(values_[access.array]);
+    auto from = map_each(statement.from, [&](const Access& access) { return values_[access.array]; });
     switch (statement.kind) {
       case Kind::Compute: return compute(statement);
       case Kind::Call: return call(statement.operation, to, from);

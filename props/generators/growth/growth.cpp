@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "compiler/ir/attempt.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/size_limits.h"
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
@@ -112,8 +113,7 @@ std::optional<Program> grown_form(const TileProgram& program, const Focus& focus
       std::ranges::copy(list(), std::back_inserter(all));
     return all;
   }();
-  std::vector<int> weights(kEdits.size());
-  std::ranges::transform(kEdits, weights.begin(), [&](const TileGrowth& each) {
+  const auto weights = map_each(kEdits, [&](const TileGrowth& each) {
     return growth.aim == Aim::Vary ? each.weight
                                    : (growth.aim == Aim::Hunt ? each.hunting_weight : each.disguise_weight);
   });
@@ -126,8 +126,7 @@ std::optional<Program> grown_form(const TileProgram& program, const Focus& focus
     const TileGrowth& chosen = kEdits[draw_weighted(weights, growth.style)];
     if (draw::percent(growth.aim == Aim::Disguise ? 10 : 30)) editor.site = editor.near_step();
     if (count > 0 && growth.aim == Aim::Hunt && draw::percent(40)) editor.site = draw_site(editor.program, {});
-    std::vector<Former> former(editor.program.buffers.size());
-    std::ranges::transform(editor.program.buffers, former.begin(), [](const Buffer& buffer) {
+    const auto former = map_each(editor.program.buffers, [](const Buffer& buffer) {
       return Former{physical_bytes(buffer.storage), buffer.storage.element.format};
     });
     chosen.edit(editor);

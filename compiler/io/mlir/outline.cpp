@@ -1,22 +1,15 @@
 #include "compiler/io/mlir/outline.h"
 
+#include "compiler/io/mlir/terms.h"
 #include "compiler/ir/formula.h"
 
 namespace tileproof::mlir {
 namespace {
 
 std::optional<std::string> operation_named(Scalar op) {
-  switch (op) {
-    case Scalar::Parameter: return "";
-    case Scalar::Negate: return "negf";
-    case Scalar::Add: return "addf";
-    case Scalar::Sub: return "subf";
-    case Scalar::Mul: return "mulf";
-    case Scalar::Div: return "divf";
-    case Scalar::Max: return "maximumf";
-    case Scalar::Min: return "minimumf";
-    default: return std::nullopt;
-  }
+  if (op == Scalar::Parameter) return "";
+  const bool is_of_arith = op >= Scalar::Negate && op <= Scalar::Min;
+  return is_of_arith ? std::optional<std::string>(word_of(op, Format::F32)) : std::nullopt;
 }
 
 }  // namespace

@@ -27,6 +27,8 @@ bool ignores_zero_sign(Scalar op) {
   return op == Scalar::Exp || op == Scalar::Abs || op == Scalar::Less || op == Scalar::LessEqual || op == Scalar::Equal;
 }
 
+}  // namespace
+
 std::string_view word_of(Scalar op, Format format) {
   switch (op) {
     case Scalar::Parameter: return format == Format::F16 ? "truncf" : "extf";
@@ -50,8 +52,6 @@ std::string_view word_of(Scalar op, Format format) {
   }
   throw InternalError("a number is no operation");
 }
-
-}  // namespace
 
 std::size_t arity(Scalar op) {
   const bool is_unary = op == Scalar::Parameter || op == Scalar::Negate || op == Scalar::Abs || op == Scalar::Sqrt ||

@@ -49,6 +49,9 @@ struct Source {
 
 std::size_t arity(Scalar op);
 
+/// MLIR's name for the operation, without its dialect. `format` is that of the result.
+std::string_view word_of(Scalar op, Format format);
+
 /// Such as `%arg1[2, 3]`, for a row-major position.
 std::string element_text(std::string_view name, const Shape& shape, std::int64_t position);
 

@@ -216,8 +216,7 @@ Value layer_norm(Builder& builder, const Normalisation& norm) {
   Shape row(x.shape.size(), 1);
   for (const std::int64_t axis : norm.axes) row[axis] = x.shape[axis];
   const auto is_row = [&](const std::optional<Value>& given) {
-    if (given && broadcast_shape(given->shape, x.shape) != x.shape)
-      refuse("{} does not broadcast to {}", shape_text(given->shape), shape_text(x.shape));
+    if (given) require_broadcast(given->shape, x.shape);
     return !given || broadcast_shape(given->shape, row) == row;
   };
   const auto operand = [&](const std::optional<Value>& given, double neutral) {

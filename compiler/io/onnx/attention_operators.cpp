@@ -45,8 +45,7 @@ std::optional<Value> mask_of(Call& call, DataType type, const Shape& scores, std
     Shape after(mask->shape.size(), 0);
     if (call.opset >= 24) after.back() = keys - mask->shape.back();
     mask = pad(builder, *mask, Shape(after.size(), 0), after, hidden);
-    if (broadcast_shape(mask->shape, scores) != scores)
-      refuse("{} does not broadcast to {}", shape_text(mask->shape), shape_text(scores));
+    require_broadcast(mask->shape, scores);
   }
   const auto show_only = [&](const Shape& shape, const auto& keys_of_row) {
     Value term = builder.zeros(type, shape);

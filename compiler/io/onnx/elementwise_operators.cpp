@@ -112,8 +112,7 @@ Value import_prelu(Call& call) {
   const Value x = call.input(0);
   const Value slope = call.input(1);
   require_same_type(x, slope);
-  if (broadcast_shape(slope.shape, x.shape) != x.shape)
-    refuse("{} does not broadcast to {}", shape_text(slope.shape), shape_text(x.shape));
+  require_broadcast(slope.shape, x.shape);
   return apply(call.builder, activations().at("LeakyRelu").recipe, {x, slope});
 }
 

@@ -36,8 +36,7 @@ Value import_gemm(Call& call) {
   Value product = scaled(builder, matmul(builder, a, b), call.attribute<double>("alpha").value_or(1));
   if (!c) return product;
   require_same_type(a, *c);
-  if (broadcast_shape(c->shape, product.shape) != product.shape)
-    refuse("{} does not broadcast to {}", shape_text(c->shape), shape_text(product.shape));
+  require_broadcast(c->shape, product.shape);
   // As in BLAS and ONNX Runtime, a beta of 0 leaves C unread, NaNs and all.
   return beta == 0 ? product : elementwise(builder, OpKind::Add, product, scaled(builder, *c, beta));
 }

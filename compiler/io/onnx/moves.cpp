@@ -159,8 +159,7 @@ Value slice_axis(Builder& builder, const Value& value, std::int64_t axis, std::i
 }
 
 Value broadcast(Builder& builder, const Value& value, const Shape& shape) {
-  if (broadcast_shape(value.shape, shape) != shape)
-    refuse("{} does not broadcast to {}", shape_text(value.shape), shape_text(shape));
+  require_broadcast(value.shape, shape);
   if (element_count(shape) == value.count()) return reshape(value, shape);
   if (element_count(shape) == 0) return builder.zeros(value.type, shape);
   const Shape from = with_rank(value.shape, shape.size());

@@ -86,8 +86,7 @@ Value import_rms_norm(Call& call) {
   const Value x = call.input(0);
   const Value scale = call.input(1);
   require(call.integer("stash_type", 1) == 1, "its stash_type must be float, as the kernel's is");
-  if (broadcast_shape(scale.shape, x.shape) != x.shape)
-    refuse("{} does not broadcast to {}", shape_text(scale.shape), shape_text(x.shape));
+  require_broadcast(scale.shape, x.shape);
   const Shape axes = axes_from(axis_in(call.integer("axis", -1), x.rank()), x.rank());
   const Value factor =
       inverse_root(builder, mean_square(builder, x, axes), call.attribute<double>("epsilon").value_or(1e-5F));

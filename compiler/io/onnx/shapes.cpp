@@ -105,6 +105,10 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
+void require_broadcast(const Shape& from, const Shape& to) {
+  if (broadcast_shape(from, to) != to) refuse("{} does not broadcast to {}", shape_text(from), shape_text(to));
+}
+
 Shape strides_of(const Shape& shape) {
   Shape strides(shape.size(), 1);
   for (std::size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];

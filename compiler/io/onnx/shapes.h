@@ -54,6 +54,7 @@ Shape with_rank(Shape shape, std::size_t rank);
 Shape collapsed(Shape shape, const Shape& axes);
 
 Shape broadcast_shape(const Shape& a, const Shape& b);
+void require_broadcast(const Shape& from, const Shape& to);
 
 /// Elements from one index to the next, on each axis of a row-major tensor.
 Shape strides_of(const Shape& shape);

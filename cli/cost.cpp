@@ -26,11 +26,7 @@ Exit audit(bool json) {
   for (const AuditPoint& point : audit_costs()) {
     text += fmt::format("{:<16}{:<32}{:<18}{:>9}{:>9}{:>+8.2f}%\n", point.kernel, point.variant, point.shape,
                         grouped(point.hardware), grouped(point.model), error_percent(point));
-    points.emplace_back(Json::Object{{"kernel", point.kernel},
-                                     {"variant", point.variant},
-                                     {"shape", point.shape},
-                                     {"hardware", point.hardware},
-                                     {"model", point.model},
+    points.emplace_back(Json::Object{TILEPROOF_MEMBERS(point, kernel, variant, shape, hardware, model),
                                      {"error_percent", error_percent(point)}});
   }
   text +=
@@ -89,9 +85,7 @@ std::string cost_text(const TileProgram& program, const Timeline& timeline) {
 Json::Object cost_json(const TileProgram& program, const Timeline& timeline) {
   Json::Object kernels;
   for (const KernelTotal& total : totals_by_kernel(program, timeline)) {
-    kernels.emplace_back(total.kernel, Json::Object{{"calls", total.calls},
-                                                    {"tile_cycles", total.tile_cycles},
-                                                    {"critical_cycles", total.critical_cycles}});
+    kernels.emplace_back(total.kernel, Json::Object{TILEPROOF_MEMBERS(total, calls, tile_cycles, critical_cycles)});
   }
   Json::Object operations;
   for (const auto& [name, cycles] : critical_cycles_by_operation(program, timeline))

@@ -64,9 +64,7 @@ Json::Object table_json(const std::vector<Mutant>& mutants, const MutantScores& 
     } else {
       equivalent.emplace_back(Json::Object{{"name", mutant.name},
                                            {"argument", mutant.equivalence},
-                                           {"overruled", score.overruled},
-                                           {"differed", score.differed},
-                                           {"validated", score.validated}});
+                                           TILEPROOF_MEMBERS(score, overruled, differed, validated)});
     }
   }
   return {{"verdict", verdict_word(all.verdict)}, {"mutants", rows},          {"equivalent", equivalent},

@@ -86,10 +86,8 @@ Answer prove_lemmas(const Verifier& verifier) {
   for (const LemmaProof& lemma : prove_lemmas_isolated(verifier)) {
     answer.verdict = worse(answer.verdict, lemma.verdict);
     answer.text += fmt::format("  {:<9}{:<30}{}\n", lemma.answer, lemma.name, lemma.claim);
-    lemmas.emplace_back(Json::Object{{"name", lemma.name},
-                                     {"claim", lemma.claim},
-                                     {"answer", lemma.answer},
-                                     {"verdict", verdict_word(lemma.verdict)}});
+    lemmas.emplace_back(
+        Json::Object{TILEPROOF_MEMBERS(lemma, name, claim, answer), {"verdict", verdict_word(lemma.verdict)}});
     ++answer.obligations["lemma"];
   }
   answer.text += '\n' + verdict_line(answer.verdict, answer.verdict == Verdict::Pass

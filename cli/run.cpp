@@ -29,10 +29,7 @@ Json::Object add_comparison(Report& report, const Comparison& comparison, bool a
   report.text += verdict_line(comparison.verdict,
                               fmt::format("against {}: largest error {:.6f}, cosine {:.6f}{}", comparison.against,
                                           accuracy.max_abs_error, accuracy.cosine, comparison.causes));
-  Json::Object json{{"max_abs_error", accuracy.max_abs_error},
-                    {"cosine", accuracy.cosine},
-                    {"relative_error", accuracy.relative_error},
-                    {"not_finite", accuracy.not_finite}};
+  Json::Object json{TILEPROOF_MEMBERS(accuracy, max_abs_error, cosine, relative_error, not_finite)};
   if (at_top_level) report.json.insert(report.json.end(), json.begin(), json.end());
   return json;
 }

@@ -84,9 +84,7 @@ Json::Object group_json(const FindingGroup& group) {
                            {"known", group.known},
                            {"case", path},
                            {"index", group.first_case},
-                           {"shrunk", group.shrunk},
-                           {"shrink_cut_short", group.shrink_cut_short},
-                           {"replayed", group.replayed}});
+                           TILEPROOF_MEMBERS(group, shrunk, shrink_cut_short, replayed)});
   if (path.empty()) return json;
   if (!group.finding.before.empty()) json.emplace_back("before", path + ".before");
   if (!group.finding.after.empty()) json.emplace_back("after", path + ".after");
@@ -111,9 +109,7 @@ std::string campaign_json(const CampaignReport& report) {
   for (const InternalFault& fault : report.internal_faults)
     internal.emplace_back(Json::Object{{"index", fault.case_index}, {"reason", fault.reason}});
   Json::Object json({{"verdict", verdict_word(report.verdict)},
-                     {"reason", report.reason},
-                     {"notes", report.notes},
-                     {"seed", report.seed},
+                     TILEPROOF_MEMBERS(report, reason, notes, seed),
                      {"build", report.identity.build},
                      {"shard", fmt::format("{}/{}", report.shard, report.shards)},
                      {"finished", report.finished},
@@ -123,17 +119,8 @@ std::string campaign_json(const CampaignReport& report) {
                      {"faults", faults.size()},
                      {"findings", findings},
                      {"internal_faults", internal},
-                     {"did_not_fit", tally.did_not_fit},
-                     {"broke_assumption", tally.broke_assumption},
-                     {"unknown", tally.unknown},
-                     {"declined", tally.declined},
-                     {"unchanged", tally.unchanged},
-                     {"doubts", tally.doubts},
-                     {"validated", tally.validated},
-                     {"obligations", tally.obligations},
-                     {"families", tally.families},
-                     {"kernels", tally.kernels},
-                     {"layouts", tally.layouts},
+                     TILEPROOF_MEMBERS(tally, did_not_fit, broke_assumption, unknown, declined, unchanged, doubts,
+                                       validated, obligations, families, kernels, layouts),
                      {"passes", passes_json(report)}});
   std::ranges::move(nights_json(report), std::back_inserter(json));
   return json_text(json);

@@ -87,11 +87,7 @@ Json::Object effect_json(const Effect& effect) {
   Json::Object json{{"programs", effect.cycles.programs()}, {"no_longer_fit", effect.no_longer_fit}};
   for (const Measure& measure : kMeasures) {
     const Shift& shift = effect.*measure.shift;
-    json.emplace_back(measure.key, Json::Object{{"lower", shift.lower},
-                                                {"higher", shift.higher},
-                                                {"same", shift.same},
-                                                {"before", shift.before},
-                                                {"after", shift.after},
+    json.emplace_back(measure.key, Json::Object{TILEPROOF_MEMBERS(shift, lower, higher, same, before, after),
                                                 {"ratio", ratio(shift)}});
   }
   return json;

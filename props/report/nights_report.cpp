@@ -57,11 +57,7 @@ std::vector<Row> history_rows(const CampaignReport& report) {
 std::string line_of(const std::string& text) { return "  " + without_controls(text) + '\n'; }
 
 Json::Object earlier_json(const EarlierFinding& finding, const char* key, const Json& detail) {
-  return {{"signature", finding.signature},
-          {"pass", finding.pass},
-          {"headline", finding.headline},
-          {"first_seen", finding.first_seen},
-          {key, detail}};
+  return {TILEPROOF_MEMBERS(finding, signature, pass, headline, first_seen), {key, detail}};
 }
 
 }  // namespace

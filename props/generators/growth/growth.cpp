@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "compiler/ir/attempt.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/size_limits.h"
 #include "props/cases/random.h"
 #include "props/generators/draw.h"
@@ -78,9 +80,8 @@ struct Former {
 
 /// A fill's value is of its buffer's format.
 void redraw_patterns(TileProgram& program, const std::vector<Former>& former) {
-  for (Step& step : program.steps) {
-    auto* fill = std::get_if<Fill>(&step);
-    if (fill == nullptr || fill->value.is_zero() || index_of(fill->span.buffer) >= former.size()) continue;
+  for (Fill* fill : all_steps<Fill>(program)) {
+    if (fill->value.is_zero() || index_of(fill->span.buffer) >= former.size()) continue;
     const ElementType element = program[fill->span.buffer].storage.element;
     if (element.format != former[index_of(fill->span.buffer)].format) fill->value = draw_pattern(element);
   }
@@ -112,8 +113,7 @@ std::optional<Program> grown_form(const TileProgram& program, const Focus& focus
       std::ranges::copy(list(), std::back_inserter(all));
     return all;
   }();
-  std::vector<int> weights(kEdits.size());
-  std::ranges::transform(kEdits, weights.begin(), [&](const TileGrowth& each) {
+  const auto weights = map_each(kEdits, [&](const TileGrowth& each) {
     return growth.aim == Aim::Vary ? each.weight
                                    : (growth.aim == Aim::Hunt ? each.hunting_weight : each.disguise_weight);
   });
@@ -126,8 +126,7 @@ std::optional<Program> grown_form(const TileProgram& program, const Focus& focus
     const TileGrowth& chosen = kEdits[draw_weighted(weights, growth.style)];
     if (draw::percent(growth.aim == Aim::Disguise ? 10 : 30)) editor.site = editor.near_step();
     if (count > 0 && growth.aim == Aim::Hunt && draw::percent(40)) editor.site = draw_site(editor.program, {});
-    std::vector<Former> former(editor.program.buffers.size());
-    std::ranges::transform(editor.program.buffers, former.begin(), [](const Buffer& buffer) {
+    const auto former = map_each(editor.program.buffers, [](const Buffer& buffer) {
       return Former{physical_bytes(buffer.storage), buffer.storage.element.format};
     });
     chosen.edit(editor);
@@ -162,13 +161,7 @@ std::optional<Program> piece_of_form(Graph graph, const Focus& focus, const Grow
 
 std::optional<Program> drawn(std::uint64_t seed, const std::function<std::optional<Program>()>& make) {
   std::optional<Program> result;
-  draw::from_seed(seed, [&] {
-    try {
-      result = make();
-    } catch (const InputError&) {
-      result.reset();
-    }
-  });
+  draw::from_seed(seed, [&] { result = unless_refused(make); });
   return result;
 }
 

@@ -10,9 +10,7 @@
 namespace tileproof {
 namespace {
 
-std::optional<Price> price(const Program& program) {
-  if (const auto* graph = std::get_if<Graph>(&program)) return full_price(*graph);
-  const auto& tiles = std::get<TileProgram>(program);
+std::optional<Price> price(const TileProgram& tiles) {
   try {
     return is_placed(tiles) ? price_of(tiles) : price_of(place(tiles));
   } catch (const DoesNotFit&) {
@@ -26,13 +24,14 @@ std::string text_of(const std::optional<Price>& price) {
          (is_over ? fmt::format(" with tables {} bytes over their cap", price->over_cap) : "");
 }
 
-bool is_worth_a_thread(const Program& program) {
-  constexpr std::size_t kShards = 5000;
-  const auto* graph = std::get_if<Graph>(&program);
-  if (graph == nullptr) return std::get<TileProgram>(program).buffers.size() > kShards;
-  std::size_t shards = 0;
-  for (const Op& op : graph->ops) shards += op.layout ? op.layout->tiles.size() : 0;
-  return shards > kShards;
+std::pair<std::optional<Price>, std::optional<Price>> prices(const Program& first, const Program& second) {
+  constexpr std::size_t kWorthAThread = 5000;
+  if (const auto* graph = std::get_if<Graph>(&first)) return full_prices(*graph, std::get<Graph>(second));
+  const auto& tiles = std::get<TileProgram>(second);
+  const std::launch policy =
+      tiles.buffers.size() > kWorthAThread ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  auto aside = std::async(policy, price, std::cref(tiles));
+  return {price(std::get<TileProgram>(first)), aside.get()};
 }
 
 }  // namespace
@@ -41,11 +40,7 @@ Pass only_if_it_pays(Pass pass) {
   pass.run = [run = std::move(pass.run)](Program before, const PassContext& context) -> Program {
     Program after = run(before, context);
     if (after == before) return before;
-    auto old_price =
-        std::async(is_worth_a_thread(before) ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                   price, std::cref(before));
-    const std::optional<Price> is = price(after);
-    const std::optional<Price> was = old_price.get();
+    const auto [was, is] = prices(before, after);
     const bool pays = is_no_worse(is, was);
     context.explain(fmt::format("{}: before, {}; after, {}", pays ? "taken" : "refused", text_of(was), text_of(is)));
     return pays ? std::move(after) : std::move(before);

@@ -1,6 +1,7 @@
 #include "compiler/driver/pricing.h"
 
 #include <algorithm>
+#include <deque>
 #include <future>
 #include <utility>
 
@@ -31,9 +32,33 @@ Shape outline_of(const Graph& section) {
   return outline;
 }
 
-/// Where no thread can be had, the work is done when its result is asked for.
-std::future<std::optional<Price>> price_aside(const Graph& graph) {
-  return std::async(std::launch::async | std::launch::deferred, full_price, std::cref(graph));
+std::optional<Price> compiled_price(const Graph& planned) {
+  try {
+    return price_of(compile(lower(planned), {.level = 1}));
+  } catch (const DoesNotFit&) {
+    return std::nullopt;
+  }
+}
+
+/// The latest first.
+thread_local std::deque<std::pair<Graph, std::optional<Price>>> latest_prices;
+
+const std::optional<Price>* remembered_price(const Graph& planned) {
+  const auto known = std::ranges::find(latest_prices, planned, &decltype(latest_prices)::value_type::first);
+  return known != latest_prices.end() ? &known->second : nullptr;
+}
+
+std::optional<Price> remember_price(const Graph& planned, std::optional<Price> price) {
+  constexpr std::size_t kRemembered = 128;
+  if (latest_prices.size() == kRemembered) latest_prices.pop_back();
+  return latest_prices.emplace_front(planned, price).second;
+}
+
+bool has_many_shards(const Graph& planned) {
+  constexpr std::size_t kShards = 2500;
+  std::size_t shards = 0;
+  for (const Op& op : planned.ops) shards += op.layout ? op.layout->tiles.size() : 0;
+  return shards > kShards;
 }
 
 }  // namespace
@@ -43,11 +68,16 @@ Price price_of(const TileProgram& placed) {
 }
 
 std::optional<Price> full_price(const Graph& planned) {
-  try {
-    return price_of(compile(lower(planned), {.level = 1}));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  const std::optional<Price>* known = remembered_price(planned);
+  return known != nullptr ? *known : remember_price(planned, compiled_price(planned));
+}
+
+std::pair<std::optional<Price>, std::optional<Price>> full_prices(const Graph& first, const Graph& second) {
+  if (!has_many_shards(second) || remembered_price(first) != nullptr || remembered_price(second) != nullptr)
+    return {full_price(first), full_price(second)};
+  // Where no thread can be had, the work is done when its result is asked for.
+  auto aside = std::async(std::launch::async | std::launch::deferred, compiled_price, std::cref(second));
+  return {full_price(first), remember_price(second, aside.get())};
 }
 
 std::optional<Cycles> price_graph(const Graph& planned) { return cycles_of(full_price(planned)); }
@@ -55,12 +85,7 @@ std::optional<Cycles> price_graph(const Graph& planned) { return cycles_of(full_
 Pricer::Pricer(const Graph& graph) : by_sections_(is_large(graph)) {}
 
 std::optional<Cycles> Pricer::operator()(const Graph& planned) {
-  if (!by_sections_) {
-    // It is its own one section.
-    auto& alike = sections_[outline_of(planned)];
-    const auto known = std::ranges::find(alike, planned, &Priced::first);
-    return known != alike.end() ? known->second : alike.emplace_back(planned, price_graph(planned)).second;
-  }
+  if (!by_sections_) return price_graph(planned);
   std::vector<std::pair<const std::optional<Cycles>*, std::int64_t>> terms;
   std::vector<std::pair<std::optional<Cycles>*, Graph>> unpriced;
   Shape trips{1};
@@ -81,11 +106,12 @@ std::optional<Cycles> Pricer::operator()(const Graph& planned) {
     if (last.kind == OpKind::End) trips.pop_back();
   }
   // Two at a time: a change seldom touches more.
-  for (std::size_t at = 0; at < unpriced.size(); at += 2) {
-    auto second = at + 1 < unpriced.size() ? price_aside(unpriced[at + 1].second) : std::future<std::optional<Price>>{};
-    *unpriced[at].first = price_graph(unpriced[at].second);
-    if (second.valid()) *unpriced[at + 1].first = cycles_of(second.get());
+  for (std::size_t at = 1; at < unpriced.size(); at += 2) {
+    const auto [first, second] = full_prices(unpriced[at - 1].second, unpriced[at].second);
+    *unpriced[at - 1].first = cycles_of(first);
+    *unpriced[at].first = cycles_of(second);
   }
+  if (unpriced.size() % 2 == 1) *unpriced.back().first = price_graph(unpriced.back().second);
   Cycles total = 0;
   for (const auto& [cycles, count] : terms) {
     if (!*cycles) return std::nullopt;
@@ -101,9 +127,7 @@ bool Pricer::confirms(const Graph& before, const Graph& after) const {
     const std::optional<Price> price = full_price(after);
     return (price && price->over_cap == 0) || is_no_worse(price, full_price(before));
   }
-  auto old_price = price_aside(before);
-  const std::optional<Price> new_price = full_price(after);
-  const std::optional<Price> before_price = old_price.get();
+  const auto [before_price, new_price] = full_prices(before, after);
   return !before_price || is_no_worse(new_price, before_price);
 }
 

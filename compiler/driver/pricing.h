@@ -16,7 +16,11 @@ struct Price {
 Price price_of(const TileProgram& placed);
 
 /// Of a planned graph, lowered as it stands and taken through the tile passes of `-O1`. Nothing if it does not fit.
+/// Each thread remembers its latest prices, since one pass often asks for what an earlier one did.
 std::optional<Price> full_price(const Graph& planned);
+
+/// Of two graphs, on two threads if that is worth it.
+std::pair<std::optional<Price>, std::optional<Price>> full_prices(const Graph& first, const Graph& second);
 
 /// Whether `after` fits, and is neither slower than `before` nor further over the cap.
 inline bool is_no_worse(const std::optional<Price>& after, const std::optional<Price>& before) {

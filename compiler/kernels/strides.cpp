@@ -9,14 +9,46 @@
 namespace tileproof {
 namespace {
 
-/// `axis_offset` is linear between multiples of this.
-std::int64_t period(const Storage& storage, std::size_t axis) {
-  const std::size_t rank = storage.physical.size();
-  const OrderKind kind = storage.order.kind;
-  if (kind != OrderKind::Linear && axis == inner_axis(storage.order, rank)) return panel_lanes(storage.element);
-  if (kind == OrderKind::AmpRight && axis == rank - 1) return kPanelColumns;
-  if (kind == OrderKind::BlockMajor && axis == rank - 1) return storage.order.block_columns;
-  return std::numeric_limits<std::int32_t>::max() + std::int64_t{1};
+/// Where the indices of one axis lie: evenly spaced within a period, as the periods are within a block.
+struct Axis {
+  static constexpr std::int64_t kEndless = std::numeric_limits<std::int32_t>::max() + std::int64_t{1};
+
+  Bytes stride = 0;
+  std::int64_t period = kEndless;
+  Bytes period_stride = 0;
+  std::int64_t block = kEndless;
+  Bytes block_stride = 0;
+
+  std::int64_t within_period(std::int64_t index) const { return index < period ? index : index % period; }
+
+  Bytes offset(std::int64_t index) const {
+    if (index < period) return stride * index;
+    const Bytes within = stride * (index % period);
+    if (index < block) return period_stride * (index / period) + within;
+    return block_stride * (index / block) + period_stride * (index % block / period) + within;
+  }
+};
+
+Axis axis_of(const Storage& storage, std::size_t axis) {
+  const Shape& physical = storage.physical;
+  const std::size_t rank = physical.size();
+  const Bytes element = element_bytes(storage.element);
+  const auto product = [&](std::size_t first, std::size_t end) {
+    std::int64_t count = 1;
+    for (std::size_t at = first; at < end; ++at) count *= physical[at];
+    return count;
+  };
+  if (storage.order.kind == OrderKind::AmpLeft) {
+    if (axis + 1 < rank) return {kPanelRowBytes * product(axis + 1, rank - 1)};
+    return {element, panel_lanes(storage.element), kPanelRowBytes * product(0, rank - 1)};
+  }
+  if (storage.order.kind == OrderKind::Linear || axis + 2 < rank) return {element * product(axis + 1, rank)};
+  const bool blocked = storage.order.kind == OrderKind::BlockMajor;
+  const std::int64_t block_rows = blocked ? storage.order.block_rows : physical[rank - 2];
+  const std::int64_t block_columns = blocked ? storage.order.block_columns : kPanelColumns;
+  if (axis + 1 == rank) return {kPanelRowBytes, block_columns, element * block_rows * block_columns};
+  return {element, panel_lanes(storage.element), kPanelRowBytes * block_columns, block_rows,
+          element * block_rows * physical[rank - 1]};
 }
 
 /// One loop of a nest: how far each side moves with each of its trips.
@@ -45,31 +77,30 @@ bool extend(Segment& segment, const Segment& run) {
   return true;
 }
 
-std::vector<Segment> segments(const Storage& to, const Storage& from, const Mapping& mapping, std::size_t axis) {
+void find_segments(const Storage& to, const Storage& from, const Mapping& mapping, std::size_t axis,
+                   std::vector<Segment>& found) {
   const std::int64_t step = mapping.from_step[axis];
   const std::size_t source = step == 0 ? 0 : mapping.from_axis[axis];
-  const std::int64_t to_period = period(to, axis);
-  const std::int64_t from_period = period(from, source);
-  const Bytes from_base = axis_offset(from, source, mapping.from_origin[source]);
-  std::vector<Segment> found;
+  const Axis to_axis = axis_of(to, axis);
+  const Axis from_axis = axis_of(from, source);
+  const Bytes from_base = from_axis.offset(mapping.from_origin[source]);
+  found.clear();
   for (std::int64_t done = 0; done < mapping.extents[axis];) {
     const std::int64_t i = mapping.to_origin[axis] + done;
     const std::int64_t j = mapping.from_origin[source] + done * step;
-    std::int64_t count = std::min(mapping.extents[axis] - done, to_period - i % to_period);
-    if (step != 0)
-      count = std::min(count, (step > 0 ? from_period - 1 - j % from_period : j % from_period) / std::abs(step) + 1);
-    Segment run{axis_offset(to, axis, i), axis_offset(from, source, j) - from_base};
-    if (count > 1) {
-      run.inner = {count, axis_offset(to, axis, i + 1) - run.to,
-                   axis_offset(from, source, j + step) - from_base - run.from};
+    std::int64_t count = std::min(mapping.extents[axis] - done, to_axis.period - to_axis.within_period(i));
+    if (step != 0) {
+      const std::int64_t within = from_axis.within_period(j);
+      count = std::min(count, (step > 0 ? from_axis.period - 1 - within : within) / std::abs(step) + 1);
     }
+    Segment run{to_axis.offset(i), from_axis.offset(j) - from_base};
+    if (count > 1) run.inner = {count, to_axis.stride, step * from_axis.stride};
     // Where the two sides' panels are out of phase, runs of two lengths alternate.
     const std::size_t size = found.size();
     const bool joined = (size >= 1 && extend(found[size - 1], run)) || (size >= 2 && extend(found[size - 2], run));
     if (!joined) found.push_back(run);
     done += count;
   }
-  return found;
 }
 
 /// Joins each loop that carries on exactly where another stops, on both sides.
@@ -103,6 +134,8 @@ void append_nest(std::vector<Copy>& copies, Bytes to, Bytes from, std::vector<Lo
     rows = *longest;
     loops.erase(longest);
   }
+  if (loops.empty())
+    return copies.push_back({{{}, to, width, rows.count, rows.to}, {{}, from, width, rows.count, rows.from}});
   const Shape counts = map_each(loops, &Loop::count);
   Shape index(counts.size(), 0);
   do {
@@ -118,28 +151,7 @@ void append_nest(std::vector<Copy>& copies, Bytes to, Bytes from, std::vector<Lo
 }  // namespace
 
 Bytes axis_offset(const Storage& storage, std::size_t axis, std::int64_t index) {
-  const Shape& physical = storage.physical;
-  const std::size_t rank = physical.size();
-  const Bytes element = element_bytes(storage.element);
-  const std::int64_t lanes = panel_lanes(storage.element);
-  const auto product = [&](std::size_t first, std::size_t end) {
-    std::int64_t count = 1;
-    for (std::size_t at = first; at < end; ++at) count *= physical[at];
-    return count;
-  };
-  if (storage.order.kind == OrderKind::AmpLeft) {
-    if (axis + 1 < rank) return kPanelRowBytes * product(axis + 1, rank - 1) * index;
-    return kPanelRowBytes * product(0, rank - 1) * (index / lanes) + element * (index % lanes);
-  }
-  if (storage.order.kind == OrderKind::Linear || axis + 2 < rank) return element * product(axis + 1, rank) * index;
-  const bool blocked = storage.order.kind == OrderKind::BlockMajor;
-  const std::int64_t block_rows = blocked ? storage.order.block_rows : physical[rank - 2];
-  const std::int64_t block_columns = blocked ? storage.order.block_columns : kPanelColumns;
-  if (axis + 1 == rank) {
-    return element * block_rows * block_columns * (index / block_columns) + kPanelRowBytes * (index % block_columns);
-  }
-  return element * block_rows * physical[rank - 1] * (index / block_rows) +
-         kPanelRowBytes * block_columns * (index % block_rows / lanes) + element * (index % lanes);
+  return axis_of(storage, axis).offset(index);
 }
 
 std::size_t inner_axis(ElementOrder order, std::size_t rank) {
@@ -158,15 +170,19 @@ std::vector<Copy> strided_copies(const Storage& to, const Storage& from, const M
   for (std::size_t axis = 0; axis < mapping.from_origin.size(); ++axis) {
     from_base += axis_offset(from, axis, mapping.from_origin[axis]);
   }
-  std::vector<std::vector<Segment>> axes(rank);
-  Shape counts(rank);
+  // Most calls make one copy, which costs less than allocating these would.
+  thread_local std::vector<std::vector<Segment>> axes;
+  thread_local std::vector<Loop> loops;
+  thread_local Shape counts;
+  thread_local Shape index;
+  axes.resize(std::max(axes.size(), rank));
+  counts.resize(rank);
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    axes[axis] = segments(to, from, mapping, axis);
+    find_segments(to, from, mapping, axis, axes[axis]);
     counts[axis] = std::ssize(axes[axis]);
   }
   std::vector<Copy> copies;
-  std::vector<Loop> loops;
-  Shape index(rank, 0);
+  index.assign(rank, 0);
   do {
     Bytes to_offset = 0;
     Bytes from_offset = from_base;

@@ -15,16 +15,26 @@ Sharded unallocated(const Layout& layout) {
   return tensor;
 }
 
-Emitter::Emitter(const Graph& graph) : program_{graph.name, graph.machine} {}
+Emitter::Emitter(const Graph& graph) : program_{graph.name, graph.machine} {
+  // Growing these is slow. Sums and broadcasts have buffers of their own beside the shards of values.
+  constexpr std::size_t kForEachShard = 3;
+  constexpr std::size_t kMostReserved = 1 << 20;
+  std::size_t shards = 0;
+  for (const Op& op : graph.ops) shards += op.layout ? op.layout->tiles.size() : 0;
+  const std::size_t room = std::min(kForEachShard * shards, kMostReserved);
+  program_.buffers.reserve(room);
+  program_.steps.reserve(room);
+}
 
 BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
   require_at_most(static_cast<double>(program_.buffers.size() + 1), kMaxLoweredBuffers, "buffers");
   std::string name = hint;
-  if (!names_.insert(name).second) {
+  if (!names_.take(name)) {
     int& number = next_number_[hint];
     do {
-      name = hint + '_' + std::to_string(number++);
-    } while (!names_.insert(name).second);
+      name.resize(hint.size());
+      (name += '_') += std::to_string(number++);
+    } while (!names_.take(name));
   }
   return add_buffer(program_, {std::move(name), tile, std::move(storage)});
 }
@@ -32,7 +42,7 @@ BufferId Emitter::buffer(const std::string& hint, Tile tile, Storage storage) {
 Sharded Emitter::allocate(const std::string& hint, ElementType element, const Layout& layout) {
   Sharded tensor = unallocated(layout);
   // With the bare name taken, the shards are numbered from 0.
-  if (layout.tiles.size() > 1) names_.insert(hint);
+  if (layout.tiles.size() > 1) names_.take(hint);
   for (std::size_t shard = 0; shard < layout.tiles.size(); ++shard) {
     const Box& box = tensor.boxes[shard / layout.replicas];
     tensor.buffers.push_back(buffer(hint, layout.tiles[shard], part_storage(layout, element, box.extents)));
@@ -75,13 +85,15 @@ BufferId Emitter::widened(BufferId source) {
 void Emitter::send(Send send) {
   require_at_most(static_cast<double>(program_.steps.size() + exchange_.sends.size() + 1), kMaxLoweredSteps, "steps");
   const Span& from = send.from;
-  const auto [known, fresh] = send_of_source_.try_emplace({from.buffer, from.offset, from.width, from.rows, from.pitch},
-                                                          exchange_.sends.size());
+  std::uint64_t hash = index_of(from.buffer);
+  for (const std::int64_t field : {from.offset, from.width, from.rows, from.pitch}) hash = hash * 1'000'003 + field;
+  const auto [known, fresh] =
+      send_of_source_.insert(hash, [&](std::size_t earlier) { return exchange_.sends[earlier].from == from; });
   if (fresh) {
     exchange_.sends.push_back(std::move(send));
     return;
   }
-  std::vector<Span>& receivers = exchange_.sends[known->second].to;
+  std::vector<Span>& receivers = exchange_.sends[known].to;
   receivers.insert(receivers.end(), send.to.begin(), send.to.end());
 }
 
@@ -103,7 +115,7 @@ void Emitter::end_phase() {
   widened_.clear();
   clears_.clear();
   exchange_ = {};
-  send_of_source_.clear();
+  send_of_source_ = {};
   local_.clear();
   ++phase_;
 }

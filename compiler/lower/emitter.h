@@ -2,10 +2,10 @@
 #pragma once
 
 #include <span>
-#include <unordered_set>
 
 #include "compiler/ir/graph.h"
 #include "compiler/ir/tile_program.h"
+#include "compiler/lower/hash_index.h"
 
 namespace tileproof {
 
@@ -64,13 +64,13 @@ class Emitter {
 
  private:
   TileProgram program_;
-  std::unordered_set<std::string> names_;
+  TakenNames names_;
   std::map<std::string, int> next_number_;
   std::size_t phase_ = 1;
   std::map<BufferId, BufferId> widened_;
   std::vector<Step> clears_;
   Exchange exchange_;
-  std::map<std::tuple<BufferId, Bytes, Bytes, std::int64_t, Bytes>, std::size_t> send_of_source_;
+  HashIndex send_of_source_;
   std::vector<Step> local_;
 };
 

@@ -21,34 +21,38 @@ std::size_t run_at(const Shape& cuts, std::int64_t index) {
   return std::ranges::upper_bound(cuts, index) - cuts.begin() - 1;
 }
 
-std::vector<Stretch> stretches(const Piece& piece, std::size_t axis) {
+void find_stretches(const Piece& piece, std::size_t axis, std::vector<Stretch>& found) {
+  found.clear();
   const Mapping& mapping = piece.mapping;
   const std::int64_t step = mapping.from_step[axis];
-  if (step == 0) return {{0, mapping.extents[axis]}};
+  if (step == 0) return found.push_back({0, mapping.extents[axis]});
   const Shape& cuts = piece.source->cuts[mapping.from_axis[axis]];
-  std::vector<Stretch> found;
   for (std::int64_t done = 0; done < mapping.extents[axis]; done += found.back().count) {
     const std::int64_t index = mapping.from_origin[mapping.from_axis[axis]] + done * step;
     const std::size_t run = run_at(cuts, index);
     const std::int64_t room = step > 0 ? cuts[run + 1] - 1 - index : index - cuts[run];
     found.push_back({done, std::min(mapping.extents[axis] - done, room / std::abs(step) + 1)});
   }
-  return found;
 }
 
 /// Calls `visit(part, mapping)` for each part of the source that the piece reads, in that part's own coordinates.
+/// `visit` must not call it again: its vectors are reused, since most pieces cost less than allocating them.
 template <typename Visit>
 void for_each_source_part(const Piece& piece, const Visit& visit) {
   const Mapping& whole = piece.mapping;
   const std::size_t rank = whole.extents.size();
-  std::vector<std::vector<Stretch>> axes(rank);
-  Shape counts(rank);
+  thread_local std::vector<std::vector<Stretch>> axes;
+  thread_local Shape counts;
+  thread_local Shape index;
+  thread_local Mapping mapping;
+  axes.resize(std::max(axes.size(), rank));
+  counts.resize(rank);
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    axes[axis] = stretches(piece, axis);
+    find_stretches(piece, axis, axes[axis]);
     counts[axis] = std::ssize(axes[axis]);
   }
-  Shape index(rank, 0);
-  Mapping mapping = whole;
+  index.assign(rank, 0);
+  mapping = whole;
   do {
     mapping.from_origin = whole.from_origin;
     for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -99,7 +103,7 @@ void append_in_words(std::vector<Copy>& copies, const Copy& copy) {
 
 /// What one part of a source gives.
 struct Delivery {
-  std::vector<BufferId> holders{};
+  std::span<const BufferId> holders{};
   std::vector<Copy> copies{};
 };
 
@@ -109,8 +113,10 @@ bool splits_a_half_word(const Delivery& delivery) {
   });
 }
 
-void widen(Emitter& emitter, Delivery& delivery) {
-  delivery.holders = {emitter.widened(delivery.holders[0])};
+/// `holder` is where the widened holder is kept.
+void widen(Emitter& emitter, Delivery& delivery, BufferId& holder) {
+  holder = emitter.widened(delivery.holders[0]);
+  delivery.holders = {&holder, 1};
   for (Copy& copy : delivery.copies) {
     for (Span* span : {&copy.to, &copy.from})
       *span = {span->buffer, 2 * span->offset, 2 * span->width, span->rows, 2 * span->pitch};
@@ -122,12 +128,12 @@ class Gatherer {
   Gatherer(Emitter& emitter, std::span<const BufferId> targets) : emitter_(emitter), targets_(targets) {}
 
   void fetch(const Delivery& delivery) {
-    std::vector<Copy> copies;
+    copies_.clear();
     for (const Copy& copy : delivery.copies) {
       written_.push_back(copy.to);
-      append_in_words(copies, copy);
+      append_in_words(copies_, copy);
     }
-    route(copies, delivery.holders);
+    route(copies_, delivery.holders);
   }
 
   /// The holes are the complement of all that was written, widened to fill words and joined across short gaps.
@@ -162,10 +168,14 @@ class Gatherer {
     const auto is_remote = [&](BufferId target) { return tile(target) != tile(holders[0]); };
     const bool in_words = std::ranges::all_of(copies, is_in_words);
     const bool all_listen = holders.size() == 1 && in_words && std::ranges::any_of(targets_, is_remote);
+    if (all_listen) {
+      for (const Copy& copy : copies) transmit({copy.to, in_buffer(copy.from, holders[0])}, targets_);
+      return;
+    }
     std::vector<BufferId> receivers;
     for (const BufferId target : targets_) {
       const auto near = std::ranges::find_if(holders, [&](BufferId holder) { return tile(holder) == tile(target); });
-      if (all_listen || near == holders.end()) {
+      if (near == holders.end()) {
         receivers.push_back(target);
         continue;
       }
@@ -181,11 +191,11 @@ class Gatherer {
   }
 
   /// Half words travel inside the whole words around them, into a landing buffer, and are copied out of that.
-  void transmit(const Copy& copy, const std::vector<BufferId>& receivers) {
+  void transmit(const Copy& copy, std::span<const BufferId> receivers) {
     const Span& from = copy.from;
     if (is_in_words(copy)) {
-      Send send{{}, from};
-      for (const BufferId receiver : receivers) send.to.push_back(in_buffer(copy.to, receiver));
+      Send send{std::vector(receivers.size(), copy.to), from};
+      for (std::size_t at = 0; at < receivers.size(); ++at) send.to[at].buffer = receivers[at];
       return emitter_.send(std::move(send));
     }
     const Bytes lead = from.offset % kExchangeWordBytes;
@@ -224,6 +234,7 @@ class Gatherer {
   Emitter& emitter_;
   std::span<const BufferId> targets_;
   std::vector<Span> written_;
+  std::vector<Copy> copies_;  ///< Scratch space for fetch().
   std::map<BufferId, BufferId> landings_;
 };
 
@@ -269,15 +280,16 @@ void gather(Emitter& emitter, std::span<const BufferId> targets, const Storage& 
   for (const Piece& piece : pieces) {
     for_each_source_part(piece, [&](std::size_t part, const Mapping& mapping) {
       const std::span<const BufferId> holders = piece.source->replicas(part);
-      deliveries.push_back(
-          {{holders.begin(), holders.end()}, strided_copies(geometry, emitter.program()[holders[0]].storage, mapping)});
+      deliveries.push_back({holders, strided_copies(geometry, emitter.program()[holders[0]].storage, mapping)});
       for (Copy& copy : deliveries.back().copies) copy.to.offset += piece.base;
     });
   }
   std::vector<BufferId> receivers(targets.begin(), targets.end());
   std::vector<Call> narrowings;
+  std::vector<BufferId> wide_holders;
   if (std::ranges::any_of(deliveries, splits_a_half_word)) {
-    for (Delivery& delivery : deliveries) widen(emitter, delivery);
+    wide_holders.resize(deliveries.size());
+    for (std::size_t at = 0; at < deliveries.size(); ++at) widen(emitter, deliveries[at], wide_holders[at]);
     for (BufferId& receiver : receivers)
       std::tie(receiver, narrowings.emplace_back()) = emitter.widened_target(receiver);
   }

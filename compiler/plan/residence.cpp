@@ -59,15 +59,13 @@ void even_out_parameters(Graph& planned, const std::vector<LooseParameter>& loos
   std::ranges::stable_sort(parts, std::ranges::greater{},
                            [](const Part& part) { return std::pair(part.owner->used_in.has_value(), part.size); });
   // A tile sends what it keeps, so it takes a second part of one parameter only when it must.
-  std::map<std::pair<const LooseParameter*, Tile>, int> kept;
+  std::map<const LooseParameter*, std::vector<int>> kept_of;
   for (const Part& part : parts) {
-    const auto burden = [&](Tile tile) {
-      const auto found = kept.find({part.owner, tile});
-      return std::pair(found == kept.end() ? 0 : found->second, held[tile]);
-    };
+    std::vector<int>& kept = kept_of.try_emplace(part.owner, held.size()).first->second;
+    const auto burden = [&](Tile tile) { return std::pair(kept[tile], held[tile]); };
     const Tile tile = std::ranges::min(part.candidates, {}, burden);
     held[tile] += part.size;
-    ++kept[{part.owner, tile}];
+    ++kept[tile];
     planned[part.owner->value].layout->tiles[part.index] =
         parameter_of(planned, part.owner->value).layout->tiles[part.index] = tile;
   }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "compiler/ir/tile_program.h"
+#include "compiler/lower/hash_index.h"
 
 namespace tileproof {
 
@@ -12,17 +11,18 @@ class ViewMaker {
   explicit ViewMaker(TileProgram& program) : program_(program) {}
 
   BufferId add(BufferId parent, const std::string& suffix, Bytes offset, Storage storage) {
-    if (names_.empty()) {
-      for (const Buffer& buffer : program_.buffers) names_.insert(buffer.name);
+    if (!names_) {
+      names_.emplace();
+      for (const Buffer& buffer : program_.buffers) names_->take(buffer.name);
     }
     std::string name = program_[parent].name + suffix;
-    while (!names_.insert(name).second) name += '_';
+    while (!names_->take(name)) name += '_';
     return add_buffer(program_, {name, program_[parent].tile, std::move(storage), {}, ViewOf{parent, offset}});
   }
 
  private:
   TileProgram& program_;
-  std::unordered_set<std::string> names_;
+  std::optional<TakenNames> names_;
 };
 
 }  // namespace tileproof

@@ -17,7 +17,8 @@ struct FillRead {
 class FillReaders {
  public:
   /// The program must outlive this.
-  explicit FillReaders(const TileProgram& program) : program_(program), touches_(program), final_(program) {}
+  explicit FillReaders(const TileProgram& program)
+      : program_(program), touches_(program, buffers_touched(program, is_a<Fill>)), final_(program) {}
 
   const TouchIndex& touches() const { return touches_; }
 

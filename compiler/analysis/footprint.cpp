@@ -14,6 +14,11 @@ Span hull(const Footprint& where) {
   return plain_span({}, where.span.offset, where.limit - where.span.offset);
 }
 
+MemoryId memory_of(const TileProgram& program, BufferId buffer) {
+  const BufferId root = resolve(program, buffer).root;
+  return program[root].address ? static_cast<MemoryId>(program[root].tile) : static_cast<MemoryId>(root);
+}
+
 }  // namespace
 
 Footprint footprint(const TileProgram& program, const Span& span) {
@@ -54,6 +59,21 @@ std::vector<Span> spans_of(const ByteSet& bytes, BufferId buffer) {
 }
 
 TouchIndex::TouchIndex(const TileProgram& program) : touches_(is_placed(program) ? 0 : program.buffers.size()) {
+  find_loops(program);
+  add_all(program, false);
+}
+
+TouchIndex::TouchIndex(const TileProgram& program, const std::vector<BufferId>& likely)
+    : program_(&program), put_off_(is_placed(program) ? 0 : program.buffers.size(), true), touches_(put_off_.size()) {
+  find_loops(program);
+  if (likely.empty() && !is_placed(program)) return;
+  for (const BufferId buffer : likely) {
+    if (const MemoryId memory = memory_of(program, buffer); is_put_off(memory)) put_off_[memory] = false;
+  }
+  add_all(program, false);
+}
+
+void TouchIndex::find_loops(const TileProgram& program) {
   stretch_.reserve(program.steps.size());
   std::vector<std::size_t> open;
   std::size_t stretch = 0;
@@ -68,21 +88,28 @@ TouchIndex::TouchIndex(const TileProgram& program) : touches_(is_placed(program)
       ++stretch;
     }
     stretch_.push_back(stretch);
-    add(program, index, step);
   }
 }
 
-void TouchIndex::add(const TileProgram& program, std::size_t index, const Step& step) {
-  const auto note = [&](const Span& span, bool is_write) {
-    constexpr std::size_t kUsualTouches = 4;
-    const Footprint where = footprint(program, span);
-    if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
-    std::vector<Touch>& all = touches_[where.memory];
-    if (all.empty()) all.reserve(kUsualTouches);
-    const bool last = all.empty() || all.back().step <= index;
-    all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
+void TouchIndex::add_all(const TileProgram& program, bool put_off) const {
+  std::vector<char> is_wanted(program.buffers.size());
+  for (std::size_t buffer = 0; buffer < is_wanted.size(); ++buffer)
+    is_wanted[buffer] = static_cast<char>(is_put_off(memory_of(program, buffer_id(buffer))) == put_off);
+  std::size_t index = 0;
+  const AccessVisitor note = [&](const Span& span, bool is_write) {
+    if (is_wanted[index_of(span.buffer)] != 0) add(program, index, span, is_write);
   };
-  for_each_access(program, step, std::ref(note));
+  for (; index < program.steps.size(); ++index) for_each_access(program, program.steps[index], note);
+}
+
+void TouchIndex::add(const TileProgram& program, std::size_t index, const Span& span, bool is_write) const {
+  constexpr std::size_t kUsualTouches = 4;
+  const Footprint where = footprint(program, span);
+  if (where.memory >= touches_.size()) touches_.resize(where.memory + 1);
+  std::vector<Touch>& all = touches_[where.memory];
+  if (all.empty()) all.reserve(kUsualTouches);
+  const bool last = all.empty() || all.back().step <= index;
+  all.insert(last ? all.end() : std::ranges::upper_bound(all, index, {}, &Touch::step), {index, where, is_write});
 }
 
 void TouchIndex::replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now) {
@@ -91,10 +118,15 @@ void TouchIndex::replace(const TileProgram& program, std::size_t step, const Ste
     const auto stale = std::ranges::equal_range(all, step, {}, &Touch::step);
     all.erase(stale.begin(), stale.end());
   });
-  for (const Step& added : now) add(program, step, added);
+  for (const Step& added : now)
+    for_each_access(program, added, [&](const Span& span, bool is_write) { add(program, step, span, is_write); });
 }
 
 std::span<const Touch> TouchIndex::of(MemoryId memory) const {
+  if (is_put_off(memory)) {
+    add_all(*program_, true);
+    put_off_.clear();
+  }
   return memory < touches_.size() ? touches_[memory] : std::span<const Touch>{};
 }
 
@@ -175,9 +207,16 @@ ByteSet FinalBytes::among(MemoryId memory, const ByteSet& bytes) const {
   return seen;
 }
 
-bool has_fill(const TileProgram& program) {
-  return std::ranges::any_of(program.steps, [](const Step& step) { return std::holds_alternative<Fill>(step); });
+std::vector<BufferId> buffers_touched(const TileProgram& program, bool (*is_chosen)(const Step&)) {
+  std::vector<BufferId> buffers;
+  for (const Step& step : program.steps) {
+    if (is_chosen(step))
+      for_each_access(program, step, [&](const Span& span, bool /*is_write*/) { buffers.push_back(span.buffer); });
+  }
+  return buffers;
 }
+
+bool has_fill(const TileProgram& program) { return std::ranges::any_of(program.steps, is_a<Fill>); }
 
 void remove_steps(TileProgram& program, const std::vector<bool>& doomed) {
   const Step* const first = program.steps.data();

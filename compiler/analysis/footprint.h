@@ -41,6 +41,10 @@ class TouchIndex {
  public:
   explicit TouchIndex(const TileProgram& program);
 
+  /// The same answers, and faster if only the memories of the `likely` buffers are asked about: the others are indexed
+  /// at the first question about one of them. So the program must outlive this, and not change.
+  TouchIndex(const TileProgram& program, const std::vector<BufferId>& likely);
+
   /// Records that `now`, in this order, stands at index `step` in place of `old`. None of them begins or ends a loop.
   void replace(const TileProgram& program, std::size_t step, const Step& old, std::span<const Step> now);
 
@@ -71,10 +75,16 @@ class TouchIndex {
                                 const std::function<bool(const Touch&, const ByteSet&)>& on_read) const;
 
  private:
-  void add(const TileProgram& program, std::size_t index, const Step& step);
+  void find_loops(const TileProgram& program);
+  void add(const TileProgram& program, std::size_t index, const Span& span, bool is_write) const;
+  /// Adds the touches of the memories that are put off, or else of the others.
+  void add_all(const TileProgram& program, bool put_off) const;
+  bool is_put_off(MemoryId memory) const { return memory < put_off_.size() && put_off_[memory]; }
   bool touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const;
 
-  std::vector<std::vector<Touch>> touches_;
+  const TileProgram* program_ = nullptr;  ///< Only if some memories are put off.
+  mutable std::vector<bool> put_off_;
+  mutable std::vector<std::vector<Touch>> touches_;
   std::vector<std::size_t> stretch_;
   std::vector<Loop> loops_;
 };
@@ -95,6 +105,14 @@ class FinalBytes {
   std::unordered_map<MemoryId, std::vector<Watched>> watched_;
   std::unordered_map<MemoryId, std::vector<ByteRange>> kept_;
 };
+
+/// The buffers that the chosen steps touch, some more than once.
+std::vector<BufferId> buffers_touched(const TileProgram& program, bool (*is_chosen)(const Step&));
+
+template <typename Form>
+bool is_a(const Step& step) {
+  return std::holds_alternative<Form>(step);
+}
 
 bool has_fill(const TileProgram& program);
 

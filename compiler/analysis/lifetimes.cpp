@@ -30,23 +30,35 @@ bool carries_between_trips(std::span<const Touch> body) {
   return read_first.intersects(written | ByteSet(std::move(rows)));
 }
 
+/// What the steps have done to a root buffer so far.
+struct Usage {
+  bool is_read = false;
+  bool may_carry = false;  ///< It is written after a read, or touched through a view that moves.
+};
+
 /// A buffer that a loop touches lives through all of it, unless each trip makes and uses it afresh.
-void extend_over_loops(const TileProgram& program, std::vector<Lifetime>& lifetimes, const PassContext& context) {
-  const TouchIndex index(program);
+void extend_over_loops(const TileProgram& program, const std::vector<BufferId>& roots, const std::vector<Usage>& usages,
+                       std::vector<Lifetime>& lifetimes, const PassContext& context) {
+  std::vector<BufferId> likely;
+  for (std::size_t root = 0; root < usages.size(); ++root) {
+    if (usages[root].may_carry) likely.push_back(buffer_id(root));
+  }
+  const TouchIndex index(program, likely);
+  std::vector<const TouchIndex::Loop*> last_seen_in(roots.size());
   for (const TouchIndex::Loop& loop : index.loops()) {
     const auto begin = static_cast<std::int64_t>(loop.begin);
     const auto end = static_cast<std::int64_t>(loop.end);
     std::vector<MemoryId> touched;
-    for (std::size_t step = loop.begin; step < loop.end; ++step) {
-      for_each_access(program, program.steps[step],
-                      [&](const Span& span, bool /*is_write*/) { touched.push_back(footprint(program, span).memory); });
-    }
-    std::ranges::sort(touched);
-    touched.erase(std::ranges::unique(touched).begin(), touched.end());
+    const AccessVisitor note = [&](const Span& span, bool /*is_write*/) {
+      const auto root = static_cast<MemoryId>(roots[index_of(span.buffer)]);
+      if (std::exchange(last_seen_in[root], &loop) != &loop) touched.push_back(root);
+    };
+    for (std::size_t step = loop.begin; step < loop.end; ++step) for_each_access(program, program.steps[step], note);
     for (const MemoryId root : touched) {
       Lifetime& lifetime = lifetimes[root];
       if (context.holds("only-inside-the-loop", lifetime.first > begin && lifetime.last < end) &&
-          context.holds("not-carried-between-trips", !carries_between_trips(index.of(root, loop.begin, loop.end)))) {
+          context.holds("not-carried-between-trips",
+                        !usages[root].may_carry || !carries_between_trips(index.of(root, loop.begin, loop.end)))) {
         continue;
       }
       extend(lifetime, begin);
@@ -59,11 +71,23 @@ void extend_over_loops(const TileProgram& program, std::vector<Lifetime>& lifeti
 
 std::vector<Lifetime> find_lifetimes(const TileProgram& program, const PassContext& context) {
   std::vector<Lifetime> lifetimes(program.buffers.size());
+  std::vector<BufferId> roots(lifetimes.size());
+  std::vector<bool> moves(lifetimes.size());
+  for (std::size_t buffer = 0; buffer < roots.size(); ++buffer) {
+    const Alias alias = resolve(program, buffer_id(buffer));
+    roots[buffer] = alias.root;
+    moves[buffer] = alias.step != 0;
+  }
+  std::vector<Usage> usages(lifetimes.size());
   std::int64_t step = 0;
-  const auto note = [&](const Span& span, bool /*is_write*/) {
-    extend(lifetimes[index_of(resolve(program, span.buffer).root)], step);
+  const AccessVisitor note = [&](const Span& span, bool is_write) {
+    const std::size_t root = index_of(roots[index_of(span.buffer)]);
+    extend(lifetimes[root], step);
+    Usage& usage = usages[root];
+    usage.may_carry = usage.may_carry || (is_write && usage.is_read) || moves[index_of(span.buffer)];
+    usage.is_read = usage.is_read || !is_write;
   };
-  for (; step < std::ssize(program.steps); ++step) for_each_access(program, program.steps[step], std::ref(note));
+  for (; step < std::ssize(program.steps); ++step) for_each_access(program, program.steps[step], note);
   for (const auto* ports : {&program.inputs, &program.outputs}) {
     for (const Port& port : *ports) {
       for (const Shard& shard : port.shards) {
@@ -80,8 +104,7 @@ std::vector<Lifetime> find_lifetimes(const TileProgram& program, const PassConte
     Lifetime& lifetime = lifetimes[index_of(resolve(program, span.buffer).root)];
     if (!is_empty(span) && !context.holds("not-kept", false)) lifetime = {-1, std::ssize(program.steps)};
   }
-  const auto is_loop = [](const Step& each) { return std::holds_alternative<Repeat>(each); };
-  if (std::ranges::any_of(program.steps, is_loop)) extend_over_loops(program, lifetimes, context);
+  if (std::ranges::any_of(program.steps, is_a<Repeat>)) extend_over_loops(program, roots, usages, lifetimes, context);
   return lifetimes;
 }
 

@@ -25,11 +25,27 @@ Bytes sending_bytes(const Fragments& fragments) {
   return kFragmentBytes * fragments.count() + kLongSendBytes * fragments.runs * long_ones;
 }
 
-void receive(Row& row, const TileProgram& program, const Span& span, const Fragments& fragments) {
-  const Alias alias = resolve(program, span.buffer);
-  const std::optional<Bytes>& address = program[alias.root].address;
-  const BufferId memory = address ? BufferId{} : alias.root;
-  const Bytes base = address.value_or(0) + alias.offset;
+/// Where a buffer or view begins, as a pointer names it.
+struct Start {
+  Tile tile = 0;
+  BufferId memory{};
+  Bytes base = 0;
+};
+
+/// A program has many more spans than buffers, and these are a tenth of the buffers' size.
+std::vector<Start> starts_of(const TileProgram& program) {
+  std::vector<Start> starts(program.buffers.size());
+  for (std::size_t index = 0; index < starts.size(); ++index) {
+    const Alias alias = resolve(program, buffer_id(index));
+    const std::optional<Bytes>& address = program[alias.root].address;
+    starts[index] = {program.buffers[index].tile, address ? BufferId{} : alias.root,
+                     address.value_or(0) + alias.offset};
+  }
+  return starts;
+}
+
+void receive(Row& row, const Start& start, const Span& span, const Fragments& fragments) {
+  const auto& [tile, memory, base] = start;
   const std::int64_t jumps =
       (row.pointer == std::pair(memory, base + span.offset) ? 0 : 1) + (span.pitch == span.width ? 0 : span.rows - 1);
   row.bytes += kFragmentBytes * fragments.count() + kPointerBytes * jumps;
@@ -39,13 +55,14 @@ void receive(Row& row, const TileProgram& program, const Span& span, const Fragm
 }  // namespace
 
 Bytes table_bytes(const TileProgram& program) {
+  const std::vector<Start> starts = starts_of(program);
   Tile tiles = 1;
-  for (const Buffer& buffer : program.buffers) tiles = std::max(tiles, buffer.tile + 1);
+  for (const Start& start : starts) tiles = std::max(tiles, start.tile + 1);
   std::vector<Bytes> tables(tiles);
   std::vector<Row> rows(tiles);
   std::vector<Tile> busy;
   const auto row_of = [&](const Span& span) -> Row& {
-    const Tile tile = program[span.buffer].tile;
+    const Tile tile = starts[index_of(span.buffer)].tile;
     if (rows[tile].bytes == 0) busy.push_back(tile);
     return rows[tile];
   };
@@ -58,7 +75,7 @@ Bytes table_bytes(const TileProgram& program) {
       if (is_empty(send.from)) continue;
       const Fragments fragments = fragments_of(send);
       row_of(send.from).bytes += sending_bytes(fragments);
-      for (const Span& to : send.to) receive(row_of(to), program, to, fragments);
+      for (const Span& to : send.to) receive(row_of(to), starts[index_of(to.buffer)], to, fragments);
     }
     for (const Tile tile : busy) tables[tile] += round_up(std::exchange(rows[tile], {}).bytes, kPhaseBytes);
     busy.clear();

@@ -14,7 +14,8 @@ constexpr std::size_t kNone = static_cast<std::size_t>(-1);
 /// Advances the tiles' clocks. When it records, each event also remembers the one whose end let it start.
 class Clocks {
  public:
-  Clocks(const TileProgram& program, bool record) : program_(program), record_(record) {
+  Clocks(const TileProgram& program, bool record)
+      : program_(program), record_(record), local_steps_(program.steps.size()) {
     Tile tiles = 1;
     for (const Buffer& buffer : program.buffers) tiles = std::max(tiles, buffer.tile + 1);
     if (record) require_recordable(program, tiles);
@@ -64,10 +65,9 @@ class Clocks {
     const Step& step = program_.steps[index];
     const auto* exchange = std::get_if<Exchange>(&step);
     if (exchange == nullptr) {
-      const Tile tile = tile_of(program_, step);
-      if (const Cycles cycles = local_cycles(program_, step); cycles > 0) {
-        add({index, tile, now_[tile], now_[tile] + cycles}, {latest_[tile], true});
-      }
+      if (!local_steps_[index]) local_steps_[index].emplace(tile_of(program_, step), local_cycles(program_, step));
+      const auto [tile, cycles] = *local_steps_[index];
+      if (cycles > 0) add({index, tile, now_[tile], now_[tile] + cycles}, {latest_[tile], true});
       return;
     }
     const auto [cached, fresh] = exchanges_.try_emplace(index);
@@ -87,7 +87,9 @@ class Clocks {
   std::vector<std::size_t> latest_;
   std::vector<Event> events_;
   std::vector<Link> links_;
-  std::map<std::uint32_t, std::vector<std::pair<Tile, Cycles>>> exchanges_;  ///< So that a loop prices each once.
+  // So that a loop prices each step once.
+  std::vector<std::optional<std::pair<Tile, Cycles>>> local_steps_;
+  std::map<std::uint32_t, std::vector<std::pair<Tile, Cycles>>> exchanges_;
 };
 
 }  // namespace

@@ -77,7 +77,9 @@ void for_each_executed(const TileProgram& program, const std::function<bool(std:
   }
 }
 
-void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) {
+namespace {
+
+void visit_mentions(Step& step, const auto& visit) {
   if (auto* fill = std::get_if<Fill>(&step)) {
     visit(fill->span.buffer);
   } else if (auto* copy = std::get_if<Copy>(&step)) {
@@ -97,9 +99,13 @@ void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) {
   }
 }
 
+}  // namespace
+
+void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) { visit_mentions(step, visit); }
+
 void remove_unused_buffers(TileProgram& program) {
-  const auto for_each_use = [&](const std::function<void(BufferId&)>& visit) {
-    for (Step& step : program.steps) for_each_mention(step, visit);
+  const auto for_each_use = [&](const auto& visit) {
+    for (Step& step : program.steps) visit_mentions(step, visit);
     for (auto* ports : {&program.inputs, &program.outputs}) {
       for (Port& port : *ports) {
         for (Shard& shard : port.shards) visit(shard.buffer);
@@ -113,15 +119,15 @@ void remove_unused_buffers(TileProgram& program) {
     if (const auto& view = program.buffers[index].view; view && used[index]) used[index_of(view->parent)] = true;
   }
   std::vector<BufferId> renamed(used.size());
-  std::vector<Buffer> kept;
-  kept.reserve(used.size());
+  std::size_t kept = 0;
   for (std::size_t index = 0; index < used.size(); ++index) {
     if (!used[index]) continue;
-    renamed[index] = buffer_id(kept.size());
-    kept.push_back(std::move(program.buffers[index]));
-    if (auto& view = kept.back().view) view->parent = renamed[index_of(view->parent)];
+    renamed[index] = buffer_id(kept);
+    if (kept < index) program.buffers[kept] = std::move(program.buffers[index]);
+    if (auto& view = program.buffers[kept++].view) view->parent = renamed[index_of(view->parent)];
   }
-  program.buffers = std::move(kept);
+  if (kept == used.size()) return;
+  program.buffers.resize(kept);
   for_each_use([&](BufferId& id) { id = renamed[index_of(id)]; });
 }
 

@@ -6,7 +6,9 @@
 #include "compiler/analysis/fill_readers.h"
 #include "compiler/analysis/k_tails.h"
 #include "compiler/analysis/occupancy.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/text.h"
+#include "compiler/lower/hash_index.h"
 #include "testing/properties.h"
 
 namespace tileproof {
@@ -36,6 +38,26 @@ TEST(Footprints, MeetThroughViewsAndAddressesAndNotInGaps) {
       parse_tile_program("program p\nbuffer x tile=0 f16[8] at=0x90000\nbuffer y tile=0 f16[8] at=0x90008");
   EXPECT_TRUE(may_overlap(placed, plain_span(kX, 8, 2), plain_span(kY, 0, 2)));
   EXPECT_FALSE(may_overlap(placed, plain_span(kX, 6, 2), plain_span(kY, 0, 2)));
+}
+
+TEST(TouchIndex, AnswersAlikeWhicheverBuffersWereLikely) {
+  const TileProgram program = with_steps("fill y[0:8]\ncopy half[0:8] <- x[0:8]\nfill x[0:8]");
+  for (const std::vector<BufferId>& likely : {std::vector<BufferId>{}, {kX}, {buffer_id(2)}, {kY, kX}}) {
+    const TouchIndex index(program, likely);
+    const auto touches_of = [&](MemoryId memory) {
+      return map_each(index.of(memory), [](const Touch& touch) { return std::pair(touch.step, touch.is_write); });
+    };
+    EXPECT_THAT(touches_of(0), ElementsAre(Pair(1, false), Pair(2, true)));
+    EXPECT_THAT(touches_of(1), ElementsAre(Pair(0, true), Pair(1, true)));
+  }
+}
+
+TEST(HashIndex, TellsApartThingsWithOneHashAsItGrows) {
+  HashIndex index;
+  for (const bool is_new : {true, false}) {
+    for (std::size_t thing = 0; thing < 500; ++thing)
+      EXPECT_THAT(index.insert(thing / 3, [&](std::size_t number) { return number == thing; }), Pair(thing, is_new));
+  }
 }
 
 /// The steps that read the program's first fill, with their first K; and then -1 if the host sees it.

@@ -1,8 +1,10 @@
 #include "compiler/passes/tile/coalesce_copies.h"
 
 #include <algorithm>
+#include <list>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/transfer.h"
 #include "compiler/passes/tile/join_spans.h"
 #include "compiler/target/loopback.h"
@@ -40,30 +42,33 @@ Send flattened(Send send) {
   return send;
 }
 
+constexpr std::size_t kNoSend = SIZE_MAX;
+
 /// The sends of an exchange are independent, so any two may join. But one loopback may read the memory element that
-/// another writes.
-void coalesce_sends(const TileProgram& program, Exchange& exchange, std::int64_t trips, const PassContext& context) {
-  std::unordered_map<BufferId, std::vector<std::size_t>> by_source;
-  Exchange joined;
+/// another writes. `last_from` is scratch space: kNoSend for each buffer, before and after.
+void coalesce_sends(const TileProgram& program, Exchange& exchange, std::int64_t trips,
+                    std::vector<std::size_t>& last_from, const PassContext& context) {
+  // Most exchanges have nothing to join, so no send is copied until that is known.
+  std::vector<const Send*> sends;
+  std::list<Send> made;
+  std::vector<std::size_t> previous;  // For each of `sends`, the one before it from the same buffer.
   for (const Send& send : exchange.sends) {
-    std::vector<std::size_t>& earlier = by_source[send.from.buffer];
-    const auto latest = std::find_if(earlier.rbegin(), earlier.rend(), [&](std::size_t index) {
-      return std::ranges::equal(joined.sends[index].to, send.to, {}, &Span::buffer, &Span::buffer);
-    });
-    if (!is_empty(send.from)) {
-      auto both = latest == earlier.rend() ? std::nullopt : join_transfers(joined.sends[*latest], send, context);
-      if (both && context.holds("loopback-stays-apart", obeys_loopback_rule(program, *both, trips))) {
-        joined.sends[*latest] = std::move(*both);
-        continue;
-      }
-      earlier.push_back(joined.sends.size());
+    std::size_t& last = last_from[index_of(send.from.buffer)];
+    std::size_t alike = is_empty(send.from) ? kNoSend : last;
+    while (alike != kNoSend && !std::ranges::equal(sends[alike]->to, send.to, {}, &Span::buffer, &Span::buffer))
+      alike = previous[alike];
+    auto both = alike == kNoSend ? std::nullopt : join_transfers(*sends[alike], send, context);
+    if (both && context.holds("loopback-stays-apart", obeys_loopback_rule(program, *both, trips))) {
+      sends[alike] = &made.emplace_back(std::move(*both));
+      continue;
     }
-    joined.sends.push_back(send);
+    previous.push_back(last);
+    if (!is_empty(send.from)) last = sends.size();
+    sends.push_back(&send);
   }
-  if (joined.sends.size() == exchange.sends.size()) return;
-  for (Send& send : joined.sends) {
-    if (!is_empty(send.from)) send = flattened(std::move(send));
-  }
+  for (const Send& send : exchange.sends) last_from[index_of(send.from.buffer)] = kNoSend;
+  if (made.empty()) return;
+  Exchange joined{map_each(sends, [](const Send* send) { return is_empty(send->from) ? *send : flattened(*send); })};
   const auto no_later = [](const auto& after, const auto& before) { return after.second <= before.second; };
   if (std::ranges::equal(exchange_cycles(program, joined), exchange_cycles(program, exchange), no_later)) {
     exchange = std::move(joined);
@@ -99,7 +104,7 @@ class CopyJoiner {
   bool extend(Chain& chain, const Copy& copy, std::size_t step) {
     const auto joined = join_transfers(chain.joined, {{copy.to}, copy.from}, context_);
     if (!joined) return false;
-    if (!index_) index_.emplace(program_);
+    if (!index_) index_.emplace(program_, buffers_touched(program_, is_a<Copy>));
     const std::size_t first = chain.steps.front();
     const Footprint to = footprint(program_, copy.to);
     const bool legal = context_.holds("same-loop", index_->in_one_stretch(first, step)) &&
@@ -133,9 +138,10 @@ TileProgram coalesce_copies(TileProgram program, const PassContext& context) {
   }
   remove_steps(program, doomed);
   const std::vector<std::int64_t> trips = outermost_trips(program);
+  std::vector<std::size_t> last_from(program.buffers.size(), kNoSend);
   for (std::size_t step = 0; step < trips.size(); ++step) {
     if (auto* exchange = std::get_if<Exchange>(&program.steps[step]))
-      coalesce_sends(program, *exchange, trips[step], context);
+      coalesce_sends(program, *exchange, trips[step], last_from, context);
   }
   return program;
 }

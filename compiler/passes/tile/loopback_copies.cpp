@@ -13,12 +13,13 @@ void copy_refused_loopbacks(TileProgram& program) {
     if (exchange == nullptr) continue;
     for (Send& send : exchange->sends) {
       const auto is_refused = [&](const Span& to) {
-        return first_breaching_trip(program, to, send.from, trips[step]).has_value();
+        return is_bound_loopback(program, to, send.from) && first_breaching_trip(program, to, send.from, trips[step]);
       };
+      const std::size_t earlier = copies.size();
       for (const Span& to : send.to) {
         if (is_refused(to)) copies.emplace(step, Copy{to, send.from});
       }
-      std::erase_if(send.to, is_refused);
+      if (copies.size() > earlier) std::erase_if(send.to, is_refused);
     }
   }
   if (copies.empty()) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/footprint.h"
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/passes/tile/join_spans.h"
 
@@ -39,7 +40,7 @@ std::vector<Window> find_windows(const TileProgram& program, const PassContext& 
   }
   std::erase_if(fills, [](const auto& entry) { return entry.second.size() < 2; });
   if (fills.empty()) return {};
-  const TouchIndex index(program);
+  const TouchIndex index(program, map_each(fills, [](const auto& entry) { return entry.first.first; }));
   std::vector<Window> windows;
   for (const auto& [alike, steps] : fills) {
     for (const std::size_t step : steps) {

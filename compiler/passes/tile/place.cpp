@@ -75,7 +75,7 @@ void add_gemm_rules(const TileProgram& program, const Call& gemm, std::vector<Re
 }
 
 /// The requests of each tile, in the order of their buffers.
-std::map<Tile, std::vector<Request>> gather_requests(const TileProgram& program, const PassContext& context) {
+std::vector<std::vector<Request>> gather_requests(const TileProgram& program, const PassContext& context) {
   const std::vector<Lifetime> lifetimes = find_lifetimes(program, context);
   std::vector<Request> requests;
   requests.reserve(program.buffers.size());
@@ -88,7 +88,13 @@ std::map<Tile, std::vector<Request>> gather_requests(const TileProgram& program,
     if (call != nullptr && call->kernel == Kernel::Gemm) add_gemm_rules(program, *call, requests, context);
     if (const auto* exchange = std::get_if<Exchange>(&step)) add_loopback_rules(program, *exchange, requests);
   }
-  std::map<Tile, std::vector<Request>> by_tile;
+  std::vector<std::size_t> counts;
+  for (const Buffer& buffer : program.buffers) {
+    counts.resize(std::max<std::size_t>(counts.size(), buffer.tile + 1));
+    counts[buffer.tile] += buffer.view ? 0 : 1;
+  }
+  std::vector<std::vector<Request>> by_tile(counts.size());
+  for (std::size_t tile = 0; tile < counts.size(); ++tile) by_tile[tile].reserve(counts[tile]);
   for (Request& request : requests) {
     std::ranges::sort(request.loops_with);
     request.loops_with.erase(std::ranges::unique(request.loops_with).begin(), request.loops_with.end());
@@ -229,8 +235,10 @@ std::optional<Outcome> place_best(const Site& site, const std::vector<Request>& 
 
 void place_beside(Bytes tables, TileProgram& program, const PassContext& context) {
   const Site site = site_of(program, tables);
-  for (auto& [tile, requests] : gather_requests(program, context)) {
-    if (!place_best(site, requests)) refuse(site, tile, std::move(requests));
+  std::vector<std::vector<Request>> by_tile = gather_requests(program, context);
+  for (Tile tile = 0; tile < std::ssize(by_tile); ++tile) {
+    std::vector<Request>& requests = by_tile[tile];
+    if (!requests.empty() && !place_best(site, requests)) refuse(site, tile, std::move(requests));
   }
   if (!context.holds("any-loopback", false)) copy_refused_loopbacks(program);
 }

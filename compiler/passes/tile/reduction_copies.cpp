@@ -17,6 +17,22 @@ const Call* as_reduce(const Step& step) {
   return call != nullptr && call->kernel == Kernel::Reduce ? call : nullptr;
 }
 
+/// The seeds or the results of reductions, and the far sides of their copies.
+std::vector<BufferId> buffers_in_question(const TileProgram& program, bool seeds) {
+  std::vector<BufferId> buffers;
+  std::vector<bool> is_own(program.buffers.size());
+  for (const Step& step : program.steps) {
+    if (const Call* reduce = as_reduce(step))
+      is_own[index_of(buffers.emplace_back(seeds ? reduce->operands[0] : reduce->result))] = true;
+  }
+  for (const Step& step : program.steps) {
+    const auto* copy = std::get_if<Copy>(&step);
+    if (copy != nullptr && is_own[index_of((seeds ? copy->to : copy->from).buffer)])
+      buffers.push_back((seeds ? copy->from : copy->to).buffer);
+  }
+  return buffers;
+}
+
 /// A reduce whose seed or result becomes `slice`, and the copy that this makes needless.
 struct Rewrite {
   std::size_t copy = 0;
@@ -25,8 +41,8 @@ struct Rewrite {
 
 class Finder {
  public:
-  Finder(const TileProgram& program, const PassContext& context)
-      : program_(program), context_(context), index_(program), final_(program) {}
+  Finder(const TileProgram& program, const PassContext& context, bool seeds)
+      : program_(program), context_(context), index_(program, buffers_in_question(program, seeds)), final_(program) {}
 
   std::optional<Rewrite> seed(std::size_t step) const {
     const Call& reduce = *as_reduce(program_.steps[step]);
@@ -111,7 +127,7 @@ bool sweep(TileProgram& program, const PassContext& context, bool seeds) {
   bool waiting = false;
   std::map<std::size_t, Rewrite> rewrites;
   {
-    const Finder finder(program, context);
+    const Finder finder(program, context, seeds);
     std::map<MemoryId, std::size_t> busy_until;
     for (std::size_t step = 0; step < program.steps.size(); ++step) {
       const Call* reduce = as_reduce(program.steps[step]);

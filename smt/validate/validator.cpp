@@ -139,12 +139,11 @@ class Validator::State {
       if (alone.failure) alone.failure->in_source = subject == &before;
       if (alone.verdict != Verdict::Holds) return alone;
     }
-    std::optional<AnyOrder> forms;
-    if (standard.claim != Claim::Bits) {
-      forms.emplace(walks_.store(), open_sums(before.program, standard.claim),
-                    standard.claim == Claim::Reals ? AnyOrder::Attention::SpelledOut : AnyOrder::Attention::AsAKernel);
-    }
-    AnyOrder* const any_order = forms ? &*forms : nullptr;
+    using enum AnyOrder::Attention;
+    AnyOrder* const any_order = standard.claim == Claim::Bits
+                                    ? nullptr
+                                    : &walks_.any_order(open_sums(before.program, standard.claim),
+                                                        standard.claim == Claim::Reals ? SpelledOut : AsAKernel);
     Validation validation =
         refinement({before, *after, standard, any_order, joint, usable_by_target(after_program, joint)});
     if (validation.verdict == Verdict::Holds || !is_any(joint)) return validation;

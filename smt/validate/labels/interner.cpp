@@ -5,11 +5,12 @@ namespace {
 
 std::uint32_t hash_of(std::span<const std::uint32_t> key) {
   std::uint64_t hash = key.size();
-  for (const std::uint32_t part : key) {
-    hash = (hash + part) * 0x9E3779B97F4A7C15;
+  for (std::size_t at = 0; at < key.size(); at += 2) {
+    const std::uint64_t next = at + 1 < key.size() ? key[at + 1] : 0;
+    hash = (hash + (next << 32 | key[at])) * 0x9E3779B97F4A7C15;
     hash ^= hash >> 32;
   }
-  return static_cast<std::uint32_t>(hash);
+  return static_cast<std::uint32_t>(hash * 0x9E3779B97F4A7C15 >> 32);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class CallLabeller {
     append(key, result_);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       append(key, storage(input));
-      append(key, inputs_[input]);
+      key.push_back(store_.number_of(inputs_[input]));
     }
     return key;
   }
@@ -88,7 +88,7 @@ class CallLabeller {
     const Storage& operand = storage(input);
     Key recipe{word(input)};
     append(recipe, operand);
-    append(recipe, inputs_[input]);
+    recipe.push_back(store_.number_of(inputs_[input]));
     return store_.factors(recipe, operand.element, [&] {
       const Labels labels = slots(input);
       const std::int64_t lanes = panel_lanes(operand.element);
@@ -204,7 +204,7 @@ Piece label_formula(Store& store, const TileProgram& program, const Opaque& call
   for (const Span& span : call.from) use.operands.push_back(type_in(span));
   const std::int64_t results = elements_in(program, call.to[0]);
   Key recipe{Store::Formula, store.terms().number_of(use), word(results)};
-  for (const Contents& input : inputs) append(recipe, input);
+  for (const Contents& input : inputs) recipe.push_back(store.number_of(input));
   return store.blob(recipe, element_bytes(use.result), [&] {
     std::vector<Labels> operands(inputs.size());
     for (std::size_t at = 0; at < inputs.size(); ++at)

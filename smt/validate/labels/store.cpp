@@ -20,15 +20,6 @@ void append(Contents& contents, Piece piece) {
   }
 }
 
-void append(Key& key, const Contents& contents) {
-  append_wide(key, std::ssize(contents));
-  for (const Piece& piece : contents) {
-    key.push_back(word(piece.blob));
-    append_wide(key, piece.offset);
-    append_wide(key, piece.size);
-  }
-}
-
 void append(Key& key, const Storage& storage) {
   const auto add = [&](auto value) { key.push_back(word(value)); };
   add(storage.element.format);
@@ -47,6 +38,7 @@ Store::Store(Budget& budget, const Tensors& constants)
       terms_(budget),
       dot_products_(terms_, budget),
       rows_(terms_, budget),
+      contents_(budget),
       blob_recipes_(budget),
       blobs_(kNamedBlobs),
       factor_recipes_(budget) {}
@@ -75,6 +67,17 @@ std::optional<ElementType> Store::type_made(Label label) const {
     case Operator::Fold: return terms_.formula_use(rows_.setting_of(label)).result;
     default: return label != kZero && terms_.is_quiet(label) ? std::optional(kF16) : std::nullopt;
   }
+}
+
+std::uint32_t Store::number_of(const Contents& contents) {
+  constexpr std::size_t kWordsOfPiece = 5;
+  Key key(kWordsOfPiece * contents.size());
+  auto out = key.begin();
+  for (const auto& [blob, offset, size] : contents) {
+    for (const std::uint32_t part : {word(blob), word(offset), word(offset >> 32), word(size), word(size >> 32)})
+      *out++ = part;
+  }
+  return contents_.intern(key);
 }
 
 Piece Store::blob(const Key& recipe, Bytes element_size, const std::function<Labels()>& make) {

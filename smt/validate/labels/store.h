@@ -35,7 +35,6 @@ struct Piece {
 using Contents = std::vector<Piece>;
 
 void append(Contents& contents, Piece piece);
-void append(Key& key, const Contents& contents);
 void append(Key& key, const Storage& storage);
 
 /// Everything that walks share. Labels from different stores cannot be compared.
@@ -57,6 +56,9 @@ class Store {
 
   /// The first word of a recipe says who wrote it, so that two authors never mean different things by one key.
   enum Author : std::uint32_t { Host, Literal, Opaque, Formula, Kernel, Carried, Stepping };
+
+  /// Stands for the contents in a recipe. A hundred tiles that read one operand so keep one copy of its pieces.
+  std::uint32_t number_of(const Contents& contents);
 
   /// All of the blob that `make` gives. The recipe must hold everything that it depends on.
   Piece blob(const Key& recipe, Bytes element_size, const std::function<Labels()>& make);
@@ -89,6 +91,7 @@ class Store {
   Terms terms_;
   DotProducts dot_products_;
   Rows rows_;
+  Interner contents_;
   Interner blob_recipes_;
   std::deque<Blob> blobs_;
   Interner factor_recipes_;

@@ -16,6 +16,15 @@ struct Located {
   BufferId buffer;
 };
 
+/// `cleared` is the last list that had no collision. Replicas follow one another, and have the same uses.
+std::optional<Collision> find_new_collision(std::span<const Use> uses, std::vector<Use>& cleared, Budget& budget) {
+  constexpr std::size_t kWorthKeeping = 8;
+  if (std::ranges::equal(uses, cleared)) return std::nullopt;
+  const auto collision = find_collision(uses, budget);
+  if (!collision && uses.size() >= kWorthKeeping) cleared.assign(uses.begin(), uses.end());
+  return collision;
+}
+
 void pose_group(std::span<const Located> group, const char* name, Obligations& obligations, Budget& budget) {
   Disjoint question;
   for (const Located& located : group) {
@@ -77,10 +86,11 @@ std::vector<Located> located_on(std::int64_t trip, const TileProgram& program, s
 std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span<const SpanUse> uses, std::int64_t trip,
                                            const char* name, Obligations& obligations, Budget& budget) {
   std::optional<SharedByte> shared;
+  std::vector<Use> cleared;
   const auto is_disjoint = [&](std::span<const Located> group, std::span<const Use> regions) {
     pose_questions(group, name, obligations, budget);
     // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were cut.
-    const auto collision = find_collision(regions, budget);
+    const auto collision = find_new_collision(regions, cleared, budget);
     if (!collision) return true;
     const Located& writer = group[collision->writer];
     const Located& other = group[collision->other];
@@ -99,8 +109,9 @@ bool are_far_apart(const TileProgram& program, std::span<const SpanUse> uses, st
     const Bytes travel = locate(program, buffer, trips - 1).address - location.address;
     if (travel != 0) use.region = plain_region(use.region.offset, use.region.end() - use.region.offset + travel);
   }
+  std::vector<Use> cleared;
   return each_memory(std::move(all), budget, [&](std::span<const Located> group, std::span<const Use> regions) {
-    if (find_collision(regions, budget)) return false;
+    if (find_new_collision(regions, cleared, budget)) return false;
     pose_questions(group, name, obligations, budget);
     return true;
   });

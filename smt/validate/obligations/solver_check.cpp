@@ -188,10 +188,11 @@ SolverCheck::~SolverCheck() = default;
 
 void SolverCheck::expect(const char* name, Question question, bool holds) {
   budget_.tick(weight(question));
-  if (const auto answer = answers_.find(question); answer != answers_.end()) {
-    require_agreement(name, holds, answer->second);
-    return;
+  if (last_answer_ == nullptr || last_answer_->first != question) {
+    const auto answer = answers_.find(question);
+    last_answer_ = answer != answers_.end() ? &*answer : nullptr;
   }
+  if (last_answer_ != nullptr) return require_agreement(name, holds, last_answer_->second);
   const auto entry = pending_.try_emplace(std::move(question), Expectation{name, holds}).first;
   if (entry->second.holds != holds) {
     throw InternalError(fmt::format("the labels gave two answers to one {} obligation", name));
@@ -205,6 +206,7 @@ void SolverCheck::settle() {
   const std::map<Question, Expectation> questions = std::exchange(pending_, {});
   if (answers_weight_ > kMaxCacheWeight) {
     answers_.clear();
+    last_answer_ = nullptr;
     answers_weight_ = 0;
     solver_.reset();
   }

@@ -50,6 +50,7 @@ class SolverCheck {
   std::unique_ptr<Solver> solver_;  ///< Made when it is first needed.
   std::map<Question, Expectation> pending_;
   std::map<Question, bool> answers_;
+  const std::pair<const Question, bool>* last_answer_ = nullptr;  ///< The receivers of a send ask one question.
   std::size_t answers_weight_ = 0;
 };
 

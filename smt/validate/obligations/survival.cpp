@@ -94,7 +94,7 @@ std::optional<Loss> find_lost_pattern(const Need& need, Pattern pattern, const H
 std::optional<Loss> find_clobbered_byte(const Need& need, const History& history, Obligations& obligations) {
   const std::optional<WriteId> first = history.start_of_life(need.location.root);
   if (!first) return std::nullopt;
-  const auto is_own = [&](WriteId id) { return history[id].to.location.root == need.location.root; };
+  const auto is_own = [&](WriteId id) { return history.root_written(id) == need.location.root; };
   std::optional<Loss> loss;
   for_each_cell(need, history, [&](const Cell& cell) {
     if (!loss && cell.write > first && !is_own(*cell.write))

@@ -70,6 +70,17 @@ TEST(Refinement, KnowsTheIdentitiesThatHoldForEveryBit) {
   }
 }
 
+TEST(Refinement, ReordersASumOverTheRowsOfAnEarlierProduct) {
+  const auto verdict = [](const std::string& lower_half) {
+    const std::string text =
+        graph("t = matmul b, b\nl = slice a stop=[4,2]\nr = slice a start=[0,2]\nu = slice t stop=[2,4]\nd = slice t " +
+              lower_half + "\np = matmul l, u\nq = matmul r, d\ny = {matmul a, t|add q, p}");
+    return Validator({}).refinement(twin(text, false), twin(text, true), {Claim::Reordered}).verdict;
+  };
+  EXPECT_EQ(verdict("start=[2,0]"), Verdict::Holds);
+  EXPECT_EQ(verdict("start=[1,0] stop=[3,4]"), Verdict::Refuted);
+}
+
 TEST(Refinement, RefutesIdentitiesThatFailForSomeBits) {
   for (const char* body : {
            "y = {copy a|add a, zero}",

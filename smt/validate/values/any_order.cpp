@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ir/declared_kernels.h"
+#include "compiler/ir/lists.h"
 
 namespace tileproof::smt {
 namespace {
@@ -171,13 +172,48 @@ const Labels& AnyOrder::column(std::int32_t number) {
   return columns_.get(std::array{word(number)}, [&] { return kept(of(dots_.column(number))); });
 }
 
+/// A column that crosses the rows of an earlier result has a run for each label, as an attention's values do. Its
+/// neighbours continue those runs, so the columns of a run of Dots get their forms lane by lane.
+void AnyOrder::find_scattered_columns(const Run& dot) {
+  const auto transposed = [&](const std::vector<Labels>& vectors) {
+    std::vector<Labels> across(vectors.front().size());
+    for (const Labels& vector : vectors) {
+      if (vector.size() != std::ssize(across)) throw InternalError("the columns of one row differ in length");
+      store_.budget().tick(vector.size());
+      for (std::size_t at = 0; const Label label : listed(vector)) across[at++].append(repeated(label));
+    }
+    return across;
+  };
+  const auto forms_from = [&](std::int64_t first) {
+    std::vector<Labels> columns;
+    for (std::int64_t at = first; at < dot.count; ++at) columns.push_back(dots_.column(dot.at(at).index));
+    return transposed(map_each(transposed(columns), [&](const Labels& lane) { return of(lane); }));
+  };
+  if (dot.stride == 0) return;
+  if (const Labels some = dots_.column(dot.index); 2 * std::ssize(some.runs()) <= some.size()) return;
+  std::vector<Labels> forms;  // Of the last columns, from the first that has none yet.
+  for (std::int64_t at = 0; at < dot.count; ++at) {
+    columns_.get(std::array{word(dot.at(at).index)}, [&] {
+      if (forms.empty()) forms = forms_from(at);
+      return kept(std::move(forms.end()[at - dot.count]));
+    });
+  }
+}
+
 Labels AnyOrder::joined(std::vector<Run> dots) {
   // In the order of the walk, so that new labels are numbered alike in every row, and the rows share one order.
-  std::ranges::sort(dots, {}, [&](const Run& dot) { return terms_.expression(dot.at(0)).detail; });
-  for (const Run& dot : dots) row(dot);
-  std::ranges::stable_sort(dots, {}, [&](const Run& dot) { return row(dot).at(0); });
-  Key key;
-  for (const Run& dot : dots) key.push_back(terms_.expression(dot.at(0)).detail);
+  struct Ranked {
+    Label start;
+    std::uint32_t row;
+    Run dot;
+  };
+  std::vector<Ranked> ranked =
+      map_each(dots, [&](const Run& dot) { return Ranked{{}, terms_.expression(dot.at(0)).detail, dot}; });
+  std::ranges::sort(ranked, {}, &Ranked::row);
+  for (Ranked& each : ranked) each.start = row(each.dot).at(0);
+  std::ranges::stable_sort(ranked, {}, &Ranked::start);
+  std::ranges::transform(ranked, dots.begin(), &Ranked::dot);
+  Key key = map_each(ranked, &Ranked::row);
   const JoinedRow whole = joined_rows_.get(key, [&] { return join_rows(dots); });
   key = {whole.order, dots[0].count};
   for (const Run& dot : dots) key.insert(key.end(), {word(dot.index), word(dot.stride)});
@@ -230,6 +266,7 @@ Labels AnyOrder::join_columns(const std::vector<Run>& dots, std::uint32_t order)
     flush();
     return dots_.column_number(sorted);
   };
+  for (const Run& dot : dots) find_scattered_columns(dot);
   Labels numbers;
   for (std::int64_t at = 0; at < dots[0].count; ++at) {
     Key key{order};

@@ -40,6 +40,8 @@ class AnyOrder {
 
   Labels of(const Labels& labels);
 
+  bool is_for(Sums sums, Attention attention) const { return sums == sums_ && attention == attention_; }
+
  private:
   /// Keeps what was made of each key. A reference stays valid.
   template <typename Value>
@@ -76,6 +78,7 @@ class AnyOrder {
   Labels joined(std::vector<Run> dots);
   const Labels& row(const Run& dot);
   const Labels& column(std::int32_t number);
+  void find_scattered_columns(const Run& dot);
   JoinedRow join_rows(const std::vector<Run>& dots);
   Labels join_columns(const std::vector<Run>& dots, std::uint32_t order);
 

@@ -22,7 +22,7 @@ bool is_zero(Store& store, const Contents& contents) {
 }  // namespace
 
 Piece own_piece(const History& history, const Cell& cell, const Location& reader) {
-  return cell.write && history[*cell.write].to.location.root != reader.root ? junk(cell.piece.size) : cell.piece;
+  return cell.write && history.root_written(*cell.write) != reader.root ? junk(cell.piece.size) : cell.piece;
 }
 
 GenericTrip::GenericTrip(const TileProgram& program, std::span<const Step> body, GenericLoop loop,
@@ -121,7 +121,8 @@ Piece GenericTrip::stepping(BufferId view) {
   };
   Key recipe = recipe_of(Store::Stepping, loop_);
   append_wide(recipe, size);
-  for (std::int64_t trip = loop_.first; trip < loop_.trips; ++trip) append(recipe, contents_on(trip));
+  for (std::int64_t trip = loop_.first; trip < loop_.trips; ++trip)
+    recipe.push_back(store_.number_of(contents_on(trip)));
   return views_[view] = store_.blob(recipe, size, [&] {
     return across_trips(store_.terms(), loop_,
                         [&](std::int64_t trip) { return store_.elements(contents_on(trip), size); });

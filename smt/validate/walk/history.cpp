@@ -1,5 +1,7 @@
 #include "smt/validate/walk/history.h"
 
+#include <utility>
+
 #include "compiler/ir/lists.h"
 
 namespace tileproof::smt {
@@ -30,13 +32,20 @@ void History::charge(std::size_t more, std::size_t less) {
 }
 
 void History::write(Write write) {
+  write_later(std::move(write));
+  settle();
+}
+
+void History::write_later(Write write) {
   const WriteId id = size();
   Memory& memory = memories_[write.to.location.memory];
   charge(sizeof(log_.front()) + footprint_of(write), 0);
-  overwrite(memory.cells, write.to.region, *write.contents, id);
   memory.footprints.push_back({write.to.region, id});
-  Life& life = lives_[index_of(write.to.location.root)];
-  if (!life.start || life.trip != write.trip) life = {id, write.trip};
+  const BufferId root = roots_written_.emplace_back(write.to.location.root);
+  Life& life = lives_[index_of(root)];
+  if (!life.start || life.trip != write.trip) std::tie(life.start, life.trip) = std::pair(id, write.trip);
+  if (life.unsettled.empty()) unsettled_roots_.push_back(root);
+  life.unsettled.push_back({write.to.region, write.contents.get(), id});
   log_.push_back(std::make_unique<const Write>(std::move(write)));
   // Without this, a loop would search the footprints of all its earlier trips.
   if (memory.footprints.size() > 2 * memory.tidy_footprints + 8) tidy(memory);
@@ -51,9 +60,57 @@ void History::tidy(Memory& memory) {
   memory.tidy_footprints = memory.footprints.size();
 }
 
-void History::overwrite(std::vector<Cell>& cells, const Region& region, const Contents& contents, WriteId id) {
-  const auto first = std::ranges::upper_bound(cells, region.offset, {}, &Cell::end);
-  const auto last = std::ranges::lower_bound(first, cells.end(), region.end(), {}, &Cell::begin);
+void History::settle() {
+  std::vector<Unsettled> last;
+  for (const BufferId root : unsettled_roots_) {
+    std::vector<Unsettled> writes = std::exchange(lives_[index_of(root)].unsettled, {});
+    if (!move_cells(last, writes)) cut_into_cells(writes);
+    if (!fresh_.empty()) overwrite(memories_[(*this)[writes.front().write].to.location.memory].cells);
+    last = std::move(writes);
+  }
+  unsettled_roots_.clear();
+}
+
+void History::cut_into_cells(std::span<const Unsettled> writes) {
+  fresh_.clear();
+  for (const auto& [region, contents, id] : writes) {
+    auto piece = contents->begin();
+    Bytes used = 0;
+    for (std::int64_t row = 0; row < region.rows; ++row) {
+      const Bytes begin = region.row_begin(row);
+      for (Bytes done = begin; done < begin + region.width;) {
+        budget_.tick();
+        if (piece == contents->end()) throw InternalError("a write has fewer bytes than its span");
+        const Bytes size = std::min(piece->size - used, begin + region.width - done);
+        fresh_.push_back({done, piece->slice(used, size), id});
+        done += size;
+        used = (used + size) % piece->size;
+        if (used == 0) ++piece;
+      }
+    }
+  }
+  if (!std::ranges::is_sorted(fresh_, {}, &Cell::begin)) std::ranges::sort(fresh_, {}, &Cell::begin);
+  if (std::ranges::adjacent_find(fresh_, [](const Cell& a, const Cell& b) { return a.end() > b.begin; }) !=
+      fresh_.end())
+    throw InternalError("writes that were taken to be apart share a byte");
+}
+
+bool History::move_cells(std::span<const Unsettled> from, std::span<const Unsettled> to) {
+  if (from.empty()) return false;
+  const Bytes distance = to.front().region.offset - from.front().region.offset;
+  const WriteId later = to.front().write - from.front().write;
+  const auto is_moved = [&](const Unsettled& was, const Unsettled& is) {
+    return is.contents == was.contents && is.region == was.region.shifted(distance) && is.write == was.write + later;
+  };
+  if (!std::ranges::equal(from, to, is_moved)) return false;
+  budget_.tick(fresh_.size());
+  for (Cell& cell : fresh_) cell = {cell.begin + distance, cell.piece, *cell.write + later};
+  return true;
+}
+
+void History::overwrite(std::vector<Cell>& cells) {
+  const auto first = std::ranges::upper_bound(cells, fresh_.front().begin, {}, &Cell::end);
+  const auto last = std::ranges::lower_bound(first, cells.end(), fresh_.back().end(), {}, &Cell::begin);
   merged_.clear();
   auto old = first;
   const auto keep_old = [&](Bytes from, Bytes to) {
@@ -69,21 +126,11 @@ void History::overwrite(std::vector<Cell>& cells, const Region& region, const Co
     --old;
   };
 
-  auto piece = contents.begin();
-  Bytes used = 0;
   Bytes done = 0;
-  for (std::int64_t row = 0; row < region.rows; ++row) {
-    const Bytes begin = region.row_begin(row);
-    keep_old(done, begin);
-    for (done = begin; done < begin + region.width;) {
-      budget_.tick();
-      if (piece == contents.end()) throw InternalError("a write has fewer bytes than its span");
-      const Bytes size = std::min(piece->size - used, begin + region.width - done);
-      merged_.push_back({done, piece->slice(used, size), id});
-      done += size;
-      used = (used + size) % piece->size;
-      if (used == 0) ++piece;
-    }
+  for (const Cell& cell : fresh_) {
+    keep_old(done, cell.begin);
+    merged_.push_back(cell);
+    done = cell.end();
   }
   keep_old(done, std::numeric_limits<Bytes>::max());
 

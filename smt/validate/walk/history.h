@@ -49,11 +49,17 @@ class History {
 
   void write(Write write);
 
+  /// For writes that meet neither each other nor any read until the next settle(), as those of one step. Strided
+  /// writes that interleave are then merged into their memory in one pass, and not in one each.
+  void write_later(Write write);
+  void settle();
+
   /// Visits cells that are together the region, in order.
   void for_each_cell(std::size_t memory, const Region& region, const std::function<void(const Cell&)>& visit) const;
   Contents read(const Access& access) const;
 
   const Write& operator[](WriteId id) const { return *log_[id]; }
+  BufferId root_written(WriteId id) const { return roots_written_[id]; }
   std::size_t memory_count() const { return memories_.size(); }
 
   /// What it has charged to the budget.
@@ -85,12 +91,25 @@ class History {
     std::size_t tidy_footprints = 0;
   };
 
+  /// A write that is not yet in the cells of its memory.
+  struct Unsettled {
+    Region region;
+    const Contents* contents;
+    WriteId write;
+  };
+
   struct Life {
     std::optional<WriteId> start{};
     std::int64_t trip = 0;
+    std::vector<Unsettled> unsettled{};
   };
 
-  void overwrite(std::vector<Cell>& cells, const Region& region, const Contents& contents, WriteId id);
+  /// These two set `fresh_` to the cells that the writes leave. The second is false unless they are a replica's: the
+  /// same as those that `fresh_` is of, but for one distance in their addresses and another in the log.
+  void cut_into_cells(std::span<const Unsettled> writes);
+  bool move_cells(std::span<const Unsettled> from, std::span<const Unsettled> to);
+  /// With `fresh_`.
+  void overwrite(std::vector<Cell>& cells);
   void tidy(Memory& memory);
   void charge(std::size_t more, std::size_t less);
 
@@ -101,7 +120,10 @@ class History {
   std::size_t footprint_ = 0;
   std::vector<Memory> memories_;
   std::deque<std::unique_ptr<const Write>> log_;
+  std::vector<BufferId> roots_written_;  ///< Beside the log, since every read of a cell asks.
   std::vector<Life> lives_;
+  std::vector<BufferId> unsettled_roots_;
+  std::vector<Cell> fresh_;   ///< In order, and disjoint.
   std::vector<Cell> merged_;  ///< Scratch space for overwrite().
 };
 

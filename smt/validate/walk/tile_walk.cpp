@@ -37,7 +37,8 @@ class TileWalker {
       }
     }
     for (const Span& span : program_.kept) {
-      if (!is_empty(span)) record({.to = access(span), .contents = share({BlobId::Zero, 0, span.rows * span.width})});
+      if (!is_empty(span))
+        history_->write({.to = access(span), .contents = share({BlobId::Zero, 0, span.rows * span.width})});
     }
     for (std::size_t index = 0; index < program_.steps.size(); ++index) {
       if (!std::holds_alternative<Repeat>(program_.steps[index])) {
@@ -70,6 +71,7 @@ class TileWalker {
     store_.budget().tick();
     step_ = index;
     std::visit([&](const auto& form) { execute(form); }, program_.steps[index]);
+    history_->settle();
   }
 
   /// One trip of the loop that begins at `repeat`. Returns the position of its End.
@@ -105,9 +107,10 @@ class TileWalker {
     return true;
   }
 
+  /// It takes effect at the end of the step.
   void record(Write write) {
     if (generic_) generic_->check_write(write.to);
-    history_->write(std::move(write));
+    history_->write_later(std::move(write));
   }
 
   static std::shared_ptr<const Contents> share(Piece piece) { return std::make_shared<Contents>(1, piece); }

@@ -23,12 +23,14 @@ std::shared_ptr<Subject> Walks::begin_call(const Program& first, std::chrono::mi
     store_ = std::make_unique<Store>(budget_, constants_);
     known = subject(first);
   }
+  if (!std::holds_alternative<Graph>(first)) any_order_.reset();
   budget_.check_time();
   return known;
 }
 
 void Walks::forget() {
   subjects_.clear();
+  any_order_.reset();
   store_.reset();
   solver_check_.abandon();
   inherited_bytes_ = 0;
@@ -47,6 +49,10 @@ std::shared_ptr<Subject> Walks::subject(const Program& program) {
   Subject added{program, interface_of(program)};
   if (loops_ == Loops::ByInduction) added.loops = uniform_loops(program);
   return subjects_.emplace_front(std::make_shared<Subject>(std::move(added)));
+}
+
+AnyOrder& Walks::any_order(AnyOrder::Sums sums, AnyOrder::Attention attention) {
+  return any_order_ && any_order_->is_for(sums, attention) ? *any_order_ : any_order_.emplace(*store_, sums, attention);
 }
 
 const Walk& Walks::rules_of(Subject& subject) {

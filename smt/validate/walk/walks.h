@@ -6,6 +6,7 @@
 
 #include "smt/validate/interface.h"
 #include "smt/validate/obligations/solver_check.h"
+#include "smt/validate/values/any_order.h"
 #include "smt/validate/walk/walk.h"
 
 namespace tileproof::smt {
@@ -47,6 +48,8 @@ class Walks {
   Budget& budget() { return budget_; }
   /// It holds the labels of all the walks of this call.
   Store& store() { return *store_; }
+  /// It keeps the forms that it has found from one call to the next, until a call begins with a tile program.
+  AnyOrder& any_order(AnyOrder::Sums sums, AnyOrder::Attention attention);
 
  private:
   std::shared_ptr<Subject> find(const Program& program);
@@ -56,6 +59,7 @@ class Walks {
   SolverCheck solver_check_;
   Tensors constants_;
   std::unique_ptr<Store> store_;
+  std::optional<AnyOrder> any_order_;
   std::size_t inherited_bytes_ = 0;
   std::list<std::shared_ptr<Subject>> subjects_;  ///< The most recently used first.
 };

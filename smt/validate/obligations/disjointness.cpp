@@ -25,29 +25,33 @@ std::optional<Collision> find_new_collision(std::span<const Use> uses, std::vect
   return collision;
 }
 
-void pose_group(std::span<const Located> group, const char* name, Obligations& obligations, Budget& budget) {
+/// `all_apart` says that the sweep of the whole memory found no collision.
+void pose_group(std::span<const Located> group, bool all_apart, const char* name, Obligations& obligations,
+                Budget& budget) {
   Disjoint question;
+  question.uses.reserve(group.size());
   for (const Located& located : group) {
     const Use use{located.use.region.shifted(-group.front().use.region.offset), located.use.is_write};
     if (use.is_write || question.uses.empty() || question.uses.back() != use) question.uses.push_back(use);
   }
   if (question.uses.size() < 2 || std::ranges::none_of(question.uses, &Use::is_write)) return;
-  const bool holds = !find_collision(question.uses, budget);
+  const bool holds = all_apart || !find_collision(question.uses, budget);
   obligations.pose(name, std::move(question), holds);
 }
 
 /// The uses are those of one memory, in the order that they begin.
-void pose_questions(std::span<const Located> uses, const char* name, Obligations& obligations, Budget& budget) {
+void pose_questions(std::span<const Located> uses, bool all_apart, const char* name, Obligations& obligations,
+                    Budget& budget) {
   std::size_t first = 0;
   Bytes reach = 0;
   for (std::size_t next = 1; next < uses.size() && uses.size() > kFewUses; ++next) {
     reach = std::max(reach, uses[next - 1].use.region.end());
     if (uses[next].use.region.offset < reach) continue;
     if (uses[next].location.root == uses[first].location.root && next - first < kUsesPerQuestion) continue;
-    pose_group(uses.subspan(first, next - first), name, obligations, budget);
+    pose_group(uses.subspan(first, next - first), all_apart, name, obligations, budget);
     first = next;
   }
-  pose_group(uses.subspan(first), name, obligations, budget);
+  pose_group(uses.subspan(first), all_apart, name, obligations, budget);
 }
 
 /// Calls `visit(uses, their regions)` on each memory in which something could collide, until it returns false.
@@ -88,9 +92,9 @@ std::optional<SharedByte> find_shared_byte(const TileProgram& program, std::span
   std::optional<SharedByte> shared;
   std::vector<Use> cleared;
   const auto is_disjoint = [&](std::span<const Located> group, std::span<const Use> regions) {
-    pose_questions(group, name, obligations, budget);
     // The verdict comes from one sweep of the whole memory, and so does not rest on how the questions were cut.
     const auto collision = find_new_collision(regions, cleared, budget);
+    pose_questions(group, !collision, name, obligations, budget);
     if (!collision) return true;
     const Located& writer = group[collision->writer];
     const Located& other = group[collision->other];
@@ -112,7 +116,7 @@ bool are_far_apart(const TileProgram& program, std::span<const SpanUse> uses, st
   std::vector<Use> cleared;
   return each_memory(std::move(all), budget, [&](std::span<const Located> group, std::span<const Use> regions) {
     if (find_new_collision(regions, cleared, budget)) return false;
-    pose_questions(group, name, obligations, budget);
+    pose_questions(group, true, name, obligations, budget);
     return true;
   });
 }

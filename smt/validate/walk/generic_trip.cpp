@@ -19,6 +19,24 @@ bool is_zero(Store& store, const Contents& contents) {
   });
 }
 
+/// The bytes of the regions, as ranges that are in order and apart.
+std::vector<std::pair<Bytes, Bytes>> ranges_of(std::span<const Region> regions, Budget& budget) {
+  std::vector<std::pair<Bytes, Bytes>> rows;
+  for (const Region& region : regions) {
+    budget.keep(region.rows * sizeof(rows.front()));
+    for (std::int64_t row = 0; row < region.rows; ++row)
+      rows.emplace_back(region.row_begin(row), region.row_begin(row) + region.width);
+  }
+  std::ranges::sort(rows);
+  std::vector<std::pair<Bytes, Bytes>> joined;
+  for (const auto& [begin, end] : rows) {
+    if (joined.empty() || joined.back().second < begin) joined.emplace_back(begin, end);
+    joined.back().second = std::max(joined.back().second, end);
+  }
+  budget.release(rows.size() * sizeof(rows.front()));
+  return joined;
+}
+
 }  // namespace
 
 Piece own_piece(const History& history, const Cell& cell, const Location& reader) {
@@ -33,26 +51,18 @@ GenericTrip::GenericTrip(const TileProgram& program, std::span<const Step> body,
       store_(store),
       first_write_(history.size()),
       written_(history.memory_count()) {
-  std::size_t kept = 0;
+  std::vector<std::vector<Region>> regions(written_.size());
   for_each_written(program, body, [&](const Span& span) {
+    store.budget().tick();
     const Location location = locate(program, span.buffer, 0);
-    const Region region = region_of(span).shifted(location.address);
-    kept += region.rows * sizeof(Ranges::value_type);
-    store.budget().keep(region.rows * sizeof(Ranges::value_type));
-    for (std::int64_t row = 0; row < region.rows; ++row) {
-      written_[location.memory].emplace_back(region.row_begin(row), region.row_begin(row) + region.width);
-    }
+    regions[location.memory].push_back(region_of(span).shifted(location.address));
   });
-  for (Ranges& ranges : written_) {
-    std::ranges::sort(ranges);
-    Ranges joined;
-    for (const auto& [begin, end] : ranges) {
-      if (joined.empty() || joined.back().second < begin) joined.emplace_back(begin, end);
-      joined.back().second = std::max(joined.back().second, end);
-    }
-    ranges = std::move(joined);
+  for (std::size_t memory = 0; memory < regions.size(); ++memory) {
+    // Replicas follow one another, and are written alike.
+    const bool is_replica = memory > 0 && regions[memory] == regions[memory - 1];
+    written_[memory] = is_replica ? written_[memory - 1] : ranges_of(regions[memory], store.budget());
+    store.budget().tick(written_[memory].size());
   }
-  store.budget().release(kept);
 }
 
 void GenericTrip::for_each_part(std::size_t memory, const Cell& cell, const auto& visit) const {

@@ -3,6 +3,21 @@
 
 cycles() { measure cost "$@" && said .cycles; }
 
+# What the first ./tileproof has to build.
+part_build() {
+  cmake -S . -B "$SCRATCH/build" -G Ninja -DCCACHE=OFF --log-level=WARNING >/dev/null
+  /usr/bin/time -f '%e %U %S %M' -o "$SCRATCH/time" \
+    cmake --build "$SCRATCH/build" -j "$(ci/jobs)" --target "$(sized tileproof tileproof_ir)" >/dev/null
+  row "A first build" "$(took)"
+}
+
+part_planning() {
+  timed "cost mlp.graph" .cycles cost "$(model mlp)"
+  timed "The same in FP8" .cycles cost "$(model mlp)" --fp8-scale=-2
+  sed -E 's/^repeat [0-9]+/repeat 2/; s/^(param .*f16\[)(27|4),/\12,/' "$(model siglip)" >"$SCRATCH/two.graph"
+  timed "cost of two layers of SigLIP" .cycles cost "$SCRATCH/two.graph" --fp8-scale=-4
+}
+
 # What each pass saves: the modelled cycles of its level without it, less those with it.
 part_passes() {
   local -ra columns=(mlp{_published,_k_tail,}{," --fp8-scale=-2"})
@@ -77,14 +92,13 @@ part_siglip() {
   # shellcheck disable=SC2016 # The variable is jq's.
   said '.cycles as $all | .kernels | to_entries | sort_by(-.value.critical_cycles)[]
     | "  \(.key): \(100 * .value.critical_cycles / $all | rounded(2))% of the critical path"'
-  sed -E 's/^repeat [0-9]+/repeat 3/; s/^(param .*f16\[)(27|4),/\13,/' "${siglip[0]}" >"$SCRATCH/three.graph"
-  measure cost "$SCRATCH/three.graph" "${siglip[1]}"
-  row "cost of 3 layers" "$(took)"
-  measure run "${siglip[@]}" --check --runs 2
+}
+
+# The whole of SigLIP on the simulator, against its reference.
+part_reference() {
+  measure run "$(model siglip)" --fp8-scale=-4 --check --runs 2
   row "run --check --runs 2" "$(took)" "$(said '"\(.verdict), \(.seconds.execute | rounded(2)) s a run"')" \
     "cosine $(said '.unrounded.cosine | rounded(4)') against plain F32"
-  measure prove "${siglip[@]}"
-  row prove "$(took)" "$(said .verdict)"
 }
 
 # The published variants of SigLIP, on one saved plan.

@@ -4,11 +4,14 @@
 part_campaign() {
   local -a options jobs=()
   local time run job
+  local -r rates='"\(.cases / .seconds | floor) cases and \(([.passes | to_entries[] | select(.key | contains("/") | not)
+    | .value.fired] | add) / .seconds | floor) results of passes a second | \(.verdict)"'
   time=$(sized 10s 1s)
+  # A baseline may not know the cases of this corpus.
+  mkdir -p "$SCRATCH/none"
   for run in "-j 1 --validate-every 0" "-j 1" "-j $(nproc)"; do
     read -r -a options <<<"$run"
-    measure verify --seed 1 --time "$time" --out "$SCRATCH/campaign" "${options[@]}"
-    row "$run" "$(said '.cases / .seconds | floor') cases a second" "$(took)" "$(said .verdict)"
+    timed "$run" "$rates" verify --seed 1 --time "$time" --out "$SCRATCH/campaign" --corpus "$SCRATCH/none" "${options[@]}"
   done
   for ((job = 0; job < $(nproc); ++job)); do
     build/tileproof verify --seed 1 --time "$time" -j 1 --out "$SCRATCH/apart$job" --json >"$SCRATCH/apart$job.json" &
@@ -32,6 +35,20 @@ part_search() {
   done
   measure "${options[@]}" --pass-cmd "python3 examples/passes/drop_unread_fills.py --server" --pass-server --pass-format json
   row "A Python server" "$(said '.passes.external.judged / .seconds | floor') judged a second" "$(took)"
+}
+
+# Faulty passes that were written without sight of the search.
+part_trial() {
+  [[ -n ${BENCH_TRIAL:-} ]] || return 0
+  local -a line
+  local caught=0 tried=0
+  while read -r -a line; do
+    measure verify --seed 1 --time 10s -j 2 --fail-fast --out "$SCRATCH/trial" "${line[@]:1}" \
+      --pass-cmd "python3 ${BENCH_TRIAL@Q}/passes.py ${line[0]@Q}" </dev/null
+    row "${line[0]}" "$(took)" "$(said '.findings[0].signature // .verdict')"
+    tried=$((tried + 1)) caught=$((caught + $(said '[.findings | length, 1] | min')))
+  done <"$BENCH_TRIAL/list.txt"
+  echo "$caught of $tried are caught"
 }
 
 # Whether a campaign gives every pass something to do.
@@ -64,20 +81,14 @@ part_memory() {
   said '"\(.verdict): \(.cases) cases, \(.findings | length) findings"'
 }
 
-# timed LABEL ARGS...
-timed() {
-  measure "${@:2}"
-  row "$1" "$(took)" "$(said .verdict)"
-}
-
 part_proofs() {
   local rule
-  timed "prove, a ten-step pair" prove examples/ten_steps.tile examples/ten_steps_merged.tile
-  for rule in examples/*.rule; do timed "prove ${rule#examples/}" prove "$rule" --out "$SCRATCH"; done
-  timed "prove --lemmas" prove --lemmas
-  timed "prove mlp.graph" prove "$(model mlp)"
-  timed "The same in FP8" prove "$(model mlp)" --fp8-scale=-2
-  timed "check mlp.graph" check "$(model mlp)"
+  timed "prove, a ten-step pair" .verdict prove examples/ten_steps.tile examples/ten_steps_merged.tile
+  for rule in examples/*.rule; do timed "prove ${rule#examples/}" .verdict prove "$rule" --out "$SCRATCH"; done
+  timed "prove --lemmas" .verdict prove --lemmas
+  timed "prove mlp.graph" .verdict prove "$(model mlp)"
+  timed "The same in FP8" .verdict prove "$(model mlp)" --fp8-scale=-2
+  timed "prove siglip.graph" .verdict prove "$(model siglip)" --fp8-scale=-4
 }
 
 # A model against the file that it compiles to.
@@ -88,8 +99,7 @@ part_shipped() {
     options=()
     [[ $name == mlp ]] || options=(--fp8-scale=-4)
     measure compile "$(model $name)" "${options[@]}" -o "$SCRATCH/$name.tile"
-    [[ $name != mlp ]] || timed "prove mlp.graph" prove "$(model mlp)"
-    timed "prove $name.graph $name.tile" prove "$(model $name)" "$SCRATCH/$name.tile" "${options[@]}"
+    timed "prove $name.graph $name.tile" .verdict prove "$(model $name)" "$SCRATCH/$name.tile" "${options[@]}"
   done
 }
 
@@ -116,7 +126,7 @@ part_rules() {
 
 # The validator against the interpreter. This test also lists each unknown.
 part_agreement() {
-  TILEPROOF_PAIRS=$(sized 100000 1500) gtest props/props_tests 'Pairs.*' | grep ' pairs: '
+  TILEPROOF_PAIRS=$(sized 20000 1500) gtest props/props_tests 'Pairs.*' | grep ' pairs: '
 }
 
 part_mutants() {

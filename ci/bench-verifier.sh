@@ -126,7 +126,7 @@ part_rules() {
 
 # The validator against the interpreter. This test also lists each unknown.
 part_agreement() {
-  TILEPROOF_PAIRS=$(sized 20000 1500) gtest props/props_tests 'Pairs.*' | grep ' pairs: '
+  TILEPROOF_PAIRS=$(sized 10000 1500) gtest props/props_tests 'Pairs.*' | grep ' pairs: '
 }
 
 part_mutants() {

@@ -62,7 +62,8 @@ function(tileproof_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${slow}"
     PROPERTIES LABELS quick)
   if(slow)
+    # Under some seeds, a test of a rate draws sixteen times as many cases.
     gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${slow}"
-      PROPERTIES LABELS slow)
+      PROPERTIES LABELS slow TIMEOUT 1800)
   endif()
 endfunction()

@@ -31,7 +31,7 @@ rc::Gen<TileProgram> gen::programs(std::string_view family) {
       const auto edited = tile_programs_of([&](const rc::Random&, int) {
         return shrinkable([content = Case{*program}] { return Generated{content}; });
       });
-      if (auto safe = rc::shrinkable::filter(edited(random, size), is_safe)) return *safe;
+      if (auto safe = rc::shrinkable::filter(edited(random, size), &is_safe)) return *safe;
     }
   };
 }

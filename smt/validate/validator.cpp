@@ -312,7 +312,7 @@ class Validator::State {
       const Coefficients coefficients = holds.to_rounding ? Coefficients::ToRounding : Coefficients::Exact;
       return have_same_reals(pairs, walks_.store(), coefficients) ? holds : refutation;
     }
-    const BitsAnswer answer = have_same_bits(pairs, walks_.store(), options_);
+    const BitsAnswer answer = have_same_bits(pairs, walks_.store(), pair.of_source, options_);
     for (Witness& witness : refutation.witnesses) assign(witness, answer.telling);
     return answer.same ? holds : refutation;
   }

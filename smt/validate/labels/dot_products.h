@@ -26,6 +26,10 @@ constexpr Finite finite_under(Assumptions assumed) {
   return assumed.finite_scratch ? Finite::Everything : Finite::Nothing;
 }
 
+inline Labels differences_under(Finite finite, const Labels& differences, Terms& terms) {
+  return finite == Finite::Everything ? terms.of_finite_inputs(differences) : differences;
+}
+
 /// The rows of a left operand, or the columns of a right one.
 class Factors {
  public:

@@ -19,8 +19,9 @@ class CallLabeller {
         reads_padding_(reads_padding(program, call)) {}
 
   Key recipe(Finite finite) const {
-    // Only a GEMM minds what is finite, and a key without it serves more calls.
-    Key key{Store::Kernel, word(call_.kernel), word(call_.kernel == Kernel::Gemm ? finite : Finite::Nothing),
+    // Few kernels mind what is finite, and a key without it serves more calls.
+    const bool minds = call_.kernel == Kernel::Gemm || call_.kernel == Kernel::Sub;
+    Key key{Store::Kernel, word(call_.kernel), word(minds ? finite : Finite::Nothing),
             std::bit_cast<std::uint32_t>(call_.epsilon), std::bit_cast<std::uint32_t>(call_.scale)};
     if (call_.kernel == Kernel::Div) key.push_back(program_.assumptions.finite_scratch ? 1 : 0);
     append(key, result_);
@@ -58,7 +59,8 @@ class CallLabeller {
       case Kernel::Reduce: return reduce();
       case Kernel::Add: return terms.combine_repeating(Operator::Add, read(0), read(1));
       case Kernel::Mul: return terms.combine_repeating(Operator::Mul, read(0), read(1));
-      case Kernel::Sub: return terms.combine_repeating(Operator::Sub, read(0), read(1));
+      case Kernel::Sub:
+        return differences_under(finite, terms.combine_repeating(Operator::Sub, read(0), read(1)), terms);
       case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), divisors());
       case Kernel::ReducePack: return gather(storage(0), reduce(), storage(0).logical, store_.budget());
       case Kernel::BlockSoftmax: return store_.rows().block_softmax(read(0), storage(0).logical.back(), call_.scale);

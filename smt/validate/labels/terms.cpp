@@ -9,6 +9,9 @@
 // A sum is -0 only if both its operands are, and a GEMM never writes -0. FP8 has one zero and one NaN, so a round trip
 // through a wider type keeps its bits. A cast to FP8 rounds and saturates, so nothing looks through one.
 //
+// Under `finite_scratch`, no run counts that has an Inf or NaN in an input. For an element x of one, x - x = 0 and
+// x - 0 = x.
+//
 // dot_products.h and rows.h have those of GEMMs and rows. Kernels share labels too: bias_gelu(x, b) = mix_gelu(x + b),
 // and layernorm(x, s, b) = normalize(x) * s + b. A value that is split into halves and joined again keeps its label.
 #include "smt/validate/labels/terms.h"
@@ -237,6 +240,16 @@ Labels Terms::each_pair(const Labels& first, const Labels& second, const auto& f
 
 Labels Terms::combine(Operator op, const Labels& first, const Labels& second) {
   return each_pair(first, second, [&](Label a, Label b) { return binary(op, a, b); });
+}
+
+Labels Terms::of_finite_inputs(const Labels& differences) {
+  return each(differences, [&](Label value) {
+    const Expression parts = expression(value);
+    const Expression operand = expression(parts.first);
+    if (operand.op != Operator::Input || input_type(operand) != kF16) return value;
+    if (parts.op == Operator::Quiet) return parts.first;
+    return parts.op == Operator::Sub && parts.first == parts.second ? kZero : value;
+  });
 }
 
 Labels Terms::formula(std::uint32_t use, std::span<const Labels> operands) {

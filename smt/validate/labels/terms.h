@@ -149,6 +149,9 @@ class Terms {
   Labels combine(Operator op, const Labels& first, const Labels& second);
   Labels combine_repeating(Operator op, const Labels& first, const Labels& period);
 
+  /// Results of Sub, as they are on a run whose inputs are finite.
+  Labels of_finite_inputs(const Labels& differences);
+
   /// An operator that reads rows, on the row that has this number.
   Term of_row(Operator op, std::uint32_t row, ElementType result = kF16);
 

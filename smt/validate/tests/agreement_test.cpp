@@ -228,6 +228,40 @@ TEST(Agreement, OnPatterns) {
   }
 }
 
+TEST(Agreement, OnInputsThatAreAssumedFinite) {
+  const auto verdict = [](const std::string& assumption, const std::string& steps) {
+    std::string text = "program p\n" + assumption + "\n";
+    for (const char* name : {"x", "w", "t", "y"}) text += std::string("buffer ") + name + " tile=0 f16[4]\n";
+    text += "input x\ninput w\nfill t[0:8]\n" + steps + "\noutput y";
+    const Program before = twin(text, false);
+    const Program after = twin(text, true);
+    const Validation validation = Validator({}).refinement(before, after, {.decides_values = true});
+    EXPECT_EQ(reproduces(before, after, candidate_witnesses(interface_of(before), false)),
+              validation.verdict != Verdict::Holds)
+        << text;
+    return validation.verdict;
+  };
+  for (const char* assumption : {"assume finite_scratch", "assume finite_values", "{|assume finite_values}"}) {
+    for (const char* steps : {"sub y <- {x, x|w, w}", "{sub y <- x, t|copy y[0:8] <- x[0:8]}"}) {
+      EXPECT_EQ(verdict(assumption, steps), Verdict::Holds) << assumption << steps;
+      EXPECT_EQ(verdict("", steps), Verdict::Refuted) << steps;
+    }
+    EXPECT_EQ(verdict(assumption, "mul y <- {x|w}, t"), Verdict::Refuted) << "a zero has a sign";
+    EXPECT_EQ(verdict(assumption, "{|mul t <- x, x}\nsub y <- t, t"), Verdict::Refuted) << "the target overflows";
+  }
+}
+
+TEST(Agreement, OnPaddingAndParametersThatOnlyFiniteInputsKeep) {
+  for (const char* body : {"param x\nfill y[0:16]\nsub x <- x, y\noutput x",
+                           "input x padding=zero\nsub y <- x, x\ncopy x[8:16] <- y[0:8]\noutput x padding=zero"}) {
+    const std::string text =
+        "program p\n{|assume finite_scratch}\nbuffer x tile=0 f16[4] pad=[8]\n"
+        "buffer y tile=0 f16[4] pad=[8]\n";
+    expect_verdict(Verdict::Refuted, twin(text + body, false), twin(text + body, false));
+    expect_verdict(Verdict::Holds, twin(text + body, true), twin(text + body, true));
+  }
+}
+
 TEST(Agreement, OnOpaqueCalls) {
   const auto expect = [](Verdict verdict, const std::string& steps) {
     expect_twins(verdict, "input x padding=-inf\n" + steps + "\noutput y");

@@ -13,6 +13,7 @@ namespace {
 using Kind = BitValues::Kind;
 
 constexpr std::size_t kMostNodes = 1 << 22;
+constexpr std::uint32_t kOne = 0x3C00;
 
 /// Each takes a quarter of a megabyte. A value with none is still compared by its structure, and by Z3.
 constexpr std::size_t kMostTables = 256;
@@ -48,13 +49,16 @@ BitValues::Id BitValues::intern(Node node, bool has_no_negative_zero) {
     const ElementType type = node.size == 2 ? kF16 : kF32;
     node.is_quiet = encode(type, decode(type, node.detail)) == node.detail;
   } else if (node.kind != Kind::Constant && !node.variable && node.size <= 2) {
-    // It is a variable itself. A code that it never has stands for the nearest that it does.
-    const std::uint32_t made =
-        table_keys_.intern(std::array{word(node.size), word(node.is_quiet), word(has_no_negative_zero)});
+    // It is a variable itself. A code that it never has stands for one that it does.
+    const bool is_number = inputs_are_finite_ && node.input && node.size == 2;
+    node.is_quiet = node.is_quiet || is_number;
+    const std::uint32_t made = table_keys_.intern(
+        std::array{word(node.size), word(node.is_quiet), word(has_no_negative_zero), word(is_number)});
     if (made == by_table_key_.size()) {
       Key codes(std::size_t{1} << 8 * node.size);
       std::iota(codes.begin(), codes.end(), 0);
       for (std::uint32_t& code : codes) code = node.is_quiet ? encode(kF16, decode(kF16, code)) : code;
+      for (std::uint32_t& code : codes) code = is_number && !std::isfinite(decode(kF16, code)) ? kOne : code;
       if (has_no_negative_zero) codes.at(0x8000) = 0;
       by_table_key_.push_back(tables_.intern(codes));
     }
@@ -245,7 +249,7 @@ std::optional<std::pair<BitValues::Id, std::uint32_t>> BitValues::telling_code(I
   // From 1.0 on, since a plain number reads better than a subnormal.
   const std::uint32_t codes = 1U << 8 * nodes_[*variable].size;
   for (std::uint32_t tried = 0; tried < codes; ++tried) {
-    const std::uint32_t code = (0x3C00 + tried) % codes;
+    const std::uint32_t code = (kOne + tried) % codes;
     if (bits_at(a, code) != bits_at(b, code)) return std::pair(*variable, code);
   }
   return std::nullopt;

@@ -10,6 +10,7 @@
 
 #include <unordered_map>
 
+#include "compiler/ir/assumptions.h"
 #include "smt/validate/labels/store.h"
 
 namespace tileproof::smt {
@@ -40,8 +41,11 @@ class BitValues {
     std::uint32_t table = 0;
   };
 
-  explicit BitValues(Store& store)
+  /// Under any assumption, a run with an Inf or NaN among its inputs does not count. Then `x - x` is 0, and `x - 0` is
+  /// x.
+  BitValues(Store& store, Assumptions assumed)
       : store_(store),
+        inputs_are_finite_(is_any(assumed)),
         keys_(store.budget()),
         atoms_(store.budget()),
         tables_(store.budget()),
@@ -74,6 +78,7 @@ class BitValues {
   Id intern(Node node, bool has_no_negative_zero = false);
 
   Store& store_;
+  bool inputs_are_finite_;
   std::deque<Node> nodes_;
   Interner keys_;
   std::vector<Id> by_key_;

@@ -33,7 +33,8 @@ bool has_same_form(const Node& a, const Node& b) {
 
 class Decider {
  public:
-  Decider(Store& store, Options options) : store_(store), options_(std::move(options)), values_(store) {}
+  Decider(Store& store, Assumptions assumed, Options options)
+      : store_(store), options_(std::move(options)), values_(store, assumed) {}
 
   BitsAnswer run(std::span<const ElementPair> pairs) && {
     for (const ElementPair& pair : pairs) {
@@ -160,8 +161,9 @@ class Decider {
 
 }  // namespace
 
-BitsAnswer have_same_bits(std::span<const ElementPair> pairs, Store& store, const Options& options) {
-  return Decider(store, options).run(pairs);
+BitsAnswer have_same_bits(std::span<const ElementPair> pairs, Store& store, Assumptions assumed,
+                          const Options& options) {
+  return Decider(store, assumed, options).run(pairs);
 }
 
 }  // namespace tileproof::smt

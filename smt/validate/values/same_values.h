@@ -20,8 +20,9 @@ struct BitsAnswer {
   std::vector<std::pair<InputElement, std::uint32_t>> telling{};  ///< Bits of inputs on which they may differ.
 };
 
-/// Whether each pair is the same for every input.
-BitsAnswer have_same_bits(std::span<const ElementPair> pairs, Store& store, const Options& options);
+/// Whether each pair is the same for every input that keeps the assumptions.
+BitsAnswer have_same_bits(std::span<const ElementPair> pairs, Store& store, Assumptions assumed,
+                          const Options& options);
 
 // Decides whether labels that differ are the same function over the reals, by a normal form of each element: a sum of
 // products with exact coefficients, over kernels whose arguments are in normal form.

@@ -124,7 +124,8 @@ class GraphLabeller {
       case OpKind::Softmax: return rows.softmax(operand(op, 0), op.type.shape.back());
       case OpKind::Add: return terms.combine(Operator::Add, broadcast(op, 0), broadcast(op, 1));
       case OpKind::Mul: return terms.combine(Operator::Mul, broadcast(op, 0), broadcast(op, 1));
-      case OpKind::Sub: return terms.combine(Operator::Sub, broadcast(op, 0), broadcast(op, 1));
+      case OpKind::Sub:
+        return differences_under(finite_, terms.combine(Operator::Sub, broadcast(op, 0), broadcast(op, 1)), terms);
       case OpKind::Div: return terms.combine(Operator::Div, broadcast(op, 0), broadcast(op, 1));
       case OpKind::Broadcast: return broadcast(op, 0);
       case OpKind::Attention: {

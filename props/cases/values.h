@@ -72,8 +72,4 @@ inline TrialData with_weights(TrialData data, const Tensors& weights) {
   return data;
 }
 
-inline TrialData draw_trial(const Program& program, std::uint64_t seed, bool finite) {
-  return draw_values(program, {mix_of(seed), seed, finite});
-}
-
 }  // namespace tileproof

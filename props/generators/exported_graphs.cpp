@@ -147,13 +147,9 @@ class Exporter {
       }
     };
     stir(draw::between(0, 1));
-    Shape perm(builder_.type(x).shape.size());
-    std::iota(perm.begin(), perm.end(), 0);
-    Shape inverse = perm;
-    draw::shuffle(perm);
-    for (std::int64_t axis = 0; axis < std::ssize(perm); ++axis) inverse[perm[axis]] = axis;
+    const Shape perm = draw_permutation(builder_.type(x).shape.size());
     x = transpose(x, perm);
-    if (draw::percent(70)) x = transpose(x, inverse);
+    if (draw::percent(70)) x = transpose(x, inverse_permutation(perm));
     stir(draw::between(0, 3));
     return x;
   }

@@ -137,6 +137,25 @@ void name_weight_files(Program& program) {
   }
 }
 
+Generated draw_case(const Family& family, const std::optional<Machine>& machine) {
+  Generated out{.family = family.name};
+  family.build(machine ? *machine : draw_machine(), out);
+  // A family may cut SRAM down to its program, but not on a machine that was asked for.
+  if (machine && &family != &kExports) std::visit([&](auto& form) { form.machine = *machine; }, out.content.program);
+  out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
+  if (&family == &kExports) {
+    const std::vector<std::string> first = draw_restructuring();
+    out.content.passes.insert(out.content.passes.begin(), first.begin(), first.end());
+  }
+  out.content.allowed.finite_scratch |= draw::percent(30);
+  // Rare, since it compiles the graph again at each level.
+  out.content.compare_levels =
+      std::holds_alternative<Graph>(out.content.program) && draw::percent(&family == &kExports ? 1 : 6);
+  out.content.allowed.finite_values |= draw::percent(30);
+  if (draw::percent(10)) name_weight_files(out.content.program);
+  return out;
+}
+
 const Family& find_family(std::string_view name) {
   if (name == kExports.name) return kExports;
   const auto* found = std::ranges::find(kFamilies, name, &Family::name);
@@ -177,34 +196,14 @@ std::vector<std::string> families_for(const Pass& pass, std::vector<std::string>
   return graph_families(std::move(names));
 }
 
-rc::Gen<Generated> family_generator(std::string_view name, const std::optional<Machine>& machine) {
-  return generator_of([&family = find_family(name), machine] {
-    Generated out{.family = family.name};
-    family.build(machine ? *machine : draw_machine(), out);
-    // A family may cut SRAM down to its program, but not on a machine that was asked for.
-    if (machine && &family != &kExports) std::visit([&](auto& form) { form.machine = *machine; }, out.content.program);
-    out.content.passes = draw_passes(std::holds_alternative<Graph>(out.content.program));
-    if (&family == &kExports) {
-      const std::vector<std::string> first = draw_restructuring();
-      out.content.passes.insert(out.content.passes.begin(), first.begin(), first.end());
-    }
-    out.content.allowed.finite_scratch |= draw::percent(30);
-    // Rare, since it compiles the graph again at each level.
-    out.content.compare_levels =
-        std::holds_alternative<Graph>(out.content.program) && draw::percent(&family == &kExports ? 1 : 6);
-    out.content.allowed.finite_values |= draw::percent(30);
-    if (draw::percent(10)) name_weight_files(out.content.program);
-    return out;
-  });
-}
-
 Generated generate_case(std::uint64_t seed, std::uint64_t index, const std::vector<std::string>& families,
                         const std::optional<Machine>& machine) {
   const std::uint64_t stream = random_at(random_at(seed, 0), index);
   // Not by turns, or a shard of every fifth case would see one family only.
   const std::uint64_t turn = random_at(stream, 0);
   const Family& family = families.empty() ? any_family(turn) : find_family(families[turn % families.size()]);
-  Generated out = family_generator(family.name, machine)(rc::Random(stream), rc::kNominalSize).value();
+  Generated out =
+      generator_of([&] { return draw_case(family, machine); })(rc::Random(stream), rc::kNominalSize).value();
   out.content.seed = random_at(stream, 1) >> 32;
   return out;
 }

@@ -175,12 +175,8 @@ ValueId GraphBuilder::broadcast(ValueId from) {
 
 ValueId GraphBuilder::move(ValueId from) {
   switch (element_count(type(from).shape) > kLarge ? OpKind::Slice : draw::one_of(moves_)) {
-    case OpKind::Transpose: {
-      Op op{.kind = OpKind::Transpose, .operands = {from}, .perm = Shape(type(from).shape.size())};
-      std::iota(op.perm.begin(), op.perm.end(), 0);
-      draw::shuffle(op.perm);
-      return append(std::move(op));
-    }
+    case OpKind::Transpose:
+      return append({.kind = OpKind::Transpose, .operands = {from}, .perm = draw_permutation(type(from).shape.size())});
     case OpKind::Reshape: return reshape(from);
     case OpKind::Slice: return slice(from);
     case OpKind::Concat: return concat(from);

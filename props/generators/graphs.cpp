@@ -61,9 +61,7 @@ ValueId matmul_in_rounds(GraphBuilder& builder, const Machine& machine) {
 ValueId large_transpose(GraphBuilder& builder) {
   Shape shape{draw::between(33, 48), draw::between(33, 48)};
   if (draw::percent(50)) shape = {draw::between(9, 12), draw::between(9, 12), draw::between(13, 17)};
-  Op op{.kind = OpKind::Transpose, .operands = {builder.source({kF32, shape})}, .perm = Shape(shape.size())};
-  std::iota(op.perm.begin(), op.perm.end(), 0);
-  draw::shuffle(op.perm);
+  Op op{.kind = OpKind::Transpose, .operands = {builder.source({kF32, shape})}, .perm = draw_permutation(shape.size())};
   return builder.append(std::move(op), false);
 }
 

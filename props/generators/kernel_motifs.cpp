@@ -5,6 +5,7 @@
 #include "compiler/kernels/strides.h"
 #include "compiler/kernels/transfer.h"
 #include "props/generators/draw.h"
+#include "props/generators/edits/slices.h"
 #include "props/generators/tensor_types.h"
 #include "props/generators/tile_builder.h"
 
@@ -12,15 +13,6 @@ namespace tileproof {
 namespace {
 
 Role any_role() { return draw::percent(50) ? Role::Input : Role::Param; }
-
-/// A copy on one tile, a send between two.
-void transfer(const TileProgram& program, Motif& motif, const Span& to, const Span& from) {
-  if (program[to.buffer].tile == program[from.buffer].tile) {
-    motif.emplace_back(Copy{to, from});
-  } else {
-    motif.emplace_back(Exchange{{{{to}, from}}});
-  }
-}
 
 /// Clears the padding, widened to words: in a few ranges, or all of the buffer at once.
 void clear_padding(const TileProgram& program, Motif& motif, BufferId buffer) {
@@ -51,7 +43,7 @@ BufferId received(TileBuilder& builder, Motif& motif, Tile tile, const Storage& 
   for (Copy& copy : copies) {
     copy.to.buffer = to;
     copy.from.buffer = from;
-    transfer(builder.program, motif, copy.to, copy.from);
+    motif.push_back(transfer(builder.program, copy.to, copy.from));
   }
   return to;
 }
@@ -90,12 +82,11 @@ BufferId draw_weights(TileBuilder& builder, Motif& motif, Tile tile, const Stora
   const bool in_part = draw::percent(15);
   const BufferId to = in_part ? builder.view(builder.source(Role::Input, tile, full, false), 0, storage)
                               : builder.buffer(tile, storage, draw::percent(20));
-  const Bytes size = physical_bytes(storage);
-  transfer(program, motif, plain_span(to, 0, in_part ? size / 2 : size),
-           plain_span(from, 0, in_part ? size / 2 : size));
+  const Bytes size = physical_bytes(storage) / (in_part ? 2 : 1);
+  motif.push_back(transfer(program, plain_span(to, 0, size), plain_span(from, 0, size)));
   if (draw::percent(20)) {
     const Bytes tail = axis_offset(storage, 0, storage.physical[0] - 2);
-    transfer(program, motif, plain_span(to, tail, 4), plain_span(from, 0, 4));
+    motif.push_back(transfer(program, plain_span(to, tail, 4), plain_span(from, 0, 4)));
   }
   return to;
 }

@@ -6,6 +6,7 @@
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "props/generators/draw.h"
+#include "props/generators/edits/slices.h"
 #include "props/generators/tile_programs.h"
 
 namespace tileproof {
@@ -156,19 +157,18 @@ std::vector<Buffer> clean_views(const TileProgram& program, BufferId buffer, Kno
 
 void add_outputs(TileProgram& program) {
   Knowledge knowledge(program);
-  std::vector<bool> written(program.buffers.size());
-  std::vector<bool> read_by_kernel(program.buffers.size());
-  for (const Step& step : program.steps) {
-    const Accesses touched = accesses(program, step);
-    for (const Span& span : touched.writes) written[index_of(resolve(program, span.buffer).root)] = true;
-    if (!std::holds_alternative<Call>(step)) continue;
-    for (const Span& span : touched.reads) read_by_kernel[index_of(span.buffer)] = true;
+  const std::set<BufferId> written = written_roots(program, program.steps);
+  const std::size_t buffers = program.buffers.size();
+  std::vector<bool> read_by_kernel(buffers);
+  for (const Call* call : all_steps<Call>(program)) {
+    for (const Span& span : accesses(program, *call).reads) read_by_kernel[index_of(span.buffer)] = true;
   }
   // What stays unobserved may die early, and lend its memory or lose its clears.
   const int chance = draw::one_of({50, 90, 100});
-  for (std::size_t index = 0; index < written.size(); ++index) {
+  for (std::size_t index = 0; index < buffers; ++index) {
     const BufferId buffer = buffer_id(index);
-    if (program[buffer].view || !draw::percent(!written[index] || read_by_kernel[index] ? 15 : chance)) continue;
+    if (program[buffer].view || !draw::percent(!written.contains(buffer) || read_by_kernel[index] ? 15 : chance))
+      continue;
     if (knowledge.has_clean_elements(buffer)) {
       program.outputs.push_back(whole_port(program, Role::Output, buffer));
       if (const auto padding = knowledge.sure_padding(buffer); padding && draw::percent(80)) {
@@ -181,7 +181,7 @@ void add_outputs(TileProgram& program) {
       program.outputs.push_back(whole_port(program, Role::Output, add_buffer(program, std::move(view))));
     }
   }
-  for (std::size_t index = written.size(); program.outputs.empty() && index-- > 0;) {
+  for (std::size_t index = buffers; program.outputs.empty() && index-- > 0;) {
     if (knowledge.has_clean_elements(buffer_id(index)))
       program.outputs.push_back(whole_port(program, Role::Output, buffer_id(index)));
   }

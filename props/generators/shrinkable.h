@@ -24,9 +24,6 @@ rc::Shrinkable<Generated> shrinkable(std::function<Generated()> make,
 /// `build` makes its choices by the functions of `draw`. What it draws does not depend on RapidCheck's size.
 rc::Gen<Generated> generator_of(std::function<Generated()> build);
 
-/// With no `machine`, it draws one for each case. Throws InputError if there is no such family.
-rc::Gen<Generated> family_generator(std::string_view name, const std::optional<Machine>& machine = {});
-
 /// Only the program of each case, which must be a tile program.
 rc::Gen<TileProgram> tile_programs_of(rc::Gen<Generated> cases);
 

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "compiler/ir/attempt.h"
@@ -64,9 +65,7 @@ const Scope& graph_scope() {
 const Scope& scope_of(bool of_graphs) { return of_graphs ? graph_scope() : tile_scope(); }
 
 std::string with_operand(std::string_view line, int value) {
-  std::string text;
-  for (const char c : line) text += c == '@' ? fmt::format("v{}", value) : std::string(1, c);
-  return text;
+  return boost::replace_all_copy(std::string(line), "@", fmt::format("v{}", value));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "props/generators/tensor_types.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "props/generators/draw.h"
 
@@ -41,6 +42,19 @@ Shape draw_shape(std::size_t rank, std::int64_t most) {
     most /= shape[axis];
   }
   return shape;
+}
+
+Shape draw_permutation(std::size_t rank) {
+  Shape perm(rank);
+  std::iota(perm.begin(), perm.end(), 0);
+  draw::shuffle(perm);
+  return perm;
+}
+
+Shape inverse_permutation(const Shape& perm) {
+  Shape inverse(perm.size());
+  for (std::int64_t axis = 0; axis < std::ssize(perm); ++axis) inverse[perm[axis]] = axis;
+  return inverse;
 }
 
 Layout draw_layout(const TensorType& type, const Machine& machine) {

@@ -17,4 +17,7 @@ ElementType draw_f8();
 /// Of at most `most` elements, sometimes with equal extents.
 Shape draw_shape(std::size_t rank, std::int64_t most);
 
+Shape draw_permutation(std::size_t rank);
+Shape inverse_permutation(const Shape& perm);
+
 }  // namespace tileproof

@@ -115,13 +115,8 @@ class Matcher {
 
   /// What `wanted` needs of the graph, with that as its output.
   static Graph cone_of(Graph graph, std::size_t wanted) {
-    std::vector<bool> doomed(graph.ops.size(), true);
-    doomed[wanted] = false;
-    for (std::size_t index = wanted + 1; index-- > 0;) {
-      for (const ValueId id : graph.ops[index].operands) doomed[index_of(id)] = doomed[index_of(id)] && doomed[index];
-    }
-    remove_ops(graph, doomed);
-    add_op(graph, {.kind = OpKind::Output, .operands = {value_id(graph.ops.size() - 1)}});
+    output_only(graph, value_id(wanted));
+    remove_dead(graph);
     return graph;
   }
 

@@ -7,6 +7,7 @@
 #include "compiler/kernels/strides.h"
 #include "compiler/plan/attention_layouts.h"
 #include "interp/orders.h"
+#include "props/generators/tensor_types.h"
 #include "props/mutants/mutants.h"
 
 namespace tileproof {
@@ -105,7 +106,7 @@ void stop_views(TileProgram& program) {
 void invert_permutation(const Graph& graph, Op& op) {
   if (op.kind != OpKind::Transpose) return;
   Op inverse = op;
-  for (std::int64_t axis = 0; axis < std::ssize(op.perm); ++axis) inverse.perm[op.perm[axis]] = axis;
+  inverse.perm = inverse_permutation(op.perm);
   if (infer_type(graph, inverse) == op.type) op = inverse;
 }
 

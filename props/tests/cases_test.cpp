@@ -175,7 +175,7 @@ TEST(Draws, HaveNoOffsetThatMapsATensorOntoItself) {
   constexpr std::int64_t kWindow = 16;
   for (const char* type : {"f16", "f8"}) {
     const Program graph = parse_program(fmt::format("graph g\ninput x {}[45000]\noutput x", type));
-    const HostTensor tensor = draw_trial(graph, 0, true).inputs.at("x");
+    const HostTensor tensor = draw_values(graph, {.mix = Mix::Distinct, .finite = true}).inputs.at("x");
     const Bytes size = element_bytes(tensor.type.element);
     std::set<std::vector<std::uint8_t>> windows;
     for (auto first = tensor.bytes.begin(); tensor.bytes.end() - first >= kWindow * size; first += size)

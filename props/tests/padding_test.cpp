@@ -136,7 +136,8 @@ TEST(FiniteValues, AreBrokenByALogicalNanButNotByPaddingOrJunk) {
         "assume finite_values\nbuffer x tile=0 f16[2] pad=[4]\nbuffer t tile=0 f16[2] pad=[4]\n"
         "input x padding=zero\noutput x\n" +
         steps);
-    return interp::interpret(program, draw_trial(program, 0, true).inputs, ~0ULL).broke_assumption;
+    return interp::interpret(program, draw_values(program, {.mix = Mix::Distinct, .finite = true}).inputs, ~0ULL)
+        .broke_assumption;
   };
   EXPECT_FALSE(breaks("div t <- x, x"));
   EXPECT_FALSE(breaks("gelu t <- t"));

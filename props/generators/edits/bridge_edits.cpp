@@ -13,18 +13,11 @@ void bridge(TileProgram& program, std::size_t first, std::size_t last, const Spa
   constexpr Bytes kWord = 4;
   const Span to = accesses(program, program.steps[last]).writes.front();
   const Bytes width = std::max(kWord, round_down(std::min(to.width, from.width), kWord));
-  const Copy copy{plain_span(to.buffer, round_down(to.offset, kWord), width),
-                  plain_span(from.buffer, round_down(from.offset, kWord), width)};
-  std::vector<bool> doomed(program.steps.size());
-  std::set<BufferId> written;
-  for (std::size_t step = first; step <= last; ++step) {
-    for (const Span& span : accesses(program, program.steps[step]).writes)
-      written.insert(resolve(program, span.buffer).root);
-    doomed[step] = step != last;
-  }
-  const bool is_local = program[to.buffer].tile == program[from.buffer].tile;
-  program.steps[last] = is_local ? Step{copy} : Step{Exchange{{{{copy.to}, copy.from}}}};
-  remove_steps(program, doomed);
+  const std::set<BufferId> written = written_roots(program, std::span(program.steps).subspan(first, last - first + 1));
+  program.steps[last] = transfer(program, plain_span(to.buffer, round_down(to.offset, kWord), width),
+                                 plain_span(from.buffer, round_down(from.offset, kWord), width));
+  program.steps.erase(program.steps.begin() + static_cast<std::ptrdiff_t>(first),
+                      program.steps.begin() + static_cast<std::ptrdiff_t>(last));
   feed(program, written);
   drop_idle_inputs(program);
 }

@@ -28,14 +28,10 @@ CaseSize form_size(const TileProgram& program) {
 std::vector<Shard> idle_buffers(const TileProgram& program) {
   TileProgram busy = program;
   remove_unused_buffers(busy);
+  const auto names = buffers_by_name(busy);
   std::vector<Shard> idle;
-  auto next = busy.buffers.begin();
   for (std::size_t index = 0; index < program.buffers.size(); ++index) {
-    if (next != busy.buffers.end() && next->name == program.buffers[index].name) {
-      ++next;
-    } else {
-      idle.push_back({buffer_id(index)});
-    }
+    if (!names.contains(program.buffers[index].name)) idle.push_back({buffer_id(index)});
   }
   return idle;
 }

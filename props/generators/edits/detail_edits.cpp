@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "compiler/kernels/byte_set.h"
@@ -57,31 +58,18 @@ void drop_receiver(TileProgram& program, std::size_t step, std::size_t send, std
   to.erase(to.begin() + receiver);
 }
 
-/// Each shard of an input becomes an input of its own.
-void split_inputs(TileProgram& program) {
-  std::vector<Port> inputs;
-  for (const Port& port : program.inputs) {
-    for (const Shard& shard : port.shards) {
-      inputs.push_back(whole_port(program, port.role, shard.buffer));
-      inputs.back().zero_padding = port.zero_padding;
-      inputs.back().pattern = port.pattern;
-    }
-  }
-  program.inputs = std::move(inputs);
-}
+void split_inputs(TileProgram& program) { split_ports(program, program.inputs); }
 
 /// From the word in which the buffer's first span begins, to where its last span or view ends.
 ByteRange used_bytes(TileProgram& program, BufferId buffer) {
   const Bytes size = allocated_bytes(program[buffer].storage);
   ByteRange used{size, element_bytes(program[buffer].storage.element)};
   const auto use = [&](Bytes begin, Bytes end) { used = {std::min(used.begin, begin), std::max(used.end, end)}; };
-  for (const auto& sides : transfers_of(program)) {
-    for (const Span* span : sides) {
-      const bool sane = std::max({span->offset, span->width, span->rows, span->pitch}) <= size &&
-                        std::min({span->offset, span->width, span->rows, span->pitch}) >= 0;
-      if (span->buffer == buffer && !is_empty(*span))
-        use(sane ? round_down(span->offset, 8) : 0, sane ? end_of(*span) : size);
-    }
+  for (const Span* span : transfers_of(program) | std::views::join) {
+    const bool sane = std::max({span->offset, span->width, span->rows, span->pitch}) <= size &&
+                      std::min({span->offset, span->width, span->rows, span->pitch}) >= 0;
+    if (span->buffer == buffer && !is_empty(*span))
+      use(sane ? round_down(span->offset, 8) : 0, sane ? end_of(*span) : size);
   }
   for (const Buffer& other : program.buffers) {
     if (other.view && other.view->parent == buffer)
@@ -97,9 +85,8 @@ void crop(TileProgram& program, BufferId id, ByteRange kept) {
   buffer.storage = dense_storage(element, {ceil_div(kept.end - kept.begin, element_bytes(element))});
   if (buffer.address) *buffer.address += kept.begin;
   if (buffer.view) buffer.view->offset += kept.begin;
-  for (const auto& sides : transfers_of(program)) {
-    for (Span* span : sides) span->offset -= span->buffer == id && !is_empty(*span) ? kept.begin : 0;
-  }
+  for (Span* span : transfers_of(program) | std::views::join)
+    span->offset -= span->buffer == id && !is_empty(*span) ? kept.begin : 0;
   for (Buffer& other : program.buffers) {
     if (other.view && other.view->parent == id) other.view->offset -= kept.begin;
   }
@@ -109,11 +96,9 @@ void crop(TileProgram& program, BufferId id, ByteRange kept) {
 /// Spans name the view's parent instead.
 void dissolve_view(TileProgram& program, BufferId view) {
   const ViewOf of = *program[view].view;
-  for (const auto& sides : transfers_of(program)) {
-    for (Span* span : sides) {
-      if (span->buffer != view || __builtin_add_overflow(span->offset, of.offset, &span->offset)) continue;
-      span->buffer = of.parent;
-    }
+  for (Span* span : transfers_of(program) | std::views::join) {
+    if (span->buffer != view || __builtin_add_overflow(span->offset, of.offset, &span->offset)) continue;
+    span->buffer = of.parent;
   }
 }
 
@@ -215,9 +200,7 @@ std::vector<TileEdit> detail_edits(const TileProgram& program) {
                               use_usual_machine<TileProgram, false>,
                               use_usual_machine<TileProgram, true>,
                               [](TileProgram& edited) { edited.assumptions = {}; },
-                              [](TileProgram& edited) {
-                                for (Buffer& buffer : edited.buffers) buffer.address.reset();
-                              }};
+                              unplace};
   add_port_edits(edits, program);
   std::size_t transfers = 0;
   for (std::size_t step = 0; step < program.steps.size(); ++step) {

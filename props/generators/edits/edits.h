@@ -39,12 +39,16 @@ std::vector<TileEdit> pair_edits(TileProgram source, TileProgram target);
 
 std::vector<GraphEdit> graph_edits(const Graph& graph);
 
+/// Makes this value the only output.
+void output_only(Graph& graph, ValueId value);
 /// Removes what no output needs. A `next` is needed only for the sake of its carried value.
 void remove_dead(Graph& graph);
 
 /// All operands, its own too, go on naming what they named.
 void insert_op(Graph& graph, std::size_t position, Op op);
 
+/// The most elements that a slice can take on one axis of an operand of this shape, with its start and step.
+std::int64_t longest_slice(const Op& slice, const Shape& from, std::size_t axis);
 /// Refits what states its own result to an operand that was `old` and is `now`.
 void refit_result(Op& op, const Shape& old, const Shape& now);
 
@@ -59,6 +63,7 @@ std::map<std::string, BufferId> buffers_by_name(const TileProgram& program);
 /// for a new reason.
 void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& spared = {});
 
+void unplace(TileProgram& program);
 void remove_addresses(Case& content);
 
 /// The program of a case, and its target if it has one.

@@ -152,11 +152,13 @@ void edit_case(Case& content, const TileEdit& edit, const std::vector<Shard>& sp
   if (content.target) follow_edit(source, program, std::get<TileProgram>(*content.target));
 }
 
+void unplace(TileProgram& program) {
+  for (Buffer& buffer : program.buffers) buffer.address.reset();
+}
+
 void remove_addresses(Case& content) {
   for (Program* program : sides_of(content)) {
-    auto* tiles = std::get_if<TileProgram>(program);
-    for (std::size_t index = 0; tiles != nullptr && index < tiles->buffers.size(); ++index)
-      tiles->buffers[index].address.reset();
+    if (auto* tiles = std::get_if<TileProgram>(program)) unplace(*tiles);
   }
 }
 

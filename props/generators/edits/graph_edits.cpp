@@ -11,13 +11,6 @@ void replace_uses(Graph& graph, ValueId from, ValueId to) {
   for (Op& op : graph.ops) std::ranges::replace(op.operands, from, to);
 }
 
-void output_only(Graph& graph, ValueId value) {
-  std::vector<bool> doomed = map_each(graph.ops, [](const Op& op) { return op.kind == OpKind::Output; });
-  graph.ops.push_back({.kind = OpKind::Output, .operands = {value}});
-  doomed.push_back(false);
-  remove_ops(graph, doomed);
-}
-
 /// The input goes to the front, where it is outside any loop.
 void turn_into_input(Graph& graph, ValueId value) {
   const Op& old = graph[value];
@@ -97,6 +90,13 @@ void insert_op(Graph& graph, std::size_t position, Op op) {
   }
 }
 
+void output_only(Graph& graph, ValueId value) {
+  std::vector<bool> doomed = map_each(graph.ops, [](const Op& op) { return op.kind == OpKind::Output; });
+  graph.ops.push_back({.kind = OpKind::Output, .operands = {value}});
+  doomed.push_back(false);
+  remove_ops(graph, doomed);
+}
+
 void remove_dead(Graph& graph) {
   std::vector<bool> doomed(graph.ops.size(), true);
   const auto loops = enclosing_loops(graph);
@@ -120,6 +120,11 @@ void remove_dead(Graph& graph) {
   remove_ops(graph, doomed);
 }
 
+std::int64_t longest_slice(const Op& slice, const Shape& from, std::size_t axis) {
+  const std::int64_t room = slice.step[axis] > 0 ? from[axis] - 1 - slice.start[axis] : slice.start[axis];
+  return room / std::abs(slice.step[axis]) + 1;
+}
+
 void refit_result(Op& op, const Shape& old, const Shape& now) {
   Shape& shape = op.type.shape;
   for (std::size_t axis = 0; axis < now.size(); ++axis) {
@@ -127,9 +132,7 @@ void refit_result(Op& op, const Shape& old, const Shape& now) {
     if (op.kind == OpKind::Broadcast && old[axis] != 1) shape[shape.size() - now.size() + axis] = now[axis];
     if (op.kind != OpKind::Slice) continue;
     op.start[axis] = std::min(op.start[axis], now[axis] - 1);
-    shape[axis] =
-        std::min(shape[axis],
-                 (op.step[axis] > 0 ? now[axis] - 1 - op.start[axis] : op.start[axis]) / std::abs(op.step[axis]) + 1);
+    shape[axis] = std::min(shape[axis], longest_slice(op, now, axis));
   }
   if (op.kind == OpKind::Reshape)
     shape.back() = std::max<std::int64_t>(1, element_count(now) / (element_count(shape) / shape.back()));

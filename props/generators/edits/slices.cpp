@@ -28,6 +28,13 @@ std::set<BufferId> touched_roots(TileProgram& program) {
   return used;
 }
 
+/// Also drops each input that is left with no shard.
+void drop_input_shards(TileProgram& program, const std::function<bool(BufferId)>& is_idle) {
+  for (Port& port : program.inputs)
+    std::erase_if(port.shards, [&](const Shard& shard) { return is_idle(shard.buffer); });
+  std::erase_if(program.inputs, [](const Port& port) { return port.shards.empty(); });
+}
+
 /// The inputs whose bytes are the stale contents of a used buffer. One that lies under a used input has to make room.
 std::set<BufferId> inputs_underneath(const TileProgram& program, const std::set<BufferId>& used) {
   if (!is_placed(program)) return {};
@@ -93,6 +100,35 @@ std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>&
   return roots;
 }
 
+std::set<BufferId> written_roots(const TileProgram& program, std::span<const Step> steps) {
+  std::set<BufferId> roots;
+  for (const Step& step : steps) {
+    for (const Span& span : accesses(program, step).writes) roots.insert(resolve(program, span.buffer).root);
+  }
+  return roots;
+}
+
+void drop_ports_of(const TileProgram& program, std::vector<Port>& ports, BufferId root) {
+  std::erase_if(ports, [&](const Port& port) { return resolve(program, port.shards[0].buffer).root == root; });
+}
+
+void split_ports(const TileProgram& program, std::vector<Port>& ports) {
+  std::set<BufferId> taken;
+  for (const Port& port : std::exchange(ports, {})) {
+    for (const Shard& shard : port.shards) {
+      if (!taken.insert(shard.buffer).second) continue;
+      ports.push_back(whole_port(program, port.role, shard.buffer));
+      ports.back().zero_padding = port.zero_padding;
+      ports.back().pattern = port.pattern;
+    }
+  }
+}
+
+Step transfer(const TileProgram& program, const Span& to, const Span& from) {
+  if (program[to.buffer].tile == program[from.buffer].tile) return Copy{to, from};
+  return Exchange{{{{to}, from}}};
+}
+
 void feed(TileProgram& program, const std::set<BufferId>& roots, Feeding feeding) {
   const std::set<BufferId> fed = roots_of(program, program.inputs);
   for (const BufferId root : roots) {
@@ -118,10 +154,7 @@ void drop_idle_inputs(TileProgram& program, const std::set<BufferId>& spared) {
   std::set<BufferId> used = touched_roots(program);
   used.insert(spared.begin(), spared.end());
   used.merge(inputs_underneath(program, used));
-  for (Port& port : program.inputs) {
-    std::erase_if(port.shards, [&](const Shard& shard) { return !used.contains(resolve(program, shard.buffer).root); });
-  }
-  std::erase_if(program.inputs, [](const Port& port) { return port.shards.empty(); });
+  drop_input_shards(program, [&](BufferId buffer) { return !used.contains(resolve(program, buffer).root); });
 }
 
 void slice(TileProgram& program, const std::set<BufferId>& roots, int depth) {
@@ -207,12 +240,9 @@ void keep_tile(TileProgram& program, Tile tile) {
   remove_steps(program, doomed);
   program.outputs.clear();
   std::erase_if(program.kept, std::not_fn(is_here));
-  for (Port& port : program.inputs) {
-    std::erase_if(port.shards, [&](const Shard& shard) {
-      return program[shard.buffer].tile != tile && !remote.contains(resolve(program, shard.buffer).root);
-    });
-  }
-  std::erase_if(program.inputs, [](const Port& port) { return port.shards.empty(); });
+  drop_input_shards(program, [&](BufferId buffer) {
+    return program[buffer].tile != tile && !remote.contains(resolve(program, buffer).root);
+  });
   feed(program, sources);
   if (is_placed(program)) spread(program, remote, tile);
 }

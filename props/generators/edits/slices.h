@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "compiler/ir/step_queries.h"
 #include "props/generators/edits/edits.h"
@@ -15,6 +16,13 @@ std::vector<std::vector<Span*>> spans_by_transfer(Step& step);
 std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first);
 
 std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports);
+std::set<BufferId> written_roots(const TileProgram& program, std::span<const Step> steps);
+void drop_ports_of(const TileProgram& program, std::vector<Port>& ports, BufferId root);
+/// A port for each shard, under its buffer's name.
+void split_ports(const TileProgram& program, std::vector<Port>& ports);
+
+/// A copy on one tile, a send between two.
+Step transfer(const TileProgram& program, const Span& to, const Span& from);
 
 /// What the host writes in place of the steps that go. A fault that lets junk through needs junk in the padding.
 enum class Feeding { Nothing, Everything, LogicalElements };

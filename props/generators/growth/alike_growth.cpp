@@ -80,11 +80,7 @@ void change_all_storages(TileEditor& editor) {
   const Storage from = editor.program[editor.near_span().buffer].storage;
   Storage to = varied(from);
   if (draw::percent(40)) to = varied(to);
-  for (Buffer& buffer : editor.program.buffers) {
-    if (buffer.storage != from) continue;
-    buffer.storage = to;
-    buffer.address.reset();
-  }
+  replace_storage(editor.program, from, to);
 }
 
 /// The value of fills, the trips of loops or the attribute of calls.

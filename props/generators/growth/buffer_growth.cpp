@@ -21,10 +21,6 @@ BufferId& some_mention(TileEditor& editor) {
 
 BufferId near_root(TileEditor& editor) { return resolve(editor.program, editor.near_span().buffer).root; }
 
-void drop_ports_of(TileProgram& program, std::vector<Port>& ports, BufferId root) {
-  std::erase_if(ports, [&](const Port& port) { return resolve(program, port.shards[0].buffer).root == root; });
-}
-
 /// The step reaches its bytes through a view, which mostly steps.
 void make_view(TileEditor& editor) {
   TileProgram& program = editor.program;
@@ -94,12 +90,8 @@ void change_ports(TileEditor& editor) {
 }
 
 void observe_everything(TileEditor& editor) {
-  TileProgram& program = editor.program;
-  for (const Step& step : program.steps) {
-    for (const Span& span : accesses(program, step).writes)
-      editor.to_observe.insert(resolve(program, span.buffer).root);
-  }
-  if (draw::percent(30)) feed(program, editor.to_observe);
+  editor.to_observe.merge(written_roots(editor.program, editor.program.steps));
+  if (draw::percent(30)) feed(editor.program, editor.to_observe);
 }
 
 /// Every extent of one size becomes another, so that the operands of a kernel still agree.

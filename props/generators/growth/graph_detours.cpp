@@ -5,6 +5,7 @@
 #include "props/generators/draw.h"
 #include "props/generators/graph_builder.h"
 #include "props/generators/growth/graph_growth.h"
+#include "props/generators/tensor_types.h"
 
 namespace tileproof {
 namespace {
@@ -36,11 +37,8 @@ std::optional<Op> inverse_of(const Graph& graph, ValueId made, ValueId from) {
   if (std::ranges::count(op.operands, from) == 0) return std::nullopt;
   if (op.kind == OpKind::Reshape || op.kind == OpKind::Cast)
     return Op{.kind = op.kind, .type = type, .operands = {made}};
-  if (op.kind == OpKind::Transpose) {
-    Op back{.kind = op.kind, .operands = {made}, .perm = op.perm};
-    for (std::int64_t axis = 0; axis < std::ssize(op.perm); ++axis) back.perm[op.perm[axis]] = axis;
-    return back;
-  }
+  if (op.kind == OpKind::Transpose)
+    return Op{.kind = op.kind, .operands = {made}, .perm = inverse_permutation(op.perm)};
   Op back = slice_of(made, type);
   if (op.kind == OpKind::Pad) back.start = op.before;
   for (std::size_t at = 0; op.kind == OpKind::Concat && op.operands[at] != from; ++at)

@@ -81,8 +81,7 @@ void change_region(Op& op, const Shape& from) {
   if (op.kind == OpKind::Slice) {
     if (draw::percent(35)) op.step[axis] = draw::one_of<std::int64_t>({1, 1, -1, -1, 2, 3, -2});
     if (draw::percent(50)) op.start[axis] = changed(op.start[axis], 0, from[axis] - 1);
-    const std::int64_t most =
-        (op.step[axis] > 0 ? from[axis] - 1 - op.start[axis] : op.start[axis]) / std::abs(op.step[axis]) + 1;
+    const std::int64_t most = longest_slice(op, from, axis);
     shape[axis] = draw::percent(50) ? std::min(shape[axis], most) : changed(shape[axis], 1, most);
   } else if (op.kind == OpKind::Pad) {
     const std::int64_t after = draw::percent(50) ? shape[axis] - from[axis] - op.before[axis] : draw::count(0, 40);

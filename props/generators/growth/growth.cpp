@@ -120,7 +120,7 @@ std::optional<Program> grown_form(const TileProgram& program, const Focus& focus
   TileEditor editor = editor_at(program, focus, growth);
   editor.program = program;
   editor.program.assumptions = {};
-  split_ports(editor.program);
+  for (auto* ports : {&editor.program.inputs, &editor.program.outputs}) split_ports(editor.program, *ports);
   if (program.buffers.empty()) return std::nullopt;
   for_each_edit(growth, [&](int count) {
     const TileGrowth& chosen = kEdits[draw_weighted(weights, growth.style)];

@@ -156,11 +156,7 @@ void replace_kernel(TileEditor& editor) {
   const BufferId kept = slot_of(old, is_result ? 0 : draw::between(1, std::ssize(old.operands)));
   const BufferId shared = slot_of(call, is_result ? 0 : draw::between(1, std::ssize(call.operands)));
   const Buffer was = program[kept];
-  for (Buffer& buffer : program.buffers) {
-    if (buffer.storage != was.storage) continue;
-    buffer.storage = apart.program[shared].storage;
-    buffer.address.reset();
-  }
+  replace_storage(program, was.storage, apart.program[shared].storage);
   std::map<BufferId, BufferId> here{{shared, kept}};
   for (std::size_t slot = 0; slot <= call.operands.size(); ++slot) {
     BufferId& id = slot_of(call, slot);

@@ -95,8 +95,8 @@ void cut_around_site(TileEditor& editor, const TileProgram& whole, std::int64_t 
               .push_back({port.role, {}, {}, {{renamed.at(shard.buffer)}}, port.zero_padding, {}, port.pattern});
       }
     }
+    split_ports(piece, piece.*ports);
   }
-  split_ports(piece);
   // The host writes what the steps that are left out wrote, and reads what they read.
   std::set<BufferId> fed;
   editor.to_observe.clear();

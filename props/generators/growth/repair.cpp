@@ -1,5 +1,6 @@
 // Makes an edited tile program safe again, with as little further change as it can.
 #include <cstring>
+#include <ranges>
 
 #include "compiler/ir/pattern.h"
 #include "compiler/kernels/steps.h"
@@ -50,33 +51,20 @@ class Fitter {
 
  private:
   void fit(Step& step) {
-    const auto tile = [&](const Span& span) { return program_[span.buffer].tile; };
-    if (auto* copy = std::get_if<Copy>(&step); copy != nullptr && tile(copy->to) != tile(copy->from))
-      step = Exchange{{{{copy->to}, copy->from}}};
-    if (sends_of(step).size() == 1) {
-      const Send send = sends_of(step)[0];
-      if (send.to.size() == 1 && tile(send.to[0]) == tile(send.from)) step = Copy{send.to[0], send.from};
+    if (const auto* copy = std::get_if<Copy>(&step)) step = transfer(program_, copy->to, copy->from);
+    if (const auto sends = sends_of(step); sends.size() == 1 && sends[0].to.size() == 1)
+      step = transfer(program_, sends[0].to[0], sends[0].from);
+    for (Send& send : sends_of(step)) {
+      fit(send.from, 4);
+      for (Span& to : send.to) fit(to, 4);
     }
-    std::visit(Overloaded{[&](Fill& fill) {
-                            fit(fill.span, kWord);
-                            if (!is_uniform(fill.value, program_[fill.span.buffer].storage.element)) fill.value = {};
-                          },
-                          [&](Copy& copy) {
-                            for (Span* span : {&copy.to, &copy.from}) fit(*span, 2);
-                          },
-                          [&](Exchange& all) {
-                            for (Send& send : all.sends) {
-                              fit(send.from, 4);
-                              for (Span& to : send.to) fit(to, 4);
-                            }
-                          },
-                          [&](Opaque& call) {
-                            for (auto* spans : {&call.to, &call.from}) {
-                              for (Span& span : *spans) fit(span, 1);
-                            }
-                          },
-                          [](auto&) {}},
-               step);
+    if (auto* fill = std::get_if<Fill>(&step)) {
+      fit(fill->span, kWord);
+      if (!is_uniform(fill->value, program_[fill->span.buffer].storage.element)) fill->value = {};
+    } else if (!std::holds_alternative<Exchange>(step)) {
+      for (Span* span : spans_by_transfer(step) | std::views::join)
+        fit(*span, std::holds_alternative<Copy>(step) ? 2 : 1);
+    }
   }
 
   void fit(Span& span, Bytes word) {
@@ -121,19 +109,10 @@ void give_addresses(TileProgram& program) {
   }
 }
 
-void remove_addresses(TileProgram& program) {
-  for (Buffer& buffer : program.buffers) buffer.address.reset();
-}
-
 /// Ports follow their buffers, and a parameter that is written becomes an input.
 void fit_ports(TileProgram& program) {
   refit_ports(program);
-  std::set<BufferId> written;
-  for (const Step& step : program.steps) {
-    for_each_access(program, step, [&](const Span& span, bool is_write) {
-      if (is_write) written.insert(resolve(program, span.buffer).root);
-    });
-  }
+  const std::set<BufferId> written = written_roots(program, program.steps);
   for (auto* ports : {&program.inputs, &program.outputs}) {
     for (Port& port : *ports) {
       if (!is_uniform(port.pattern, port.type.element)) port.pattern = {};
@@ -245,7 +224,7 @@ void fit_outputs(TileEditor& editor) {
 bool mend(TileEditor& editor, const interp::Fault& fault) {
   TileProgram& program = editor.program;
   if (editor.placed && (!fault.step || fault.kind == interp::FaultKind::Memory)) {
-    remove_addresses(program);
+    unplace(program);
     editor.placed = editor.stays_placed;
     if (interp::find_static_fault(program)) return false;
     if (editor.placed) program = place(std::move(program));
@@ -254,8 +233,7 @@ bool mend(TileEditor& editor, const interp::Fault& fault) {
   if (fault.kind != interp::FaultKind::Overlap || !fault.step) return false;
   editor.site = *fault.step;
   if (auto* call = std::get_if<Call>(&editor.step())) {
-    const Buffer old = program[call->result];
-    call->result = editor.fresh(old.tile, old.storage);
+    call->result = editor.fresh_like(call->result);
   } else if (const std::vector<Span*> spans = editor.spans(); !spans.empty()) {
     *spans[0] = editor.fresh_like(*spans[0], program[spans[0]->buffer].tile);
   }
@@ -277,7 +255,7 @@ bool repair(TileEditor& editor) {
   for (int tries = 0;; ++tries) {
     if (!Fitter(program).fit()) return false;
     fit_ports(program);
-    editor.placed ? give_addresses(program) : remove_addresses(program);
+    editor.placed ? give_addresses(program) : unplace(program);
     if (find_defect(program)) return false;
     double executed = 1;
     for (const Repeat* repeat : all_steps<Repeat>(program)) executed *= static_cast<double>(repeat->trips);

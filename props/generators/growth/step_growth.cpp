@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "compiler/ir/formula.h"
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
 #include "props/generators/edits/slices.h"
@@ -87,16 +88,11 @@ void duplicate(TileEditor& editor, bool is_adjacent) {
 }
 
 void give_own_result(TileEditor& editor) {
-  if (auto* call = std::get_if<Call>(&editor.step())) {
-    const Buffer old = editor.program[call->result];
-    call->result = editor.fresh(old.tile, old.storage);
-  }
+  if (auto* call = std::get_if<Call>(&editor.step())) call->result = editor.fresh_like(call->result);
   const std::vector<Span*> spans = editor.spans();
   for (std::size_t side = 0;
-       side < spans.size() && (side == 0 || (editor.sent() != nullptr && side + 1 < spans.size())); ++side) {
-    const Buffer old = editor.program[spans[side]->buffer];
-    spans[side]->buffer = editor.fresh(old.tile, old.storage);
-  }
+       side < spans.size() && (side == 0 || (editor.sent() != nullptr && side + 1 < spans.size())); ++side)
+    spans[side]->buffer = editor.fresh_like(spans[side]->buffer);
   editor.observe_site();
 }
 
@@ -198,11 +194,8 @@ void regroup_sends(TileEditor& editor) {
   editor.insert(editor.site + 1, {rest});
 }
 
-std::int64_t draw_trips(const std::vector<Step>& steps) {
-  Shape others;
-  for (const Step& step : steps) {
-    if (const auto* repeat = std::get_if<Repeat>(&step)) others.push_back(repeat->trips);
-  }
+std::int64_t draw_trips(const TileProgram& program) {
+  const Shape others = map_each(all_steps<Repeat>(program), &Repeat::trips);
   return !others.empty() && draw::percent(40) ? draw::one_of(others) : draw::count(draw::percent(15) ? 1 : 2, 1100);
 }
 
@@ -225,7 +218,7 @@ void wrap_in_loop(TileEditor& editor) {
   while (first > 0 && !is_loop_marker(steps[first - 1]) && draw::percent(35)) --first;
   while (end < steps.size() && !std::holds_alternative<End>(steps[end]) && draw::percent(35))
     end = end_of_statement(steps, end);
-  const Repeat repeat{draw_trips(steps)};
+  const Repeat repeat{draw_trips(editor.program)};
   steps.insert(at(steps, end), End{});
   steps.insert(at(steps, first), repeat);
   ++editor.site;
@@ -241,7 +234,7 @@ void change_loop(TileEditor& editor) {
   const Step head = steps[first];
   const std::int64_t pick = draw::between(0, 99);
   if (pick < 45) {
-    steps[first] = Repeat{draw_trips(steps)};
+    steps[first] = Repeat{draw_trips(editor.program)};
   } else if (pick < 55 && end - first > 2) {
     steps.erase(at(steps, end - 1));
     steps.erase(at(steps, first));

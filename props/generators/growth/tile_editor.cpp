@@ -80,6 +80,8 @@ BufferId TileEditor::fresh(Tile tile, const Storage& storage) {
   return id;
 }
 
+BufferId TileEditor::fresh_like(BufferId old) { return fresh(program[old].tile, Storage(program[old].storage)); }
+
 Span TileEditor::fresh_like(const Span& span, Tile tile) {
   if (const Storage storage = program[span.buffer].storage; physical_bytes(storage) <= kSmallBytes && draw::percent(50))
     return {fresh(tile, draw::percent(30) ? varied(storage) : storage), span.offset, span.width, span.rows, span.pitch};
@@ -120,8 +122,7 @@ void TileEditor::observe_site() {
     // What is now read may be only a temporary.
     if (is_write || !draw::percent(30)) return;
     to_observe.erase(root);
-    std::erase_if(program.outputs,
-                  [&](const Port& port) { return resolve(program, port.shards[0].buffer).root == root; });
+    drop_ports_of(program, program.outputs, root);
   });
 }
 
@@ -160,27 +161,19 @@ Storage varied(Storage storage) {
   return storage;
 }
 
+void replace_storage(TileProgram& program, const Storage& from, const Storage& to) {
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.storage != from) continue;
+    buffer.storage = to;
+    buffer.address.reset();
+  }
+}
+
 void draw_attribute(Call& call) {
   const std::string_view attribute = syntax_of(call.kernel).attribute;
   if (attribute == "accumulate") call.accumulate = !call.accumulate;
   if (attribute == "epsilon") call.epsilon = draw::one_of({kUsualEpsilon, 1e-5F, 0.25F, 3.0F});
   if (attribute == "scale") call.scale = draw::one_of({1.0F, 0.125F, 0.3F, 2.0F});
-}
-
-void split_ports(TileProgram& program) {
-  for (auto* ports : {&program.inputs, &program.outputs}) {
-    std::vector<Port> split;
-    std::set<BufferId> taken;
-    for (const Port& port : *ports) {
-      for (const Shard& shard : port.shards) {
-        if (!taken.insert(shard.buffer).second) continue;
-        split.push_back(whole_port(program, port.role, shard.buffer));
-        split.back().zero_padding = port.zero_padding;
-        split.back().pattern = port.pattern;
-      }
-    }
-    *ports = std::move(split);
-  }
 }
 
 void join_ports(TileProgram& program) {

@@ -37,6 +37,7 @@ struct TileEditor : TileBuilder {
 
   /// A new buffer, which mostly has values from the start.
   BufferId fresh(Tile tile, const Storage& storage);
+  BufferId fresh_like(BufferId old);
 
   /// A span of the same width and rows in a new buffer, which is often stored like the span's own.
   Span fresh_like(const Span& span, Tile tile);
@@ -56,6 +57,8 @@ struct TileEditor : TileBuilder {
 
 /// With one field changed, and as many bytes or more.
 Storage varied(Storage storage);
+/// In every buffer that has it, which then loses its address. `from` must be a copy.
+void replace_storage(TileProgram& program, const Storage& from, const Storage& to);
 
 /// The epsilon, scale or `accumulate` of a call that takes one.
 void draw_attribute(Call& call);
@@ -79,9 +82,6 @@ std::vector<TileGrowth> alike_growths();
 
 /// Makes the program safe, and its new values observable. False if it cannot.
 bool repair(TileEditor& editor);
-
-/// A port for each shard, under its buffer's name.
-void split_ports(TileProgram& program);
 
 /// Ports that are alike may become the shards of one: stacked, or for an input also replicas.
 void join_ports(TileProgram& program);

@@ -12,7 +12,7 @@
 #include "compiler/ir/size_limits.h"
 #include "props/jobs/compiling.h"
 #include "props/jobs/run_job.h"
-#include "props/jobs/stopwatch.h"
+#include "props/process/system.h"
 #include "sim/profile.h"
 
 namespace tileproof::cli {
@@ -72,7 +72,7 @@ void add_checks(Report& report, const RunResult& result, int runs) {
 }  // namespace
 
 Exit run_command(const RunOptions& options, bool json) {
-  Stopwatch watch;
+  const auto start = std::chrono::steady_clock::now();
   const Subject& subject = options.subject;
   Paths written = files_in(options.outputs);
   written.push_back(options.profile);
@@ -89,7 +89,7 @@ Exit run_command(const RunOptions& options, bool json) {
   const Milestones milestone = milestones_for(model);
   const TileProgram program = compile_model(model, subject.passes, TileInput::AsItIs, milestone);
   require_runnable(program);
-  const double compile_seconds = watch.lap();
+  const double compile_seconds = seconds_since(start);
   const auto files = output_files(program, loaded, options.outputs);
   Reference expected = expected_outputs(program, loaded, options.expected);
   milestone("reading and drawing values");

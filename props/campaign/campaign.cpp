@@ -151,7 +151,7 @@ class Campaign {
     if (plan.time) plan.time = *plan.time - std::min(*plan.time, std::chrono::ceil<std::chrono::milliseconds>(spent));
     const Tally earlier = report_.tally;
     const Clock::time_point start = Clock::now();
-    const auto elapsed = [&] { return std::chrono::duration<double>(spent + (Clock::now() - start)).count(); };
+    const auto elapsed = [&] { return spent.count() + seconds_since(start); };
     const auto take_stock = [&](const Tally& tally) {
       report_.tally = earlier;
       add(report_.tally, tally);

@@ -65,20 +65,7 @@ std::vector<CampaignReport> campaigns_in(const fs::path& folder) {
   return campaigns;
 }
 
-std::string build_identity() {
-  const std::string program = read_file("/proc/self/exe");
-  std::uint64_t hash = program.size();
-  for (std::size_t at = 0; at < program.size(); at += sizeof hash) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &program[at], std::min(sizeof word, program.size() - at));
-    hash = random_at(hash, word);
-  }
-  return fmt::format("{:016x}", hash);
-}
-
-CampaignFolder::~CampaignFolder() {
-  if (lock_ >= 0) close(lock_);
-}
+std::string build_identity() { return fmt::format("{:016x}", quick_hash(read_file("/proc/self/exe"))); }
 
 /// False if another campaign runs here.
 ///
@@ -87,15 +74,14 @@ CampaignFolder::~CampaignFolder() {
 /// never removed, or two campaigns could each lock a file of that name.
 bool CampaignFolder::lock() {
   make_folder(path_);
-  if (lock_ >= 0) close(lock_);
   const fs::path file = path_ / kLockFile;
-  lock_ = ::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock_ < 0) throw InputError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
+  lock_.reset(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (lock_.number() < 0) throw InputError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
   struct flock whole{};
   whole.l_type = F_WRLCK;
   // A campaign that was just killed holds the lock until it has gone.
   for (int attempt = 0; attempt < 50; ++attempt) {
-    if (fcntl(lock_, F_SETLK, &whole) == 0) return true;
+    if (fcntl(lock_.number(), F_SETLK, &whole) == 0) return true;
     if (errno != EAGAIN && errno != EACCES && errno != EINTR) {
       notes_.push_back(fmt::format("{} cannot be locked ({}), so nothing keeps a second campaign out of it.",
                                    path_.string(), std::strerror(errno)));
@@ -108,10 +94,8 @@ bool CampaignFolder::lock() {
 
 /// A rename lasts through a power cut only once its folder is synchronised.
 void CampaignFolder::synchronise() const {
-  const int folder = ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+  const Descriptor folder(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.number() >= 0) fsync(folder.number());
 }
 
 void CampaignFolder::take() {

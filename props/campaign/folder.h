@@ -6,6 +6,7 @@
 
 #include "props/campaign/campaign.h"
 #include "props/cases/case_file.h"
+#include "props/process/system.h"
 
 namespace tileproof {
 
@@ -29,9 +30,6 @@ std::string build_identity();
 class CampaignFolder {
  public:
   CampaignFolder(std::filesystem::path path, Keeping keeping) : path_(std::move(path)), keeping_(keeping) {}
-  CampaignFolder(const CampaignFolder&) = delete;
-  CampaignFolder& operator=(const CampaignFolder&) = delete;
-  ~CampaignFolder();
 
   /// Takes the folder for this process, if it is to be kept from the start. Returns the campaign to resume, if any.
   std::optional<CampaignReport> open();
@@ -56,7 +54,7 @@ class CampaignFolder {
 
   std::filesystem::path path_;
   Keeping keeping_;
-  int lock_ = -1;
+  Descriptor lock_;
   bool taken_ = false;
   std::vector<std::string> notes_;  ///< For the next report that is committed.
   std::set<std::filesystem::path> retired_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace tileproof {
@@ -17,6 +18,16 @@ constexpr std::uint64_t random_at(std::uint64_t seed, std::uint64_t index) {
 constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) {
   for (const char c : text) seed = random_at(seed, static_cast<unsigned char>(c));
   return seed;
+}
+
+/// A word at a time, for a request or a binary, on which `hash_text` is too slow.
+inline std::uint64_t quick_hash(std::string_view text) {
+  std::uint64_t hash = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15;
+  }
+  return random_at(hash_text(text, hash), 0);
 }
 
 }  // namespace tileproof

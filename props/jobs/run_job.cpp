@@ -9,8 +9,8 @@
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
 #include "props/findings/listing.h"
-#include "props/jobs/stopwatch.h"
 #include "props/oracles/explain.h"
+#include "props/process/system.h"
 #include "props/report/text_report.h"
 #include "sim/simulator.h"
 
@@ -20,11 +20,11 @@ namespace {
 /// The parameters are loaded once, and the inputs for each run.
 Execution simulate(const RunRequest& request, const TrialData& data) {
   const TileProgram& program = request.program;
-  Stopwatch watch;
+  const auto start = std::chrono::steady_clock::now();
   request.progress("loading");
   sim::Simulator simulator(program, {request.threads, data.junk});
   simulator.load(data.inputs);
-  Execution run{.load_seconds = watch.lap()};
+  Execution run{.load_seconds = seconds_since(start)};
   Tensors inputs;
   for (const Port& port : program.inputs) {
     if (port.role == Role::Input && request.runs > 1) inputs[port.name] = data.inputs.at(port.name);
@@ -32,9 +32,9 @@ Execution simulate(const RunRequest& request, const TrialData& data) {
   for (int count = 1; count <= request.runs && !run.first_to_differ; ++count) {
     if (count > 1) simulator.load(inputs);
     request.progress(fmt::format("run {} of {}", count, request.runs));
-    watch.lap();
+    const auto begun = std::chrono::steady_clock::now();
     simulator.run();
-    run.execute_seconds += (watch.lap() - run.execute_seconds) / count;
+    run.execute_seconds += (seconds_since(begun) - run.execute_seconds) / count;
     Tensors outputs = simulator.outputs();
     if (count > 1 && outputs != run.outputs) run.first_to_differ = count;
     run.outputs = std::move(outputs);
@@ -44,10 +44,11 @@ Execution simulate(const RunRequest& request, const TrialData& data) {
 }
 
 Execution interpret(const TileProgram& program, const TrialData& data) {
-  Stopwatch watch;
+  const auto start = std::chrono::steady_clock::now();
   interp::Execution execution = interp::interpret(program, data.inputs, data.junk);
-  Execution run{
-      .execute_seconds = watch.lap(), .saturated = execution.saturated, .broke_assumption = execution.broke_assumption};
+  Execution run{.execute_seconds = seconds_since(start),
+                .saturated = execution.saturated,
+                .broke_assumption = execution.broke_assumption};
   if (execution.fault) {
     run.finding = explain_fault(program, data, execution, nullptr, {});
     run.finding->blame = Party::Source;

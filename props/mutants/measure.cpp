@@ -32,8 +32,6 @@ CasePlan hunt_for(const Mutant& mutant, std::uint64_t seed) {
   return plan;
 }
 
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
-
 bool is_alarm(const Outcome& outcome) {
   return outcome.result == Result::Fail || outcome.result == Result::InternalFault ||
          outcome.result == Result::BadInput;

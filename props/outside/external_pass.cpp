@@ -112,16 +112,6 @@ std::string parse_story(const std::string& message, std::string_view text) {
   return quotation(message, {lines[line - 1]});
 }
 
-/// A word at a time, since `hash_text` of a whole request takes as long as a plugin's answer.
-std::uint64_t quick_hash(std::string_view text) {
-  std::uint64_t hash = 0;
-  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::memcpy(&word, text.data(), sizeof word);
-    hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15;
-  }
-  return random_at(hash_text(text, hash), 0);
-}
-
 /// In a child that is about to become the command.
 void ask_for_features(bool wanted) {
   constexpr const char* kVariable = "TILEPROOF_FEATURES";

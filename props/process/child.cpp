@@ -9,8 +9,6 @@
 #include <sstream>
 #include <thread>
 
-#include "props/process/system.h"
-
 namespace tileproof {
 namespace {
 
@@ -83,11 +81,6 @@ std::optional<int> status_of_unreaped(pid_t process) {
 }
 
 }  // namespace
-
-void Child::Descriptor::reset(int number) {
-  if (number_ >= 0) close(number_);
-  number_ = number;
-}
 
 void Child::open_pipe(Descriptor& reading, Descriptor& writing) {
   std::array<int, 2> ends{};

@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 
+#include "props/process/system.h"
 #include "smt/running_clock.h"
 
 namespace tileproof {
@@ -66,19 +67,6 @@ class Child {
   void kill() const;
 
  private:
-  class Descriptor {
-   public:
-    Descriptor() = default;
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { reset(); }
-    void reset(int number = -1);
-    int number() const { return number_; }
-
-   private:
-    int number_ = -1;
-  };
-
   static void open_pipe(Descriptor& reading, Descriptor& writing);
   static bool read_some(Descriptor& from, std::string& into);
   void start_warden();

@@ -1,19 +1,45 @@
-// What the owners of child processes all ask of the system.
+// Descriptors, times and signals.
 #pragma once
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
 
 #include "compiler/ir/errors.h"
 
 namespace tileproof {
+
+/// Closes its file descriptor, if it has one.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { reset(); }
+
+  void reset(int number = -1) {
+    if (number_ >= 0) close(number_);
+    number_ = number;
+  }
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// By the clock that `start` is from.
+template <typename Time>
+double seconds_since(Time start) {
+  return std::chrono::duration<double>(Time::clock::now() - start).count();
+}
 
 /// With the cause that `errno` gives.
 [[noreturn]] inline void fail_to(std::string_view action) {

@@ -4,19 +4,12 @@
 
 #include "compiler/io/files.h"
 #include "compiler/ir/lists.h"
+#include "props/process/conversation.h"
 
 namespace tileproof {
-namespace {
-
-using Length = std::uint64_t;
-
-}  // namespace
 
 void Parent::send(std::string_view message) const {
-  const Length length = message.size();
-  std::string framed(sizeof length, '\0');
-  std::memcpy(framed.data(), &length, sizeof length);
-  if (!write_all(pipe_, framed.append(message))) _exit(1);
+  if (!write_all(pipe_, framed(message))) _exit(1);
 }
 
 void Parent::note(std::optional<std::size_t> position, std::optional<std::chrono::milliseconds> limit) const {
@@ -54,13 +47,12 @@ void WorkerPool::Worker::deliver() {
   // A bounded number of reads, so that one talkative worker cannot starve the others.
   for (int reads = 0; reads < 64 && child_.read_output(unread_); ++reads) {
   }
-  std::size_t at = 0;
-  for (Length length = 0; unread_.size() - at >= sizeof length; at += sizeof length + length) {
-    std::memcpy(&length, unread_.data() + at, sizeof length);
-    if (unread_.size() - at - sizeof length < length) break;
-    if (task_.on_message) task_.on_message(unread_.substr(at + sizeof length, length));
+  for (std::size_t line = 0; (line = unread_.find('\n')) != std::string::npos;) {
+    const std::size_t length = std::stoull(unread_.substr(0, line));
+    if (unread_.size() - line - 1 < length) break;
+    if (task_.on_message) task_.on_message(unread_.substr(line + 1, length));
+    unread_.erase(0, line + 1 + length);
   }
-  unread_.erase(0, at);
 }
 
 bool WorkerPool::Worker::poll(WorkerPool& pool) {

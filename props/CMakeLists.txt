@@ -18,7 +18,8 @@ find_path(TILEPROOF_UTF8CPP utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 #   mutants     planted faults, to measure the verifier
 #   report      text, JSON, JUnit and the page
 #   jobs        what each command does, and how it reaches its verdict. api/ offers that to other projects
-tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tileproof_solver)
+tileproof_library(process FOLDERS process
+  PUBLIC tileproof_compiler PRIVATE tileproof_solver $<BUILD_INTERFACE:Boost::headers>)
 tileproof_library(findings FOLDERS findings
   PUBLIC tileproof_process $<BUILD_INTERFACE:Boost::headers> PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(cases FOLDERS cases PUBLIC tileproof_findings tileproof_interp)

@@ -6,7 +6,7 @@
 
 #include "compiler/driver/outside_passes.h"
 #include "props/oracles/outside_pass.h"
-#include "props/report/text_report.h"
+#include "props/process/conversation.h"
 
 namespace tileproof {
 namespace {

@@ -45,14 +45,6 @@ Words words_of(std::string_view command) {
   return words;
 }
 
-std::string quoted(const std::string& word) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_=./,:+@", c) != nullptr; };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
-  return text + '\'';
-}
-
 /// Whether the tool may need the option merely to read a text.
 bool sets_up_the_tool(std::string_view option) {
   option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
@@ -222,7 +214,7 @@ MlirOpt MlirOpt::with_passes(std::vector<std::string> passes) const {
 std::string MlirOpt::command() const {
   std::string text;
   for (const Words* words : {&tool_, &passes_}) {
-    for (const std::string& word : *words) text += (text.empty() ? "" : " ") + quoted(word);
+    for (const std::string& word : *words) text += (text.empty() ? "" : " ") + shell_quoted(word);
   }
   return text;
 }

@@ -1,7 +1,10 @@
 #include "props/process/conversation.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
 namespace tileproof {
@@ -25,6 +28,14 @@ std::optional<Reply::End> unframe(std::string& bytes) {
 }
 
 }  // namespace
+
+std::string shell_quoted(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./,:=@").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  return '\'' + boost::replace_all_copy(text, "'", R"('\'')") + '\'';
+}
 
 int exec_shell(const std::string& command) {
   execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);

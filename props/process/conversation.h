@@ -8,6 +8,9 @@
 
 namespace tileproof {
 
+/// The text as one word of a shell command.
+std::string shell_quoted(const std::string& text);
+
 /// The body of a shell command.
 int exec_shell(const std::string& command);
 

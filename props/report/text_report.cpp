@@ -6,6 +6,7 @@
 #include <span>
 
 #include "props/findings/lines.h"
+#include "props/process/conversation.h"
 #include "props/report/sections.h"
 
 namespace tileproof {
@@ -78,16 +79,6 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
 std::string without_controls(std::string text) {
   std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return text;
-}
-
-std::string shell_quoted(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+./,:=").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + '\'';
 }
 
 std::string shell_path(const std::filesystem::path& path) {

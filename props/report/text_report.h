@@ -44,10 +44,7 @@ std::string_view verdict_word(Verdict verdict);
 /// `PASS`, `FAIL` or `UNKNOWN`.
 std::string verdict_text(Verdict verdict, const TextStyle& style);
 
-/// The text as one word of a shell command.
-std::string shell_quoted(const std::string& text);
-
-/// The same, and never taken for an option.
+/// As one word of a shell command, and never taken for an option.
 std::string shell_path(const std::filesystem::path& path);
 
 /// With thousands separated by commas.

@@ -24,7 +24,7 @@ std::vector<CorpusEntry> cases_of(const CorpusOptions& options) {
   // Someone in the wrong folder must not take these for their own cases.
   if (folder != folder_of(options))
     fmt::print(stderr, "there is no corpus here, so this is the installed one, {}\n", folder.string());
-  std::vector<CorpusEntry> entries = read_corpus(folder, true);
+  std::vector<CorpusEntry> entries = read_corpus(folder);
   for (const CorpusEntry& entry : entries) {
     for (const std::string& warning : entry.file.warnings) warn(warning);
   }

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/shared/options.h"
 #include "compiler/ir/scanner.h"
+#include "compiler/passes/graph/fuse_output.h"
 
 namespace tileproof::cli {
 
@@ -107,8 +108,7 @@ inline void subject_options(CLI::App* to, Subject& subject) {
   to->add_option("--fp8-scale", model.fp8_scale, "Run every matmul in FP8, with values scaled by 2^N")
       ->check(CLI::Range(-16, 15).description(""))
       ->type_name("N");
-  choice_option(to, "--fuse-at", passes.fuse_at, {"consumer", "producer"},
-                std::vector{FusionPlace::Consumer, FusionPlace::Producer},
+  choice_option(to, "--fuse-at", passes.fuse_at, {"consumer", "producer"}, std::vector{kAtConsumer, kAtProducer},
                 "The one place that fuse-output may try (default: either)");
   to->add_flag("--force-fusion", passes.force_fusion, "With --fuse-at: fuse wherever it is legal, whatever the price");
   count_option(to, "--host-bytes", passes.host_bytes,

@@ -36,7 +36,8 @@ tileproof_library(mutants FOLDERS mutants PUBLIC tileproof_campaign)
 tileproof_library(report FOLDERS report
   PUBLIC tileproof_mutants PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(tileproof_report SYSTEM PRIVATE ${TILEPROOF_UTF8CPP})
-tileproof_library(jobs FOLDERS jobs PUBLIC tileproof_report PRIVATE tileproof_rules)
+tileproof_library(jobs FOLDERS jobs
+  PUBLIC tileproof_report PRIVATE tileproof_rules $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_scaling.cpp)
 target_link_libraries(bench_scaling PRIVATE tileproof_jobs)

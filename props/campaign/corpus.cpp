@@ -15,11 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Outcome check_thoroughly(const Case& content, Verifier verifier) {
-  verifier.trials = thorough_trials(content.program);
-  return check_isolated(content, verifier);
-}
-
 /// What makes two cases the same: not their names, notes or data.
 std::string identity(Case content) {
   if (content.mlir) return code_of(content.mlir->text);
@@ -63,18 +58,16 @@ std::vector<fs::path> files_under(const fs::path& folder, const std::vector<std:
   return paths;
 }
 
-std::vector<CorpusEntry> read_corpus(const fs::path& folder, bool with_mlir) {
+std::vector<CorpusEntry> read_corpus(const fs::path& folder) {
   if (std::error_code error; !fs::exists(folder, error) && !error)
     throw InputError(fmt::format("there is no corpus {}; to begin a new one, make the folder", folder.string()));
-  std::vector<std::string_view> extensions{".tile", ".graph"};
-  if (with_mlir) extensions.emplace_back(".mlir");
-  const std::vector<fs::path> paths = files_under(folder, extensions, "the corpus");
+  const std::vector<fs::path> paths = files_under(folder, {".tile", ".graph", ".mlir"}, "the corpus");
   return map_each(paths, [](const fs::path& path) { return CorpusEntry{path, read_case(path)}; });
 }
 
 std::set<std::string> known_signatures(const fs::path& folder, const std::vector<std::string>& under_test) {
   std::set<std::string> known;
-  for (const CorpusEntry& entry : read_corpus(folder, true)) {
+  for (const CorpusEntry& entry : read_corpus(folder)) {
     const CaseFile& file = entry.file;
     const bool counts =
         !file.content.mlir || std::ranges::count(under_test, file.signature.substr(0, file.signature.find(':'))) > 0;
@@ -107,16 +100,14 @@ Replayed replay(const CaseFile& file, const Verifier& verifier) {
   return {same && !file.known.empty() ? Replay::StillKnown : Replay::Regressed, outcome};
 }
 
-Replayed replay_under_other_passes(const Case& content, const std::set<std::string>& known, const Verifier& verifier) {
-  const Outcome outcome = check_thoroughly(content, verifier);
-  if (outcome.result == Result::Pass) return {Replay::AsExpected, outcome};
-  if (outcome.result != Result::Fail) return {Replay::Undecided, outcome};
-  return {known.contains(signature(outcome.finding)) ? Replay::StillKnown : Replay::Regressed, outcome};
+Outcome check_thoroughly(const Case& content, Verifier verifier) {
+  verifier.trials = thorough_trials(content.program);
+  return check_isolated(content, verifier);
 }
 
 Added add_to_corpus(const fs::path& folder, CaseFile file, const std::string& known, const Verifier& verifier) {
   file.content = case_of(file);
-  for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder, true) : std::vector<CorpusEntry>{}) {
+  for (const CorpusEntry& entry : fs::exists(folder) ? read_corpus(folder) : std::vector<CorpusEntry>{}) {
     if (identity(case_of(entry.file)) == identity(file.content)) {
       const std::string hint = fmt::format("; to mark it, add the line '{} known {}' to its header",
                                            file.content.mlir ? "//!" : "#!", known);

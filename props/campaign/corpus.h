@@ -16,9 +16,8 @@ struct CorpusEntry {
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder,
                                                const std::vector<std::string_view>& extensions, std::string_view what);
 
-/// Those that end in `.tile` or `.graph`, and if asked `.mlir`. Throws InputError if it is no folder, or a file is
-/// malformed.
-std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder, bool with_mlir = false);
+/// Those that end in `.tile`, `.graph` or `.mlir`. Throws InputError if it is no folder, or a file is malformed.
+std::vector<CorpusEntry> read_corpus(const std::filesystem::path& folder);
 
 /// The signatures of the faults that the corpus marks as known. Those of MLIR count only for a pass under test.
 std::set<std::string> known_signatures(const std::filesystem::path& folder,
@@ -44,8 +43,8 @@ struct Replayed {
 
 Replayed replay(const CaseFile& file, const Verifier& verifier);
 
-/// Replays a case under passes that it was not saved with. It must pass, or show one of the `known` signatures.
-Replayed replay_under_other_passes(const Case& content, const std::set<std::string>& known, const Verifier& verifier);
+/// In a child process, with every mix of values.
+Outcome check_thoroughly(const Case& content, Verifier verifier);
 
 struct Added {
   std::filesystem::path path{};

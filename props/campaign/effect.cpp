@@ -5,6 +5,7 @@
 #include "compiler/cost/resources.h"
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pipeline.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/lower/lower.h"
 #include "compiler/passes/tile/place.h"
 
@@ -20,15 +21,13 @@ Cost cost_of(const TileProgram& placed) { return {model_cycles(placed), peak_byt
 
 /// Nothing if it does not fit the machine, or passes a limit.
 std::optional<Cost> finished_cost(Stage stage, const Program& program) {
-  try {
+  return unless_refused([&] {
     if (stage == Stage::Source) return cost_of(compile(program, {.level = 1}));
     // Without the built-in graph passes, which could make up for the pass or undo it.
     if (stage == Stage::Graph) return cost_of(compile(lower(std::get<Graph>(program)), {.level = 1}));
     const auto& tiles = std::get<TileProgram>(program);
     return is_placed(tiles) ? cost_of(tiles) : cost_of(place(tiles));
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  });
 }
 
 Shift shift_of(std::int64_t before, std::int64_t after) {

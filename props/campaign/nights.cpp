@@ -8,6 +8,7 @@
 
 #include "compiler/io/files.h"
 #include "compiler/ir/attempt.h"
+#include "props/campaign/corpus.h"
 #include "props/campaign/pool.h"
 #include "props/oracles/isolate.h"
 
@@ -81,9 +82,7 @@ std::optional<FailingReplay> recheck(EarlierFinding& earlier, const Verifier& ve
     earlier.reason = error.what();
     return std::nullopt;
   }
-  Verifier thorough = verifier;
-  thorough.trials = thorough_trials(content.program);
-  const Outcome outcome = check_isolated(content, thorough);
+  const Outcome outcome = check_thoroughly(content, verifier);
   const Blame blamed = Blame::named(name_tonight(earlier.pass, verifier));
   if (outcome.result == Result::Pass) {
     const bool is_idle = blamed.is_pass() && std::ranges::count(outcome.fired, blamed.name()) == 0;
@@ -133,8 +132,7 @@ Absent absent_findings(const CampaignReport& report) {
     if (std::ranges::any_of(report.findings,
                             [&](const FindingGroup& group) { return is_same_finding(earlier, group); }))
       continue;
-    const auto fired = report.tally.fired.find(earlier.pass);
-    const bool is_at_work = fired != report.tally.fired.end() && fired->second > 0;
+    const bool is_at_work = entry_of(report.tally.fired, earlier.pass) > 0;
     if (earlier.recheck == Recheck::Passes || (earlier.recheck == Recheck::PassesUnchanged && is_at_work)) {
       absent.fixed.push_back(&earlier);
     } else if (earlier.recheck == Recheck::PassesUnchanged) {

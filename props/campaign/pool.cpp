@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/io/files.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/size_limits.h"
 #include "props/cases/case_file.h"
 #include "props/cases/random.h"
@@ -31,11 +32,8 @@ std::map<fs::path, std::string> written_before(const fs::path& folder) {
   std::map<fs::path, std::string> files;
   for (const fs::path& path : entries_of(folder)) {
     if (!is_file(path)) continue;
-    try {
-      if (std::string text = read_file(path, FileKind::Text); text.starts_with(kMark)) files[path] = std::move(text);
-    } catch (const InputError&) {
-      continue;
-    }
+    const auto text = unless_refused([&] { return read_file(path, FileKind::Text); });
+    if (text && text->starts_with(kMark)) files[path] = *text;
   }
   return files;
 }

@@ -24,6 +24,11 @@ constexpr const char* kNightVersionKey = "tileproof_night";
 
 namespace {
 
+void check_version(const StoredJson& json) {
+  if (const auto version = restored<std::int64_t>(json); version != kRecordVersion)
+    throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
+}
+
 void check_pool_size(std::size_t programs) {
   if (programs > kPoolSize)
     throw InputError(fmt::format("its pool has {} programs, and the limit is {}", programs, kPoolSize));
@@ -99,9 +104,7 @@ std::string record_text(const CampaignReport& report) {
 CampaignReport parse_record(std::string_view text, const std::filesystem::path& file) {
   try {
     const StoredJson json = parse_stored(text);
-    const std::int64_t version = json.contains(kVersionKey) ? restored<std::int64_t>(json.at(kVersionKey)) : 1;
-    if (version != kRecordVersion)
-      throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
+    if (json.contains(kVersionKey)) check_version(json.at(kVersionKey));
     auto report = restored<CampaignReport>(json);
     if (report.shard >= report.shards) throw InputError("its shard is out of range");
     if (!report.done.pending.empty() && *report.done.pending.rbegin() >= report.done.next)
@@ -128,8 +131,7 @@ std::string inheritance_text(const Inheritance& inheritance) {
 Inheritance parse_inheritance(std::string_view text, const std::filesystem::path& file) {
   try {
     const StoredJson json = parse_stored(text);
-    if (const auto version = restored<std::int64_t>(json.at(kNightVersionKey)); version != kRecordVersion)
-      throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
+    check_version(json.at(kNightVersionKey));
     auto inheritance = restored<Inheritance>(json);
     if (inheritance.nights.empty()) throw InputError("it names no night");
     check_pool_size(inheritance.pool.size());

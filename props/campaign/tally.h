@@ -47,6 +47,12 @@ struct Tally {
   std::map<std::string, std::uint64_t> doubts{};  ///< The unknown cases, by their reason less its numbers.
 };
 
+/// The entry of a tally's map, or an empty one.
+template <typename Value>
+Value entry_of(const std::map<std::string, Value>& entries, const std::string& name) {
+  return entries.contains(name) ? entries.at(name) : Value{};
+}
+
 /// With a zero for all that a campaign could cover, so that a report can say what it did not.
 Tally empty_tally(const std::vector<std::string>& under_test, const Pipeline& passes, bool is_generated);
 

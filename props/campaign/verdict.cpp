@@ -26,10 +26,7 @@ std::string reason_for_doubt(const CampaignReport& report) {
   const std::uint64_t unfinished = tally.did_not_fit + tally.broke_assumption + tally.unknown;
   if (unfinished > (tally.cases - left_alone) / 2) return "most cases were not checked to the end";
   for (const std::string& pass : report.under_test) {
-    const auto evidence = tally.evidence.find(pass);
-    const auto judged = tally.judged.find(pass);
-    if (evidence != tally.evidence.end() &&
-        evidence->second.undecided > (judged != tally.judged.end() ? judged->second : 0))
+    if (entry_of(tally.evidence, pass).undecided > entry_of(tally.judged, pass))
       return fmt::format("most programs that '{}' changed were not checked to the end", pass);
   }
   return "";
@@ -88,8 +85,7 @@ void conclude(CampaignReport& report) {
       report.notes.push_back(
           fmt::format("'{}' changed no program in this shard; 'tileproof report' judges that on the whole.", pass));
     } else {
-      const auto after = report.identity.options.find("--after");
-      const bool is_placed_by_user = after != report.identity.options.end() && !after->second.empty();
+      const bool is_placed_by_user = !entry_of(report.identity.options, "--after").empty();
       report.reason =
           fmt::format("'{}' was not exercised: it changed no program; try more cases, another --family, or {}", pass,
                       is_placed_by_user ? "another --after" : "--after lower");

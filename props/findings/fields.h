@@ -10,6 +10,13 @@
   BOOST_PP_SEQ_FOR_EACH(TILEPROOF_FIELD, owner, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
 #define TILEPROOF_FIELD(unused, owner, member) field(BOOST_PP_STRINGIZE(member), (owner).member);
 
+/// Inside the braces of a JSON object: these members of `owner`, each under its own name. To rename one is to change
+/// a printed key.
+#define TILEPROOF_MEMBERS(owner, ...) \
+  BOOST_PP_SEQ_FOR_EACH_I(TILEPROOF_MEMBER, owner, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
+#define TILEPROOF_MEMBER(unused, owner, index, member) \
+  BOOST_PP_COMMA_IF(index) { BOOST_PP_STRINGIZE(member), (owner).member }
+
 namespace tileproof {
 
 template <typename T, typename Plain>

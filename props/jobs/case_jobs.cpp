@@ -19,18 +19,16 @@ Outcome unknown_if_idle(Outcome outcome, const PassSetup& setup) {
   std::vector<std::string> under_test = setup.joining.passes;
   if (!setup.options.under_test.empty()) under_test.push_back(setup.options.under_test);
   if (setup.verifier.mlir) under_test.push_back(setup.verifier.mlir->name());
-  for (const std::string& pass : under_test) {
-    if (outcome.result != Result::Pass || std::ranges::count(outcome.fired, pass) > 0) continue;
-    outcome.result = Result::Unknown;
-    outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", pass);
-  }
+  const auto idle = std::ranges::find_if(
+      under_test, [&](const std::string& pass) { return std::ranges::count(outcome.fired, pass) == 0; });
+  std::string name = idle != under_test.end() ? *idle : "";
   // A list is a pipeline, in which some pass may well find nothing to do.
   const std::vector<std::string> listed = setup.options.passes.value_or(std::vector<std::string>{});
-  if (outcome.result == Result::Pass && under_test.empty() && !listed.empty() &&
-      std::ranges::find_first_of(listed, outcome.fired) == listed.end()) {
-    outcome.result = Result::Unknown;
-    outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", fmt::join(listed, ","));
-  }
+  if (under_test.empty() && std::ranges::find_first_of(listed, outcome.fired) == listed.end())
+    name = fmt::to_string(fmt::join(listed, ","));
+  if (outcome.result != Result::Pass || name.empty()) return outcome;
+  outcome.result = Result::Unknown;
+  outcome.reason = fmt::format("'{}' was not exercised: it did not change this program", name);
   return outcome;
 }
 

@@ -45,7 +45,8 @@ class Replayer {
 
   Replayed replay_case(const CaseFile& file) {
     const bool suits = std::holds_alternative<Graph>(file.content.program) || !joins_graphs(setup_.joining);
-    if (file.content.mlir) return replay_mlir(file);
+    // It goes through whatever pipeline is given, and so may show the known fault of another case.
+    if (file.content.mlir) return excused(noted(replay(file, verifier_)));
     if (!suits) return replay(file, verifier_);
     if (is_plain(file) && !outside_.empty()) return replay_joined(file);
     Replayed own = noted(replay(file, verifier_));
@@ -68,16 +69,17 @@ class Replayer {
            (joins_graphs(setup_.joining) || std::ranges::any_of(content.passes, gives_tiles));
   }
 
-  /// Each goes through whatever pipeline is given, and so may show the known fault of another case.
-  Replayed replay_mlir(const CaseFile& file) {
-    Replayed replayed = noted(replay(file, verifier_));
+  Replayed excused(Replayed replayed) const {
     if (replayed.outcome.result == Result::Fail && known_.contains(signature(replayed.outcome.finding)))
       replayed.status = Replay::StillKnown;
     return replayed;
   }
 
+  /// Under passes that it was not saved with, a case must pass or show a known fault. They need not change it.
   Replayed replay_joined(const CaseFile& file) {
-    return noted(replay_under_other_passes(with_outside_passes(file, setup_), known_, verifier_));
+    Replayed replayed = noted(replay({.content = with_outside_passes(file, setup_), .has_header = true}, verifier_));
+    if (replayed.status == Replay::Idle) replayed.status = Replay::AsExpected;
+    return excused(std::move(replayed));
   }
 
   Replayed noted(Replayed replayed) {

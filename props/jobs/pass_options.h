@@ -8,7 +8,6 @@
 namespace tileproof {
 
 enum class PassFormat { Text, Json };
-enum class FusionPlace { Consumer, Producer };
 
 /// Passes that are not built in.
 struct OutsideOptions {
@@ -32,7 +31,7 @@ struct PassOptions {
   std::vector<std::string> without{};
   std::string under_test{};  ///< The pass of `prove --pass`.
   Assumptions allowed{};
-  std::optional<FusionPlace> fuse_at{};
+  std::optional<std::string_view> fuse_at{};  ///< A variant of `fuse-output`.
   std::optional<std::uint64_t> host_bytes{};
   std::vector<std::string> print_after{};
   bool explain = false;

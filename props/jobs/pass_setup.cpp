@@ -22,10 +22,8 @@ Pass obeying(Pass pass, const PassOptions& options) {
   pass.run = [real = pass, options, prints](Program program, PassContext context) {
     if (options.explain)
       context.listener = [&](const std::string& line) { fmt::print(stderr, "{}: {}\n", real.name, line); };
-    if (options.fuse_at) {
-      const std::string_view variant = options.fuse_at == FusionPlace::Consumer ? kAtConsumer : kAtProducer;
-      if (std::ranges::count(real.variants, variant) > 0) context.only_variant = variant;
-    }
+    if (options.fuse_at && std::ranges::count(real.variants, *options.fuse_at) > 0)
+      context.only_variant = *options.fuse_at;
     if (options.host_bytes) {
       context.host_bytes =
           static_cast<Bytes>(std::min<std::uint64_t>(*options.host_bytes, std::numeric_limits<Bytes>::max()));
@@ -86,6 +84,12 @@ std::shared_ptr<const MlirOpt> add_mlir(Verifier& verifier, const OutsideOptions
   return tool;
 }
 
+/// With the outside passes that the pipeline lacks.
+std::vector<std::string> joined(std::vector<std::string> pipeline, Joining joining) {
+  std::erase_if(joining.passes, [&](const std::string& name) { return std::ranges::count(pipeline, name) > 0; });
+  return join_passes(std::move(pipeline), joining);
+}
+
 void require_form(const Joining& joining, bool is_graph) {
   if (!is_graph && joins_graphs(joining)) {
     throw InputError(fmt::format("with --after {}, '{}' takes a graph, and this is a tile program", joining.after,
@@ -129,14 +133,12 @@ CompileOptions compile_options(const PassOptions& options) {
 
 std::vector<std::string> chosen_passes(const PassSetup& setup, CompileOptions chosen, bool is_graph) {
   require_form(setup.joining, is_graph);
-  Joining joining = setup.joining;
+  const Joining& joining = setup.joining;
   if (!is_graph && !joining.passes.empty() && !chooses_passes(setup.options)) {
     chosen.passes.emplace();
     if (joining.after == required_pass(Stage::Place).name) chosen.passes->push_back(joining.after);
   }
-  std::vector<std::string> names = map_each(choose_pipeline(chosen, is_graph, joining.known), &Pass::name);
-  std::erase_if(joining.passes, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
-  return join_passes(std::move(names), joining);
+  return joined(map_each(choose_pipeline(chosen, is_graph, joining.known), &Pass::name), joining);
 }
 
 void adopt_external(Case& content, const Verifier& verifier) {
@@ -156,10 +158,7 @@ void choose_case_passes(Case& content, bool has_header, const PassSetup& setup) 
     content.passes = chosen_passes(setup, compile_options(setup.options), is_graph);
   } else {
     require_form(setup.joining, is_graph);
-    Joining joining = setup.joining;
-    std::erase_if(joining.passes,
-                  [&](const std::string& name) { return std::ranges::count(content.passes, name) > 0; });
-    content.passes = join_passes(std::move(content.passes), joining);
+    content.passes = joined(std::move(content.passes), setup.joining);
   }
 }
 

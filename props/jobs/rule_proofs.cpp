@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
 #include <utility>
 
+#include "compiler/ir/lists.h"
 #include "props/cases/case_file.h"
+#include "props/findings/stored_json.h"
+#include "props/jobs/case_jobs.h"
 #include "props/oracles/isolate.h"
 #include "smt/rules/lemmas.h"
 
@@ -54,7 +56,18 @@ Outcome prove_and_replay(const Rule& rule, bool may_round, const Verifier& verif
   return outcome;
 }
 
+LemmaProof proof_of(const smt::LemmaResult& lemma) {
+  const bool holds = lemma.verdict == smt::Verdict::Holds;
+  if (lemma.verdict == smt::Verdict::Unknown) return {lemma.name, lemma.claim, "unknown", Verdict::Unknown};
+  return {lemma.name, lemma.claim, holds ? "proved" : "refuted",
+          holds == lemma.expected_to_hold ? Verdict::Pass : Verdict::Fail};
+}
+
 }  // namespace
+
+void fields(MaybeConst<LemmaProof> auto& proof, const auto& field) {
+  TILEPROOF_FIELDS(proof, name, claim, answer, verdict);
+}
 
 smt::RuleQuestion rule_question(bool may_round) {
   const auto judge = [may_round](const RuleInstance& instance) {
@@ -87,32 +100,13 @@ std::vector<LemmaProof> prove_lemmas_isolated(const Verifier& verifier) {
   const Outcome outcome = run_isolated(
       [&](const Watch& watch) {
         watch({.proof_limit = kMostLemmas * verifier.prover.options().timeout});
-        Outcome lines;
-        for (const smt::LemmaResult& lemma : smt::prove_lemmas(verifier.prover.options())) {
-          lines.reason += fmt::format("{} {:d} {} {}\n", static_cast<int>(lemma.verdict), lemma.expected_to_hold,
-                                      lemma.name, lemma.claim);
-        }
+        const std::vector<LemmaProof> proofs = map_each(smt::prove_lemmas(verifier.prover.options()), proof_of);
         watch({});
-        return lines;
+        return Outcome{.reason = stored_text(stored(proofs))};
       },
       {}, verifier);
-  if (outcome.result == Result::BadInput) throw InputError(outcome.reason);
-  if (outcome.result == Result::InternalFault) throw InternalError(outcome.reason);
-  if (outcome.result != Result::Pass) return {{"all", outcome.reason, "unknown", Verdict::Unknown}};
-  std::vector<LemmaProof> proofs;
-  std::istringstream lines(outcome.reason);
-  LemmaProof proof;
-  bool must_hold = true;
-  for (int answer = 0; lines >> answer >> must_hold >> proof.name >> std::ws && std::getline(lines, proof.claim);) {
-    const auto verdict = static_cast<smt::Verdict>(answer);
-    proof.answer =
-        verdict == smt::Verdict::Holds ? "proved" : (verdict == smt::Verdict::Refuted ? "refuted" : "unknown");
-    proof.verdict = verdict == smt::Verdict::Unknown
-                        ? Verdict::Unknown
-                        : ((verdict == smt::Verdict::Holds) == must_hold ? Verdict::Pass : Verdict::Fail);
-    proofs.push_back(proof);
-  }
-  return proofs;
+  if (verdict_of(outcome) != Verdict::Pass) return {{"all", outcome.reason, "unknown", Verdict::Unknown}};
+  return restored<std::vector<LemmaProof>>(StoredJson::parse(outcome.reason));
 }
 
 }  // namespace tileproof

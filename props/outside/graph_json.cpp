@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "compiler/ir/lists.h"
 #include "props/findings/lines.h"
 #include "props/outside/json_parts.h"
 #include "props/outside/program_json.h"
@@ -53,12 +54,9 @@ PassJson attribute_json(const Graph& graph, const Op& op, std::string_view key) 
 }
 
 PassJson layout_json(const Layout& layout) {
-  PassJson json;
-  add_order(json, layout.order);
-  json["parts"] = layout.parts;
-  json["align"] = layout.align;
-  json["replicas"] = layout.replicas;
-  json["tiles"] = layout.tiles;
+  PassJson json{TILEPROOF_MEMBERS(layout, parts, align, replicas, tiles), {"order", order_word(layout.order.kind)}};
+  if (layout.order.kind == OrderKind::BlockMajor)
+    json["block"] = Shape{layout.order.block_rows, layout.order.block_columns};
   return json;
 }
 
@@ -68,8 +66,7 @@ PassJson operation_json(const Graph& graph, const Op& op, const std::string& lin
   json["text"] = line.substr(line.find_first_not_of(' '));
   json["op"] = op.kind == OpKind::End ? "end" : description.word;
   json["class"] = class_word(description.op_class);
-  json["operands"] = PassJson::array();
-  for (const ValueId operand : op.operands) json["operands"].push_back(graph[operand].name);
+  json["operands"] = map_each(op.operands, [&](ValueId operand) { return graph[operand].name; });
   json["attributes"] = PassJson::object();
   for (const std::string_view key : description.keys) {
     if (key.empty()) break;
@@ -80,7 +77,9 @@ PassJson operation_json(const Graph& graph, const Op& op, const std::string& lin
   if (op.kind == OpKind::Repeat) json["trips"] = op.trips;
   if (!has_value(op.kind)) return json;
   json["name"] = op.name;
-  add_type(json, op.type.element, op.type.shape);
+  json["type"] = to_text(op.type.element);
+  json["scale"] = op.type.element.scale;
+  json["shape"] = op.type.shape;
   json["layout"] = op.layout ? layout_json(*op.layout) : PassJson();
   return json;
 }
@@ -96,7 +95,7 @@ std::string to_json(const Graph& graph, Assumptions allowed) {
   PassJson& operations = json["operations"] = PassJson::array();
   for (std::size_t index = 0; index < graph.ops.size(); ++index)
     operations.push_back(operation_json(graph, graph.ops[index], lines.at(index)));
-  return one_line(json);
+  return stored_text(json) + '\n';
 }
 
 }  // namespace tileproof

@@ -44,7 +44,7 @@ class JsonWriter {
     } else if constexpr (std::same_as<T, Shape>) {
       list(content, [&](std::int64_t extent) { value(extent); });
     } else if constexpr (std::same_as<T, PassJson> || std::floating_point<T>) {
-      append(dumped(content));
+      append(stored_text(content));
     } else {
       string(content);
     }
@@ -59,7 +59,7 @@ class JsonWriter {
       open('"');
       text_.append(content) += '"';
     } else {
-      append(dumped(content));
+      append(stored_text(content));
     }
   }
 

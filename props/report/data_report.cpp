@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "props/findings/fields.h"
+#include "compiler/ir/lists.h"
+#include "props/campaign/nights.h"
 #include "props/report/sections.h"
 
 namespace tileproof {
@@ -44,10 +45,8 @@ class Suite {
 Json::Object passes_json(const CampaignReport& report) {
   const Tally& tally = report.tally;
   std::map<std::string, Json::Object> passes;
-  for (const auto& [pass, fired] : tally.fired) {
-    const auto judged = tally.judged.find(pass);
-    passes[pass] = {{"fired", fired}, {"judged", judged == tally.judged.end() ? 0 : judged->second}};
-  }
+  for (const auto& [pass, fired] : tally.fired)
+    passes[pass] = {{"fired", fired}, {"judged", entry_of(tally.judged, pass)}};
   for (const auto& [pass, evidence] : tally.evidence)
     passes[pass].emplace_back("evidence", evidence_json(report, pass));
   for (const auto& [pass, effect] : tally.effects) passes[pass].emplace_back("effect", effect_json(effect));
@@ -64,15 +63,10 @@ Json::Object passes_json(const CampaignReport& report) {
 }  // namespace
 
 Json::Object finding_json(const Finding& finding) {
-  // The others are long, or of use only to tileproof.
-  static const std::set<std::string_view> kPrinted{"pass", "kind", "steps", "headline", "explanation"};
-  const Overloaded printed{[](const Blame& blame) { return Json(blame.name()); },
-                           [](FindingKind kind) { return Json(kind_word(kind)); },
-                           [](const auto& member) { return Json(member); }};
-  Json::Object json{{"signature", signature(finding)}};
-  fields(finding, [&](const char* key, const auto& member) {
-    if (kPrinted.contains(key)) json.emplace_back(key, printed(member));
-  });
+  // Its other members are long, or of use only to tileproof.
+  Json::Object json{{"signature", signature(finding)}, {"pass", finding.blame.name()},
+                    {"kind", kind_word(finding.kind)}, {"headline", finding.headline},
+                    {"explanation", finding.story},    {"steps", finding.steps}};
   if (!finding.command.empty()) json.emplace_back("command", finding.command);
   return json;
 }
@@ -94,12 +88,12 @@ Json::Object group_json(const FindingGroup& group) {
 
 std::string campaign_json(const CampaignReport& report) {
   const Tally& tally = report.tally;
-  std::vector<Json::Object> findings;
-  findings.reserve(report.findings.size());
-  for (const FindingGroup& group : report.findings) {
-    findings.push_back(group_json(group));
-    std::ranges::move(standing_json(report, group), std::back_inserter(findings.back()));
-  }
+  std::vector<Json::Object> findings = map_each(report.findings, [&](const FindingGroup& group) {
+    Json::Object json = group_json(group);
+    json.emplace_back("status", is_still_failing(report, group) ? "still_failing" : "new");
+    json.emplace_back("first_seen", first_seen(report, group));
+    return json;
+  });
   const std::vector<Fault> faults = faults_of(report.findings);
   for (std::size_t number = 0; number < faults.size(); ++number) {
     for (const FindingGroup* group : faults[number])

@@ -26,8 +26,7 @@ struct Summary {
 
 Summary summary_of(const CampaignReport& report, const std::string& pass) {
   const Tally& tally = report.tally;
-  Summary summary{tally.judged.contains(pass) ? tally.judged.at(pass) : 0,
-                  tally.evidence.contains(pass) ? tally.evidence.at(pass) : Evidence{}};
+  Summary summary{entry_of(tally.judged, pass), entry_of(tally.evidence, pass)};
   summary.shapes = count_shapes(summary.evidence, tally.cases * report.shards);
   return summary;
 }

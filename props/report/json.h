@@ -1,8 +1,6 @@
 // A JSON value to print. The library behind it is slow to compile, so it stays in json.cpp.
 #pragma once
 
-#include <boost/preprocessor.hpp>
-
 #include <concepts>
 #include <cstdint>
 #include <map>
@@ -10,12 +8,7 @@
 #include <variant>
 #include <vector>
 
-/// Inside the braces of a `Json::Object`: these members of `owner`, each under its own name. To rename one is to change
-/// a printed key.
-#define TILEPROOF_MEMBERS(owner, ...) \
-  BOOST_PP_SEQ_FOR_EACH_I(TILEPROOF_MEMBER, owner, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
-#define TILEPROOF_MEMBER(unused, owner, index, member) \
-  BOOST_PP_COMMA_IF(index) { BOOST_PP_STRINGIZE(member), (owner).member }
+#include "props/findings/fields.h"
 
 namespace tileproof {
 

@@ -121,9 +121,4 @@ Json::Object nights_json(const CampaignReport& report) {
   return {{"date", report.date}, {"fixed", fixed}, {"unconfirmed", unconfirmed}, {"nights", nights}};
 }
 
-Json::Object standing_json(const CampaignReport& report, const FindingGroup& group) {
-  return {{"status", is_still_failing(report, group) ? "still_failing" : "new"},
-          {"first_seen", first_seen(report, group)}};
-}
-
 }  // namespace tileproof

@@ -39,9 +39,6 @@ std::string nights_html(const CampaignReport& report);
 /// The keys `date`, `fixed`, `unconfirmed` and `nights`.
 Json::Object nights_json(const CampaignReport& report);
 
-/// The keys `status` and `first_seen`.
-Json::Object standing_json(const CampaignReport& report, const FindingGroup& group);
-
 /// Any bytes as the text, or a quoted attribute, of XML or HTML. What XML does not allow becomes U+FFFD.
 std::string markup_text(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/kernels/steps.h"
 #include "props/generators/edits/slices.h"
 #include "props/shrink/shrink.h"
@@ -52,12 +53,10 @@ std::optional<Tile> first_redeclared(const TileProgram& program, const TileProgr
 }
 
 std::optional<Case> edited(Case content, const TileEdit& edit) {
-  try {
+  return unless_refused([&] {
     edit_case(content, edit);
-    return content;
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+    return std::move(content);
+  });
 }
 
 }  // namespace

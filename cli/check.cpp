@@ -10,12 +10,11 @@ namespace tileproof::cli {
 namespace {
 
 Outcome test_question(const Question& question, const Subject& subject, const PassSetup& setup) {
-  const Case& content = question.content;
-  const Milestones milestones = milestones_for(content.program);
-  const Outcome first =
-      question.restructuring ? test_case(*question.restructuring, subject.file, {}, milestones) : Outcome{};
-  Outcome outcome = first.result == Result::Pass ? test_case(content, subject.file, setup, milestones) : first;
-  if (first.result == Result::Pass) add_restructuring(outcome, first);
+  const Progress milestones = milestones_for(question.content.program);
+  Outcome first = question.restructuring ? test_case(*question.restructuring, subject.file, {}, milestones) : Outcome{};
+  if (first.result != Result::Pass) return first;
+  Outcome outcome = test_case(question.content, subject.file, setup, milestones);
+  add_restructuring(outcome, first);
   return outcome;
 }
 

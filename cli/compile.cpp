@@ -18,7 +18,7 @@ Exit compile_command(const CompileCommand& options, bool json) {
   if (options.plan_file == kStandardStream && (json || !to_file))
     throw InputError("standard output can take only one of the program, --json and --save-plan -");
   if (const auto finding = static_finding(model.content.program)) return report_finding(*finding, json);
-  const Milestones milestones = milestones_for(model.content.program);
+  const Progress milestones = milestones_for(model.content.program);
   Program plan = Graph{};
   Program compiled = compile_model(std::move(model.content.program), subject.passes, TileInput::Optimise, milestones,
                                    saves_plan ? &std::get<Graph>(plan) : nullptr);

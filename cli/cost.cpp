@@ -180,7 +180,7 @@ Exit cost_command(const CostOptions& options, bool json) {
   }
   std::vector<Costed> all;
   for (Program& model : models) {
-    const Milestones milestones = milestones_for(model);
+    const Progress milestones = milestones_for(model);
     Costed& costed =
         all.emplace_back(Costed{compile_model(std::move(model), subject.passes, TileInput::AsItIs, milestones)});
     costed.timeline = model_timeline(costed.program);

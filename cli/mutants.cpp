@@ -124,10 +124,7 @@ Exit mutants_command(const MutantsOptions& options, bool json) {
       if (std::ranges::count(mutants, mutant.name, &Mutant::name) == 0) mutants.push_back(std::move(mutant));
     }
   }
-  const Measurement measurement = with_progress([&](const auto& on_progress) {
-    measuring.on_progress = on_progress;
-    return measure(mutants, measuring);
-  });
+  const Measurement measurement = with_progress(measuring, std::bind_front(measure, mutants));
   if (measurement.cut_short) return report_error(Exit::NoVerdict, "the measurement was interrupted", json);
   const MutantScores scores = score_mutants(mutants, measurement);
   print_answer(json, table_json(mutants, scores, measurement.sound_cases),

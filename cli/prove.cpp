@@ -98,7 +98,7 @@ Answer prove_lemmas(const Verifier& verifier) {
 }
 
 CaseProof prove_question(const Question& question, const ProveOptions& options, const PassSetup& setup) {
-  const Milestones milestones = milestones_for(question.content.program);
+  const Progress milestones = milestones_for(question.content.program);
   const auto prove = [&](const Case& content, const PassSetup& passes) {
     return prove_case(content, options.subject.file, passes, {options.timeout, options.smt2}, milestones);
   };
@@ -199,10 +199,7 @@ Answer prove_one_pass(const ProveOptions& options, const PassSetup& setup) {
   campaign.plan.machine = read_machine(options.machine);
   campaign.jobs = job_count(options.jobs);
   campaign.out = options.out;
-  const PassProof proof = with_progress([&](const auto& on_progress) {
-    campaign.on_progress = on_progress;
-    return prove_pass(setup, campaign);
-  });
+  const PassProof proof = with_progress(campaign, std::bind_front(prove_pass, std::cref(setup)));
   const Pass& pass = proof.pass;
   Answer answer{.verdict = proof.verdict, .reason = proof.reason};
   std::vector<std::string> proved;

@@ -86,11 +86,11 @@ Exit run_command(const RunOptions& options, bool json) {
   if (options.runs > 1 && options.on_interpreter)
     throw InputError("--runs needs the simulator: the interpreter starts each run afresh");
   std::visit([](const auto& form) { require_runnable(form); }, model);
-  const Milestones milestone = milestones_for(model);
+  const Progress milestone = milestones_for(model);
   const TileProgram program = compile_model(model, subject.passes, TileInput::AsItIs, milestone);
   require_runnable(program);
   const double compile_seconds = seconds_since(start);
-  const auto files = output_files(program, loaded, options.outputs);
+  const auto files = by_output(options.outputs, "--output", program, loaded);
   Reference expected = expected_outputs(program, loaded, options.expected);
   milestone("reading and drawing values");
   Inputs inputs = gather_inputs(loaded, subject);
@@ -99,19 +99,18 @@ Exit run_command(const RunOptions& options, bool json) {
     if (!options.profile.empty())
       write_file(options.profile, sim::profile_page(program, model_timeline(program), program.name));
   };
-  const RunResult result =
-      run_program({.program = program,
-                   .model = model,
-                   .as_written = loaded.as_written(),
-                   .inputs = std::move(inputs.device),
-                   .inputs_as_written = std::move(inputs.as_written),
-                   .engine = options.on_interpreter ? RunEngine::Interpreter : RunEngine::Simulator,
-                   .threads = job_count(options.jobs),
-                   .runs = options.runs,
-                   .check = options.check,
-                   .expected = std::move(expected),
-                   .progress = milestone,
-                   .on_outputs = save});
+  const RunResult result = run_program({.program = program,
+                                        .model = model,
+                                        .as_written = loaded.as_written(),
+                                        .inputs = std::move(inputs.device),
+                                        .inputs_as_written = std::move(inputs.as_written),
+                                        .on_interpreter = options.on_interpreter,
+                                        .threads = job_count(options.jobs),
+                                        .runs = options.runs,
+                                        .check = options.check,
+                                        .expected = std::move(expected),
+                                        .progress = milestone,
+                                        .on_outputs = save});
   const Execution& run = result.execution;
   if (run.finding) return report_finding(*run.finding, json);
 

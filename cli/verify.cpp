@@ -106,11 +106,9 @@ std::string resuming_command(const std::filesystem::path& folder, const VerifyOp
 
 /// Nothing has been checked, so there is no verdict to print or to write.
 Exit report_begun(const CampaignReport& report, bool json) {
-  if (json) {
-    print_json({{"seed", report.seed}, {"notes", report.notes}});
-  } else {
-    for (const std::string& note : report.notes) print(note + '\n');
-  }
+  std::string text;
+  for (const std::string& note : report.notes) text += note + '\n';
+  print_answer(json, {TILEPROOF_MEMBERS(report, seed, notes)}, text);
   return Exit::Holds;
 }
 
@@ -136,10 +134,8 @@ Exit verify_command(const VerifyOptions& typed, bool json) {
   if (!options.begin) cut_starts(campaign.plan, setup);
   // Before anything can go wrong, so that even a campaign that is killed can be repeated.
   if (!options.seed) fmt::print(stderr, "seed {}\n", campaign.plan.seed);
-  CampaignReport report = with_progress([&](const auto& on_progress) {
-    campaign.on_progress = on_progress;
-    return run_campaign(campaign, setup.verifier);
-  });
+  CampaignReport report =
+      with_progress(campaign, [&](const CampaignOptions& watched) { return run_campaign(watched, setup.verifier); });
   if (options.begin) return report_begun(report, json);
   note_unseen(report, campaign.known);
   if (!report.finished && !report.folder.empty())

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "props/jobs/case_jobs.h"
+#include "props/process/system.h"
 
 namespace tileproof::cli {
 namespace {
@@ -16,26 +17,27 @@ void note_interrupt(int /*signal*/) { interrupted = 1; }
 
 }  // namespace
 
-ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0) { catch_interrupts(); }
 
 ProgressLine::~ProgressLine() {
   if (on_terminal_) std::fputs("\r\033[K", stderr);
 }
 
-void ProgressLine::show(const std::string& text) {
+bool ProgressLine::operator()(const std::string& text) {
   const auto now = std::chrono::steady_clock::now();
-  if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
-  shown_ = now;
-  fmt::print(stderr, "\r{}\033[K", text);
+  if (on_terminal_ && now - shown_ >= std::chrono::milliseconds(100)) {
+    shown_ = now;
+    fmt::print(stderr, "\r{}\033[K", text);
+  }
+  return !was_interrupted();
 }
 
-void Milestones::operator()(const std::string& line) const {
-  const auto passed = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
-  if (passed >= quiet_) fmt::print(stderr, "[{:>4} s] {}\n", passed.count(), line);
-}
-
-Milestones milestones_for(const Program& program) {
-  return Milestones(std::chrono::seconds(model_elements(program) >= kLayerElements ? 0 : 10));
+Progress milestones_for(const Program& program) {
+  const int quiet_seconds = model_elements(program) >= kLayerElements ? 0 : 10;
+  return [quiet_seconds, start = std::chrono::steady_clock::now()](const std::string& line) {
+    const auto passed = static_cast<int>(seconds_since(start));
+    if (passed >= quiet_seconds) fmt::print(stderr, "[{:>4} s] {}\n", passed, line);
+  };
 }
 
 void catch_interrupts() {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compiler/ir/program.h"
+#include "props/oracles/check.h"
 
 namespace tileproof::cli {
 
@@ -16,40 +17,29 @@ class ProgressLine {
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
-  void show(const std::string& text);
+
+  /// False after Ctrl-C, which asks the work to stop.
+  bool operator()(const std::string& text);
 
  private:
   bool on_terminal_;
   std::chrono::steady_clock::time_point shown_;
 };
 
-/// Says on standard error what a long command is about to do, once it has run for `quiet`.
-class Milestones {
- public:
-  explicit Milestones(std::chrono::seconds quiet) : quiet_(quiet) {}
-  void operator()(const std::string& line) const;
-
- private:
-  std::chrono::seconds quiet_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-/// From the start for a model of about a transformer layer or more, and otherwise after ten seconds.
-Milestones milestones_for(const Program& program);
+/// Says on standard error what a long command is about to do: from the start for a model of about a transformer layer
+/// or more, and otherwise after ten seconds.
+Progress milestones_for(const Program& program);
 
 /// From now on, the first SIGINT or SIGTERM only makes `was_interrupted` true.
 void catch_interrupts();
 bool was_interrupted();
 
-/// Runs `work(on_progress)` under a progress line. Ctrl-C makes `on_progress` return false.
-template <typename Work>
-auto with_progress(const Work& work) {
-  catch_interrupts();
-  ProgressLine progress;
-  return work(std::function<bool(const std::string&)>([&](const std::string& line) {
-    progress.show(line);
-    return !was_interrupted();
-  }));
+/// Runs `work` with a progress line as the `on_progress` of its options.
+template <typename Options>
+auto with_progress(Options options, const auto& work) {
+  ProgressLine line;
+  options.on_progress = std::ref(line);
+  return work(options);
 }
 
 }  // namespace tileproof::cli

@@ -31,12 +31,6 @@ Files under_names(const Files& given, const std::vector<std::string_view>& names
   return files;
 }
 
-Files by_output(const std::vector<std::string>& pairs, std::string_view option, const TileProgram& program,
-                const Model& model) {
-  const auto names = map_each<std::string_view>(program.outputs, &Port::name);
-  return under_names(by_name(pairs, option), names, model.imported ? model.imported->outputs : Terminals{}, option);
-}
-
 /// Of an ONNX model's outputs, by their names in the program.
 std::map<std::string, Shape> own_shapes(const Model& model) {
   std::map<std::string, Shape> shapes;
@@ -146,6 +140,12 @@ HostTensor stored_values(const Model& model, const Feed& feed) {
   return values != nullptr ? interp::from_doubles(feed.type, *values) : std::get<HostTensor>(given);
 }
 
+Files by_output(const std::vector<std::string>& pairs, std::string_view option, const TileProgram& program,
+                const Model& model) {
+  const auto names = map_each<std::string_view>(program.outputs, &Port::name);
+  return under_names(by_name(pairs, option), names, model.imported ? model.imported->outputs : Terminals{}, option);
+}
+
 Reference expected_outputs(const TileProgram& program, const Model& model, const std::vector<std::string>& pairs) {
   const std::map<std::string, Shape> shapes = own_shapes(model);
   Reference reference;
@@ -158,11 +158,6 @@ Reference expected_outputs(const TileProgram& program, const Model& model, const
       reference[name].push_back(static_cast<float>(value));
   }
   return reference;
-}
-
-std::map<std::string, std::string> output_files(const TileProgram& program, const Model& model,
-                                                const std::vector<std::string>& pairs) {
-  return by_output(pairs, "--output", program, model);
 }
 
 void save_outputs(const Tensors& outputs, const Files& files, const Model& model) {

@@ -22,9 +22,9 @@ HostTensor stored_values(const Model& model, const Feed& feed);
 /// The values that `--expect` gives, by the output's name.
 Reference expected_outputs(const TileProgram& program, const Model& model, const std::vector<std::string>& pairs);
 
-/// The file that `--output` gives each name. Throws InputError for a name that is no output.
-std::map<std::string, std::string> output_files(const TileProgram& program, const Model& model,
-                                                const std::vector<std::string>& pairs);
+/// The file that the option gives each name. Throws InputError for a name that is no output.
+std::map<std::string, std::string> by_output(const std::vector<std::string>& pairs, std::string_view option,
+                                             const TileProgram& program, const Model& model);
 
 /// Writes those files. An ONNX model's outputs get its own shapes. Any output that is not finite gets a warning.
 void save_outputs(const Tensors& outputs, const std::map<std::string, std::string>& files, const Model& model);

@@ -137,7 +137,7 @@ std::optional<Verdict> verdict_on(const RunResult& result, const RunRequest& req
 
 RunResult run_program(RunRequest request) {
   const TrialData data{std::move(request.inputs), sim::Options{}.junk};
-  const bool on_simulator = request.engine == RunEngine::Simulator;
+  const bool on_simulator = !request.on_interpreter;
   RunResult result{on_simulator ? simulate(request, data) : interpret(request.program, data)};
   Execution& execution = result.execution;
   const bool is_graph = std::holds_alternative<Graph>(request.model);

@@ -6,15 +6,13 @@
 
 namespace tileproof {
 
-enum class RunEngine { Simulator, Interpreter };
-
 struct RunRequest {
   const TileProgram& program;
   const Program& model;       ///< What it was compiled from.
   const Program& as_written;  ///< The same before `--fp8-scale`.
   Tensors inputs{};
   Tensors inputs_as_written{};
-  RunEngine engine = RunEngine::Simulator;
+  bool on_interpreter = false;
   int threads = 1;
   int runs = 1;
   bool check = false;

@@ -37,6 +37,13 @@ std::string obligations_text(const Counts& obligations) {
   return counts.empty() ? "" : fmt::format("  obligations: {}\n", fmt::join(counts, ", "));
 }
 
+/// Its text is only that of an unknown verdict.
+Answer answer_of(const Outcome& outcome, Json::Object json) {
+  const Verdict verdict = verdict_of(outcome);
+  const std::string text = verdict == Verdict::Unknown ? verdict_line(verdict, outcome.reason) : "";
+  return {verdict, text, std::move(json), outcome.obligations, outcome.assumed, outcome.reason};
+}
+
 /// Adds a refutation to the answer, with its two programs as files.
 void add_counterexample(Answer& answer, std::string rule, const RuleProof& proof, const ProveOptions& options) {
   // A rule may have any name, and its files must lie in the folder.
@@ -64,13 +71,8 @@ Answer prove_rule_file(const ProveOptions& options, const Verifier& verifier) {
   const Rule rule = read_rule(options.subject.file);
   const bool may_round = options.subject.passes.outside.may_round;
   const RuleProof proof = prove_rule_isolated(rule, may_round, verifier);
-  Answer answer{.verdict = verdict_of(proof.outcome),
-                .json = {{"claim", may_round ? "reals" : "bits"}},
-                .obligations = proof.outcome.obligations,
-                .assumed = proof.outcome.assumed,
-                .reason = proof.outcome.reason};
+  Answer answer = answer_of(proof.outcome, {{"claim", may_round ? "reals" : "bits"}});
   if (answer.verdict == Verdict::Fail) add_counterexample(answer, rule.name, proof, options);
-  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, answer.reason);
   if (answer.verdict == Verdict::Pass) {
     answer.text = verdict_line(answer.verdict, fmt::format("{} is proved for every {}{}", rule.name,
                                                            rule.graph ? "size" : "size, offset and pitch",
@@ -115,12 +117,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   const Question question = of_mlir ? Question{} : load_question(subject, setup);
   const Case& content = question.content;
   const auto [outcome, counterexample] = of_mlir ? CaseProof{*of_mlir} : prove_question(question, options, setup);
-  Answer answer{.verdict = verdict_of(outcome),
-                .json = claim_json(outcome, subject),
-                .obligations = outcome.obligations,
-                .assumed = outcome.assumed,
-                .reason = outcome.reason};
-  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, outcome.reason);
+  Answer answer = answer_of(outcome, claim_json(outcome, subject));
   if (answer.verdict == Verdict::Pass) {
     answer.text =
         verdict_line(answer.verdict, fmt::format("{}: validated for every input and all junk{}",

@@ -38,15 +38,6 @@ std::optional<std::chrono::milliseconds> parse_time(std::string_view text, std::
   return std::chrono::milliseconds(std::llround(amount * unit->second));
 }
 
-std::vector<std::string> split_at_commas(std::string_view text) {
-  std::vector<std::string> words;
-  for (std::size_t begin = 0; (begin = text.find_first_not_of(", ", begin)) != std::string_view::npos;
-       begin += words.back().size()) {
-    words.emplace_back(text.substr(begin, text.find_first_of(", ", begin) - begin));
-  }
-  return words;
-}
-
 std::map<std::string, std::string> by_name(const std::vector<std::string>& pairs, std::string_view option,
                                            std::string_view form) {
   std::map<std::string, std::string> values;

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "compiler/ir/machine.h"
+#include "props/findings/lines.h"
 
 namespace tileproof::cli {
 
@@ -15,7 +16,7 @@ std::uint64_t parse_count(std::string_view text, std::string_view option);
 /// `90s`, `1.5m`, `8h`, `250ms`, or a number of seconds. Nothing if the text is empty.
 std::optional<std::chrono::milliseconds> parse_time(std::string_view text, std::string_view option);
 
-std::vector<std::string> split_at_commas(std::string_view text);
+inline std::vector<std::string> split_at_commas(std::string_view text) { return split_at(", ", text); }
 
 /// Splits each `NAME=VALUE` of an option, whose help writes it as `form`.
 std::map<std::string, std::string> by_name(const std::vector<std::string>& pairs, std::string_view option,

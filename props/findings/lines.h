@@ -17,4 +17,13 @@ inline std::vector<std::string> lines_of(std::string_view text) {
   return lines;
 }
 
+/// The non-empty stretches between any of the separators.
+inline std::vector<std::string> split_at(std::string_view separators, std::string_view text) {
+  std::vector<std::string> words;
+  for (std::size_t begin = 0; (begin = text.find_first_not_of(separators, begin)) != std::string_view::npos;
+       begin += words.back().size())
+    words.emplace_back(text.substr(begin, text.find_first_of(separators, begin) - begin));
+  return words;
+}
+
 }  // namespace tileproof

@@ -7,53 +7,24 @@
 namespace tileproof {
 namespace {
 
-using PartyWord = std::pair<Party, std::string_view>;
-
-constexpr std::array kPartyWords{PartyWord{Party::Source, "source"}, PartyWord{Party::Target, "target"},
-                                 PartyWord{Party::Binding, "bind"}, PartyWord{Party::Levels, "levels"},
-                                 PartyWord{Party::Simulator, "sim"}};
-
-using KindWord = std::pair<FindingKind, std::string_view>;
-
-constexpr std::array kKindWords{
-    KindWord{FindingKind::None, ""},
-    KindWord{FindingKind::Bounds, "bounds"},
-    KindWord{FindingKind::Alignment, "alignment"},
-    KindWord{FindingKind::Operands, "operands"},
-    KindWord{FindingKind::Overlap, "overlap"},
-    KindWord{FindingKind::Memory, "memory"},
-    KindWord{FindingKind::Junk, "junk"},
-    KindWord{FindingKind::Padding, "padding"},
-    KindWord{FindingKind::Parameter, "parameter"},
-    KindWord{FindingKind::Mismatch, "mismatch"},
-    KindWord{FindingKind::Rounding, "rounding"},
-    KindWord{FindingKind::Narrowing, "narrowing"},
-    KindWord{FindingKind::Interface, "interface"},
-    KindWord{FindingKind::Malformed, "malformed"},
-    KindWord{FindingKind::Contract, "contract"},
-    KindWord{FindingKind::Crash, "crash"},
-    KindWord{FindingKind::Hang, "hang"},
-    KindWord{FindingKind::Empty, "empty"},
-    KindWord{FindingKind::Flood, "flood"},
-    KindWord{FindingKind::Nondeterministic, "nondeterministic"},
-    KindWord{FindingKind::Disagreement, "disagreement"},
-    KindWord{FindingKind::Saturation, "saturation"},
-    KindWord{FindingKind::SlowerAtO1, "slower-at-O1"},
-    KindWord{FindingKind::SlowerAtO2, "slower-at-O2"},
-};
+/// Both in the order of their enumerations.
+constexpr auto kPartyWords = std::to_array<std::string_view>({"source", "target", "bind", "levels", "sim"});
+constexpr auto kKindWords = std::to_array<std::string_view>(
+    {"",          "bounds",           "alignment",    "operands",   "overlap",      "memory",
+     "junk",      "padding",          "parameter",    "mismatch",   "rounding",     "narrowing",
+     "interface", "malformed",        "contract",     "crash",      "hang",         "empty",
+     "flood",     "nondeterministic", "disagreement", "saturation", "slower-at-O1", "slower-at-O2"});
+static_assert(kPartyWords.size() == static_cast<std::size_t>(Party::Simulator) + 1);
+static_assert(kKindWords.size() == static_cast<std::size_t>(FindingKind::SlowerAtO2) + 1);
 
 }  // namespace
 
-std::string_view kind_word(FindingKind kind) {
-  const auto* found = std::ranges::find(kKindWords, kind, &KindWord::first);
-  if (found == kKindWords.end()) throw InternalError("a kind of finding has no word");
-  return found->second;
-}
+std::string_view kind_word(FindingKind kind) { return kKindWords.at(static_cast<std::size_t>(kind)); }
 
 FindingKind kind_named(std::string_view word) {
-  const auto* found = std::ranges::find(kKindWords, word, &KindWord::second);
+  const auto* found = std::ranges::find(kKindWords, word);
   if (found == kKindWords.end()) throw InputError("there is no kind of finding '" + std::string(word) + "'");
-  return found->first;
+  return static_cast<FindingKind>(found - kKindWords.begin());
 }
 
 Blame Blame::of_pass(std::string name) {
@@ -63,13 +34,13 @@ Blame Blame::of_pass(std::string name) {
 }
 
 Blame Blame::named(std::string_view name) {
-  const auto* found = std::ranges::find(kPartyWords, name, &PartyWord::second);
-  return found != kPartyWords.end() ? found->first : of_pass(std::string(name));
+  const auto* found = std::ranges::find(kPartyWords, name);
+  return found != kPartyWords.end() ? static_cast<Party>(found - kPartyWords.begin()) : of_pass(std::string(name));
 }
 
 std::string Blame::name() const {
   if (is_pass()) return std::get<std::string>(who_);
-  return std::string(std::ranges::find(kPartyWords, std::get<Party>(who_), &PartyWord::first)->second);
+  return std::string(kPartyWords.at(static_cast<std::size_t>(std::get<Party>(who_))));
 }
 
 std::string encode(const Outcome& outcome) { return stored_text(stored(outcome)); }

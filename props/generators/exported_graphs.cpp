@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "compiler/ir/declared_kernels.h"
 #include "props/generators/draw.h"

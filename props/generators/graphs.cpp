@@ -1,7 +1,6 @@
 #include "props/generators/graphs.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/plan/matmul_layouts.h"
 #include "props/generators/draw.h"

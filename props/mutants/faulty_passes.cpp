@@ -23,9 +23,10 @@ Mutant after(const std::string& pass, const std::string& name, std::string summa
           }};
 }
 
-/// A lowering that misreads its graph.
-Mutant misreading(const std::string& name, std::string summary, void (*edit)(const Graph&, Op&)) {
-  return {"lower/" + name, "lower", std::move(summary),
+/// A pass that misreads its graph.
+Mutant misreading(const std::string& pass, const std::string& name, std::string summary,
+                  void (*edit)(const Graph&, Op&)) {
+  return {pass + '/' + name, pass, std::move(summary),
           [edit](const Pass& real, Program program, const PassContext& context) {
             auto& graph = std::get<Graph>(program);
             for (Op& op : graph.ops) edit(graph, op);
@@ -33,11 +34,8 @@ Mutant misreading(const std::string& name, std::string summary, void (*edit)(con
           }};
 }
 
-Program choose_pinned_grids(const Pass& real, Program program, const PassContext& context) {
-  for (Op& op : std::get<Graph>(program).ops) {
-    if (!op.sum_order) op.grid.reset();
-  }
-  return real.run(std::move(program), context);
+void forget_pinned_grid(const Graph& /*graph*/, Op& op) {
+  if (!op.sum_order) op.grid.reset();
 }
 
 void swap_binary_operands(Graph& graph) {
@@ -362,7 +360,7 @@ void leave_turned_rows_in_order(TileProgram& program) {
 // coalesce-copies/loopback-stays-apart two sends that obey it are joined into one that does not.
 std::vector<Mutant> faulty_passes() {
   return {
-      {"plan-jointly/pins-ignored", "plan-jointly", "a pinned grid is chosen afresh", choose_pinned_grids},
+      misreading("plan-jointly", "pins-ignored", "a pinned grid is chosen afresh", forget_pinned_grid),
       after("plan-jointly", "moves-the-wrong-way", "working where the second operand lies makes it the first",
             swap_binary_operands),
       // Reported: fusion drops a rounding.
@@ -398,11 +396,11 @@ std::vector<Mutant> faulty_passes() {
             reverse_last_doubling),
       after("lower", "turned-axes-stay-swapped", "a transpose leaves two axes as it had them for the pack",
             leave_turned_rows_in_order),
-      misreading("key-blocks-ignored", "an attention takes all its keys as one block", join_key_blocks),
-      misreading("epsilon-ignored", "every LayerNorm takes the usual epsilon", forget_epsilon),
+      misreading("lower", "key-blocks-ignored", "an attention takes all its keys as one block", join_key_blocks),
+      misreading("lower", "epsilon-ignored", "every LayerNorm takes the usual epsilon", forget_epsilon),
       // Reported: a transpose takes the inverse permutation.
-      misreading("inverse-permutation", "a transpose takes the inverse permutation", invert_permutation),
-      misreading("sum-order-ignored", "every sum starts from its first contributor", seed_with_first),
+      misreading("lower", "inverse-permutation", "a transpose takes the inverse permutation", invert_permutation),
+      misreading("lower", "sum-order-ignored", "every sum starts from its first contributor", seed_with_first),
       // Reported: a wide transfer crosses a short row.
       after("coalesce-copies", "width-crosses-row", "a wide read runs past a short row", read_across_short_rows),
       // Reported: a copy is forwarded past a write to its source.

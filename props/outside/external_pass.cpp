@@ -6,11 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <filesystem>
 #include <iterator>
 #include <ranges>
-#include <sstream>
 #include <utility>
 
 #include "compiler/ir/size_limits.h"
@@ -31,13 +29,6 @@ constexpr std::string_view kBlank = " \t\r\n";
 /// Room for a pass that unrolls or splits, but not for one that prints for ever.
 std::size_t output_cap(const std::string& request) { return (std::size_t{16} << 20) + 8 * request.size(); }
 
-bool may_not_have_started(const Reply& reply) {
-  if (reply.end != Reply::End::Died) return false;
-  if (!reply.status) return true;
-  const int status = *reply.status;
-  return WIFEXITED(status) && (WEXITSTATUS(status) == kCannotExecute || WEXITSTATUS(status) == kNotFound);
-}
-
 /// A hang may be the machine's doing, and a kill anybody's.
 bool may_be_bad_luck(const Reply& reply) {
   // What a shell exits with when a signal has ended its command, less that signal.
@@ -47,19 +38,13 @@ bool may_be_bad_luck(const Reply& reply) {
   return comes_from_outside(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - kSignalled);
 }
 
-std::vector<std::string> words_of(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return std::string_view("'\"`:,;()").find(c) != std::string_view::npos; }, ' ');
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
+std::vector<std::string> words_of(std::string_view text) { return split_at(" \t\n\v\f\r'\"`:,;()", text); }
 
 /// An interpreter that cannot find its script has no exit status for that, but names it: a word of the command that is
 /// no file, on a line that says so.
 bool misses_its_script(const Reply& reply, const std::string& command) {
   constexpr std::array kComplaints{"No such file", "No module named", "Cannot find module",
                                    "Could not open input file"};
-  if (reply.end != Reply::End::Died) return false;
   const std::vector<std::string> arguments = words_of(command);
   for (const std::string& line : lines_of(reply.log)) {
     if (std::ranges::none_of(kComplaints, [&](const char* text) { return line.find(text) != std::string::npos; }))
@@ -75,10 +60,15 @@ bool misses_its_script(const Reply& reply, const std::string& command) {
   return false;
 }
 
-/// On a program that gives it nothing to do, that is no fault of the pass's logic.
-bool misses_a_module(const Reply& reply) {
+/// Whether the pass may never have begun. A missing module is no fault of its logic, if the program gives it nothing to
+/// do.
+bool may_not_have_started(const Reply& reply, const std::string& command) {
+  if (reply.end != Reply::End::Died) return false;
+  if (!reply.status) return true;
+  const int code = WIFEXITED(*reply.status) ? WEXITSTATUS(*reply.status) : 0;
   const auto says = [&](const char* text) { return reply.log.find(text) != std::string::npos; };
-  return reply.end == Reply::End::Died && (says("No module named") || says("Cannot find module"));
+  return code == kCannotExecute || code == kNotFound || misses_its_script(reply, command) || says("No module named") ||
+         says("Cannot find module");
 }
 
 /// Lines that a pass wrote, set off under a title.
@@ -169,7 +159,7 @@ void ExternalPass::require_start() const {
   std::unique_ptr<Conversation> process;
   const Program tiny = parse_program(takes_graph(stage()) ? kTinyGraph : kTinyProgram);
   const Reply reply = call(process, request_for(tiny, {}), std::min(timeout_, kLongEnough), Tracing::Off);
-  if (!may_not_have_started(reply) && !misses_its_script(reply, options_.command) && !misses_a_module(reply)) return;
+  if (!may_not_have_started(reply, options_.command)) return;
   const std::string cause = reply.log.substr(0, reply.log.find_last_not_of(kBlank) + 1);
   throw CannotStart(fmt::format("{} cannot start: {}",
                                 options_.plugin.empty() ? "the --pass-cmd command" : "the plugin " + options_.plugin,
@@ -213,8 +203,7 @@ ExternalPass::Answer ExternalPass::read(const std::string& output, const std::st
 
 ExternalPass::Answer ExternalPass::answer_of(Reply reply, const std::string& request) const {
   // A script that fails so on some programs only has started, and has a fault.
-  if (may_not_have_started(reply) || misses_its_script(reply, options_.command) || misses_a_module(reply))
-    require_start();
+  if (may_not_have_started(reply, options_.command)) require_start();
   Answer answer;
   switch (reply.end) {
     case Reply::End::Answered: answer = read(reply.output, request); break;

@@ -1,7 +1,6 @@
 // A value that passes through many steps, round a loop above all, needs each of them. One transfer can stand for them.
 #include <algorithm>
 
-#include "compiler/analysis/footprint.h"
 #include "compiler/kernels/steps.h"
 #include "props/generators/edits/slices.h"
 

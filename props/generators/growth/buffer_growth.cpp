@@ -6,7 +6,6 @@
 #include "props/generators/draw.h"
 #include "props/generators/edits/slices.h"
 #include "props/generators/growth/tile_editor.h"
-#include "props/generators/tensor_types.h"
 #include "props/generators/tile_programs.h"
 
 namespace tileproof {

@@ -67,6 +67,7 @@ struct ProveOptions {
   std::optional<std::chrono::milliseconds> timeout{};
   std::string smt2{};
   std::string out = "findings";
+  std::string corpus{};
   std::optional<std::uint64_t> cases{};
   int jobs = 0;
   std::string machine{};

@@ -211,6 +211,7 @@ class CommandLine {
     time_option(to, "--timeout", options.timeout, "For each proof (default: 30s; up to 5m for a large model)");
     to->add_option("--smt2", options.smt2, "Write each query here, in SMT-LIB")->type_name("DIR");
     to->add_option("--out", options.out, "Where counterexamples are saved (default: findings)")->type_name("DIR");
+    to->add_option("--corpus", options.corpus, "The corpus for the keep line of a finding")->type_name("DIR");
     count_option(to, "--seed", subject.seed, "Of the programs that --pass generates (default: 0)");
     count_option(to, "--cases", options.cases,
                  "How many programs --pass generates (default: 3000, unless --time is given)");

@@ -128,7 +128,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
 
   const auto with_finding = [&](const Finding& finding, std::string_view provenance,
                                 const std::filesystem::path& path) {
-    answer.text = finding_text(finding, provenance, path, text_style(subject.passes));
+    answer.text = finding_text(finding, provenance, path, text_style(subject.passes, options.corpus));
     Json::Object json = finding_json(finding);
     json.emplace_back("case", path.string());
     answer.findings.emplace_back(std::move(json));
@@ -152,7 +152,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
 void add_campaign(Answer& answer, const std::string& key, const CampaignReport& report, const std::string& pass,
                   const ProveOptions& options) {
   for (const FindingGroup& group : report.findings) {
-    answer.text += group_text(group, report.seed, text_style(options.subject.passes)) + '\n';
+    answer.text += group_text(group, report.seed, text_style(options.subject.passes, options.corpus)) + '\n';
     answer.findings.emplace_back(group_json(group));
   }
   for (const auto& [kind, count] : report.tally.obligations) answer.obligations[kind] += count;

@@ -29,6 +29,13 @@ TEST_F(Cli, ARefutationIsSavedAsACaseThatCheckRejects) {
   expect_exit(1, "check " + finding["case"].get<std::string>());
 }
 
+TEST_F(Cli, TheKeepLineOfARefutationCarriesTheCorpus) {
+  for (const std::string subject : {"k_tail.tile k_tail_uncleared.tile", "--pass-cmd false --time 1s -j 1"}) {
+    EXPECT_THAT(expect_exit(1, "prove --corpus mine " + subject).out,
+                testing::ContainsRegex("keep +tileproof corpus add [^ ]+ --corpus mine"));
+  }
+}
+
 TEST_F(Cli, AFalseRuleGivesTwoProgramsThatCheckRejects) {
   const json finding = expect_json(1, "prove forward_copy_in_place.rule")["findings"][0];
   expect_exit(0, "check " + finding["before"].get<std::string>());

@@ -8,9 +8,8 @@
 #include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
 #include "props/campaign/pool.h"
-#include "props/jobs/case_jobs.h"
+#include "props/jobs/campaign_jobs.h"
 #include "props/jobs/warning.h"
-#include "props/oracles/isolate.h"
 
 namespace tileproof::cli {
 namespace {
@@ -42,13 +41,6 @@ std::vector<fs::path> files_of_folder(const fs::path& folder) {
   return files;
 }
 
-/// Empty if it is safe, as every graph is.
-std::string why_unsafe(const Case& content) {
-  if (std::holds_alternative<Graph>(content.program)) return "";
-  const Outcome outcome = check_isolated({.program = content.program, .allowed = content.allowed}, {});
-  return verdict_of(outcome) == Verdict::Fail ? outcome.finding.headline : "";
-}
-
 }  // namespace
 
 std::vector<Program> read_starts(const std::vector<std::string>& paths, const fs::path& out) {
@@ -63,7 +55,7 @@ std::vector<Program> read_starts(const std::vector<std::string>& paths, const fs
         throw InputError(fmt::format("this campaign would replace {}; give it another --out", file.string()));
       if (has_extension(file, ".mlir")) refuse_mlir("check", file);
       Model model = load_model(file.string(), {.file = file.string()});
-      const std::string cause = why_unsafe(model.content);
+      const std::string cause = why_unsafe(model.content.program);
       if (cause.empty()) {
         programs.push_back(std::move(model.content.program));
       } else if (is_folder && !model.expect_pass) {

@@ -151,6 +151,24 @@ TEST_F(Since, APoolKeepsToItsLimits) {
   EXPECT_THAT(begin(2), HasSubstr("its pool has 65 programs, and the limit is 64"));
 }
 
+TEST_F(Since, AnUnsafeProgramIsNamedAndUsesUpNoCase) {
+  // Its padding is zero unless a weight is Inf or NaN, which the plainest values never are.
+  write("rare.tile",
+        "program rare\nbuffer a tile=0 f16[1,16] pad=[2,16] order=amp_left\n"
+        "buffer w tile=0 f16[16,16] order=amp_right\nbuffer y tile=0 f16[1,16] pad=[2,16] order=amp_left\n"
+        "input a padding=zero\nparam w\ngemm y <- a, w\noutput y padding=zero\n");
+  EXPECT_THAT(expect_exit(2, "verify rare.tile --cases 2").err, HasSubstr("rare.tile is not safe"));
+
+  night(0, "--cases 1 --out first", "");
+  expect_exit(0, "report first --out last");
+  json last = json::parse(read("last/night.json"));
+  last["pool"] = {{"junk", read("k_tail_uncleared.tile")}, {"rare", read("rare.tile")}};
+  write("last/night.json", last.dump());
+  const Ran ran = expect_exit(0, "verify --seed 1 --cases 4 --family reductions -j 1 --since last --json");
+  EXPECT_THAT(ran.err, HasSubstr("is left out: it is not safe"));
+  EXPECT_EQ(json::parse(ran.out)["cases"], 4);
+}
+
 TEST_F(Since, APassThatOnlyCrashesIsOneFindingAndNotCalledIdle) {
   EXPECT_EQ(night(1, "--cases 1", " --pass-cmd false")["reason"], "");
   EXPECT_THAT(expect_exit(1, "prove --pass-cmd false --time 2s -j 1").out, HasSubstr("FAIL  external: 1 finding\n"));

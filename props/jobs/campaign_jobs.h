@@ -36,11 +36,15 @@ bool write_reports(CampaignReport& report, const std::filesystem::path& folder, 
 
 // What `verify` and `report` do with the user's programs and with an earlier night.
 
+/// Empty if it is safe on every mix of values, as every graph is. A case that draws an unsafe program checks nothing.
+std::string why_unsafe(const Program& program);
+
 /// Adds the programs to the plan, and their hash to the identity. Each comes once, in an order that depends only on its
 /// text, so files may be renamed or given in any order.
 void start_from(CampaignOptions& campaign, std::vector<Program> programs);
 
-/// Adds the earlier night's pool to the plan, and its hash to the identity.
+/// Adds the earlier night's pool to the plan, and its hash to the identity. It warns of each program that it cannot
+/// use.
 void build_on(CampaignOptions& campaign, Inheritance since);
 
 /// For merged shards that were run without `--since`: replays the earlier findings, and saves those that still fail in

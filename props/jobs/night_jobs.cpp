@@ -3,14 +3,22 @@
 
 #include <algorithm>
 
+#include "props/campaign/corpus.h"
 #include "props/campaign/folder.h"
 #include "props/campaign/nights.h"
 #include "props/campaign/pool.h"
 #include "props/cases/random.h"
 #include "props/jobs/campaign_jobs.h"
+#include "props/jobs/case_jobs.h"
 #include "props/jobs/warning.h"
 
 namespace tileproof {
+
+std::string why_unsafe(const Program& program) {
+  if (std::holds_alternative<Graph>(program)) return "";
+  const Outcome outcome = check_thoroughly({program}, {});
+  return verdict_of(outcome) == Verdict::Fail ? outcome.finding.headline : "";
+}
 
 void start_from(CampaignOptions& campaign, std::vector<Program> programs) {
   if (programs.empty()) return;
@@ -30,7 +38,9 @@ void start_from(CampaignOptions& campaign, std::vector<Program> programs) {
 void build_on(CampaignOptions& campaign, Inheritance since) {
   for (const auto& [shape, text] : since.pool) {
     try {
-      campaign.plan.starts.push_back(pool_program(text));
+      Program program = pool_program(text);
+      if (const std::string cause = why_unsafe(program); !cause.empty()) throw InputError("it is not safe: " + cause);
+      campaign.plan.starts.push_back(std::move(program));
     } catch (const InputError& error) {
       warn(fmt::format("a program in the pool of {} is left out: {}", since.folder, error.what()));
     }

@@ -199,6 +199,13 @@ TEST_F(Cli, ProgramsToStartFromArePartOfACampaignsIdentity) {
   EXPECT_THAT(expect_exit(2, "report mine/night").err, HasSubstr("programs to start from"));
 }
 
+TEST_F(Cli, ThePageSaysWhatWasGivenAndShowsNoHash) {
+  expect_exit(3, "verify k_tail.tile --seed 1 --cases 1 -j 1 --pass-cmd cat --out night");
+  EXPECT_THAT(read("night/report.html"),
+              AllOf(HasSubstr("--cases 1"), HasSubstr("with the outside passes"),
+                    HasSubstr("with the programs to start from"), Not(testing::ContainsRegex("[0-9a-f]{16}"))));
+}
+
 TEST_F(Cli, AFaultThatOnlyAGivenProgramShowsIsFound) {
   bash("sed 's/^program .*/program mine/' k_tail.tile >mine.tile");
   const std::string verify = R"(verify --seed 1 --cases 1 -j 1 --pass-cmd "sed '/^program mine/,\${/^fill /d}'")";

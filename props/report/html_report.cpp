@@ -189,12 +189,15 @@ std::string summary(const CampaignReport& report, const std::vector<Fault>& faul
   const Tally& tally = report.tally;
   const auto known =
       static_cast<std::size_t>(std::ranges::count_if(faults, [](const Fault& fault) { return fault[0]->known; }));
-  std::string out = fmt::format(R"(<h1>{} tileproof campaign{}</h1><p class="dim">seed {} · build {})",
-                                verdict_markup(report.verdict),
-                                report.shards > 1 ? fmt::format(", shard {} of {}", report.shard, report.shards) : "",
-                                report.seed, markup_text(report.identity.build));
+  std::string out =
+      fmt::format(R"(<h1>{} tileproof campaign{}</h1><p class="dim">seed {})", verdict_markup(report.verdict),
+                  report.shards > 1 ? fmt::format(", shard {} of {}", report.shard, report.shards) : "", report.seed);
   for (const auto& [name, value] : report.identity.options) {
-    if (!value.empty()) out += " · " + markup_text(fmt::format("{} {}", name, value));
+    // A hash only tells campaigns apart. A reader needs to know no more than that the thing was given.
+    constexpr std::string_view kHashOf = "the hash of ";
+    if (value.empty()) continue;
+    out += " · " + markup_text(name.starts_with(kHashOf) ? "with " + name.substr(kHashOf.size())
+                                                         : fmt::format("{} {}", name, value));
   }
   out += "</p>";
   if (!report.reason.empty())

@@ -37,6 +37,13 @@ std::string obligations_text(const Counts& obligations) {
   return counts.empty() ? "" : fmt::format("  obligations: {}\n", fmt::join(counts, ", "));
 }
 
+/// Its text is only that of an unknown verdict.
+Answer answer_of(const Outcome& outcome, Json::Object json) {
+  const Verdict verdict = verdict_of(outcome);
+  const std::string text = verdict == Verdict::Unknown ? verdict_line(verdict, outcome.reason) : "";
+  return {verdict, text, std::move(json), outcome.obligations, outcome.assumed, outcome.reason};
+}
+
 /// Adds a refutation to the answer, with its two programs as files.
 void add_counterexample(Answer& answer, std::string rule, const RuleProof& proof, const ProveOptions& options) {
   // A rule may have any name, and its files must lie in the folder.
@@ -64,13 +71,8 @@ Answer prove_rule_file(const ProveOptions& options, const Verifier& verifier) {
   const Rule rule = read_rule(options.subject.file);
   const bool may_round = options.subject.passes.outside.may_round;
   const RuleProof proof = prove_rule_isolated(rule, may_round, verifier);
-  Answer answer{.verdict = verdict_of(proof.outcome),
-                .json = {{"claim", may_round ? "reals" : "bits"}},
-                .obligations = proof.outcome.obligations,
-                .assumed = proof.outcome.assumed,
-                .reason = proof.outcome.reason};
+  Answer answer = answer_of(proof.outcome, {{"claim", may_round ? "reals" : "bits"}});
   if (answer.verdict == Verdict::Fail) add_counterexample(answer, rule.name, proof, options);
-  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, answer.reason);
   if (answer.verdict == Verdict::Pass) {
     answer.text = verdict_line(answer.verdict, fmt::format("{} is proved for every {}{}", rule.name,
                                                            rule.graph ? "size" : "size, offset and pitch",
@@ -98,7 +100,7 @@ Answer prove_lemmas(const Verifier& verifier) {
 }
 
 CaseProof prove_question(const Question& question, const ProveOptions& options, const PassSetup& setup) {
-  const Milestones milestones = milestones_for(question.content.program);
+  const Progress milestones = milestones_for(question.content.program);
   const auto prove = [&](const Case& content, const PassSetup& passes) {
     return prove_case(content, options.subject.file, passes, {options.timeout, options.smt2}, milestones);
   };
@@ -115,12 +117,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   const Question question = of_mlir ? Question{} : load_question(subject, setup);
   const Case& content = question.content;
   const auto [outcome, counterexample] = of_mlir ? CaseProof{*of_mlir} : prove_question(question, options, setup);
-  Answer answer{.verdict = verdict_of(outcome),
-                .json = claim_json(outcome, subject),
-                .obligations = outcome.obligations,
-                .assumed = outcome.assumed,
-                .reason = outcome.reason};
-  if (answer.verdict == Verdict::Unknown) answer.text = verdict_line(answer.verdict, outcome.reason);
+  Answer answer = answer_of(outcome, claim_json(outcome, subject));
   if (answer.verdict == Verdict::Pass) {
     answer.text =
         verdict_line(answer.verdict, fmt::format("{}: validated for every input and all junk{}",
@@ -131,7 +128,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
 
   const auto with_finding = [&](const Finding& finding, std::string_view provenance,
                                 const std::filesystem::path& path) {
-    answer.text = finding_text(finding, provenance, path, text_style(subject.passes));
+    answer.text = finding_text(finding, provenance, path, text_style(subject.passes, options.corpus));
     Json::Object json = finding_json(finding);
     json.emplace_back("case", path.string());
     answer.findings.emplace_back(std::move(json));
@@ -155,7 +152,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
 void add_campaign(Answer& answer, const std::string& key, const CampaignReport& report, const std::string& pass,
                   const ProveOptions& options) {
   for (const FindingGroup& group : report.findings) {
-    answer.text += group_text(group, report.seed, text_style(options.subject.passes)) + '\n';
+    answer.text += group_text(group, report.seed, text_style(options.subject.passes, options.corpus)) + '\n';
     answer.findings.emplace_back(group_json(group));
   }
   for (const auto& [kind, count] : report.tally.obligations) answer.obligations[kind] += count;
@@ -199,10 +196,7 @@ Answer prove_one_pass(const ProveOptions& options, const PassSetup& setup) {
   campaign.plan.machine = read_machine(options.machine);
   campaign.jobs = job_count(options.jobs);
   campaign.out = options.out;
-  const PassProof proof = with_progress([&](const auto& on_progress) {
-    campaign.on_progress = on_progress;
-    return prove_pass(setup, campaign);
-  });
+  const PassProof proof = with_progress(campaign, std::bind_front(prove_pass, std::cref(setup)));
   const Pass& pass = proof.pass;
   Answer answer{.verdict = proof.verdict, .reason = proof.reason};
   std::vector<std::string> proved;

@@ -18,7 +18,8 @@ find_path(TILEPROOF_UTF8CPP utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 #   mutants     planted faults, to measure the verifier
 #   report      text, JSON, JUnit and the page
 #   jobs        what each command does, and how it reaches its verdict. api/ offers that to other projects
-tileproof_library(process FOLDERS process PUBLIC tileproof_compiler PRIVATE tileproof_solver)
+tileproof_library(process FOLDERS process
+  PUBLIC tileproof_compiler PRIVATE tileproof_solver $<BUILD_INTERFACE:Boost::headers>)
 tileproof_library(findings FOLDERS findings
   PUBLIC tileproof_process $<BUILD_INTERFACE:Boost::headers> PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(cases FOLDERS cases PUBLIC tileproof_findings tileproof_interp)
@@ -35,7 +36,8 @@ tileproof_library(mutants FOLDERS mutants PUBLIC tileproof_campaign)
 tileproof_library(report FOLDERS report
   PUBLIC tileproof_mutants PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(tileproof_report SYSTEM PRIVATE ${TILEPROOF_UTF8CPP})
-tileproof_library(jobs FOLDERS jobs PUBLIC tileproof_report PRIVATE tileproof_rules)
+tileproof_library(jobs FOLDERS jobs
+  PUBLIC tileproof_report PRIVATE tileproof_rules $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_scaling.cpp)
 target_link_libraries(bench_scaling PRIVATE tileproof_jobs)

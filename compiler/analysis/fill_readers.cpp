@@ -28,8 +28,7 @@ std::optional<std::int64_t> FillReaders::first_k(const Touch& reader, const Byte
   if (gemm == nullptr || gemm->kernel != Kernel::Gemm || reader.where.step != 0) return std::nullopt;
   const BufferId activation = gemm->operands[0];
   if (reader.where.span.buffer != activation) return std::nullopt;
-  return first_lane(program_[activation].storage,
-                    bytes.shifted(-footprint(program_, whole_span(program_, activation)).span.offset));
+  return first_lane(program_[activation].storage, bytes.shifted(-footprint(program_, activation).span.offset));
 }
 
 bool FillReaders::all_spare(std::size_t step, const PassContext& context,

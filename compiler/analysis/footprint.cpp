@@ -136,18 +136,10 @@ std::span<const Touch> TouchIndex::of(MemoryId memory, std::size_t first, std::s
           std::ranges::lower_bound(all, std::max(first, end), {}, &Touch::step)};
 }
 
-bool TouchIndex::touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const {
-  return std::ranges::any_of(of(where.memory, after + 1, before), [&](const Touch& touch) {
+bool TouchIndex::touched(const Footprint& where, std::size_t first, std::size_t end, bool writes) const {
+  return std::ranges::any_of(of(where.memory, first, end), [&](const Touch& touch) {
     return touch.is_write == writes && may_overlap(touch.where, where);
   });
-}
-
-bool TouchIndex::written_between(const Footprint& where, std::size_t after, std::size_t before) const {
-  return touched_between(where, after, before, true);
-}
-
-bool TouchIndex::read_between(const Footprint& where, std::size_t after, std::size_t before) const {
-  return touched_between(where, after, before, false);
 }
 
 std::optional<ByteSet> TouchIndex::follow(MemoryId memory, ByteSet bytes, std::size_t step,
@@ -182,8 +174,7 @@ FinalBytes::FinalBytes(const TileProgram& program) : program_(program) {
     for (const Port& port : *ports) {
       if (port.role == Role::Input) continue;
       for (const Shard& shard : port.shards) {
-        const MemoryId memory = footprint(program, whole_span(program, shard.buffer)).memory;
-        watched_[memory].push_back({shard.buffer, padding_of(port).has_value()});
+        watched_[memory_of(program, shard.buffer)].push_back({shard.buffer, padding_of(port).has_value()});
       }
     }
   }
@@ -201,7 +192,7 @@ ByteSet FinalBytes::among(MemoryId memory, const ByteSet& bytes) const {
   if (found == watched_.end()) return seen;
   for (const Watched& watched : found->second) {
     const Storage& storage = program_[watched.buffer].storage;
-    const Bytes base = footprint(program_, whole_span(program_, watched.buffer)).span.offset;
+    const Bytes base = footprint(program_, watched.buffer).span.offset;
     seen = seen | (bytes & box_bytes(storage, watched.with_padding ? storage.physical : storage.logical).shifted(base));
   }
   return seen;

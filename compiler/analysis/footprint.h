@@ -20,6 +20,11 @@ struct Footprint {
 
 Footprint footprint(const TileProgram& program, const Span& span);
 
+/// Of all its physical bytes.
+inline Footprint footprint(const TileProgram& program, BufferId buffer) {
+  return footprint(program, whole_span(program, buffer));
+}
+
 /// Whether the two can share a byte within one trip.
 bool may_overlap(const Footprint& a, const Footprint& b);
 bool may_overlap(const TileProgram& program, const Span& a, const Span& b);
@@ -53,9 +58,16 @@ class TouchIndex {
   /// Those of the steps from `first` up to, but without, `end`.
   std::span<const Touch> of(MemoryId memory, std::size_t first, std::size_t end) const;
 
-  /// Whether a step strictly between the two may write, or may read, a byte of `where`.
-  bool written_between(const Footprint& where, std::size_t after, std::size_t before) const;
-  bool read_between(const Footprint& where, std::size_t after, std::size_t before) const;
+  /// Whether one of those steps may write, or else may read, a byte of `where`.
+  bool touched(const Footprint& where, std::size_t first, std::size_t end, bool writes) const;
+
+  /// The same of the steps strictly between two.
+  bool written_between(const Footprint& where, std::size_t after, std::size_t before) const {
+    return touched(where, after + 1, before, true);
+  }
+  bool read_between(const Footprint& where, std::size_t after, std::size_t before) const {
+    return touched(where, after + 1, before, false);
+  }
 
   /// Whether no loop begins or ends between two steps.
   bool in_one_stretch(std::size_t a, std::size_t b) const { return stretch_[a] == stretch_[b]; }
@@ -80,7 +92,6 @@ class TouchIndex {
   /// Adds the touches of the memories that are put off, or else of the others.
   void add_all(const TileProgram& program, bool put_off) const;
   bool is_put_off(MemoryId memory) const { return memory < put_off_.size() && put_off_[memory]; }
-  bool touched_between(const Footprint& where, std::size_t after, std::size_t before, bool writes) const;
 
   const TileProgram* program_ = nullptr;  ///< Only if some memories are put off.
   mutable std::vector<bool> put_off_;

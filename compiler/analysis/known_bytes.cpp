@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/kernels/families.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 
@@ -162,7 +163,7 @@ void KnownBytes::execute(const Step& step) {
   }
   const bool makes_values = other != kJunkBytes && call->kernel != Kernel::Pack;
   write_elements(call->result, makes_values ? values_of(program_[call->result].storage.element.format) : other,
-                 family_of(call->kernel).reads_padding(program_, *call) ? other : kOnlyZero);
+                 reads_padding(program_, *call) ? other : kOnlyZero);
 }
 
 /// Runs up to the end of the enclosing loop, or of the program, and returns that step.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/size_limits.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/steps.h"
 #include "compiler/kernels/transfer.h"
 
@@ -16,8 +17,7 @@ class Clocks {
  public:
   Clocks(const TileProgram& program, bool record)
       : program_(program), record_(record), local_steps_(program.steps.size()) {
-    Tile tiles = 1;
-    for (const Buffer& buffer : program.buffers) tiles = std::max(tiles, buffer.tile + 1);
+    const Tile tiles = tiles_in_use(program);
     if (record) require_recordable(program, tiles);
     now_.assign(tiles, 0);
     latest_.assign(tiles, kNone);

@@ -4,6 +4,7 @@
 
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/pricing.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/passes/graph/fuse_output.h"
 #include "compiler/passes/tile/place.h"
 
@@ -11,11 +12,7 @@ namespace tileproof {
 namespace {
 
 std::optional<Price> price(const TileProgram& tiles) {
-  try {
-    return is_placed(tiles) ? price_of(tiles) : price_of(place(tiles));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  return unless_refused<DoesNotFit>([&] { return is_placed(tiles) ? price_of(tiles) : price_of(place(tiles)); });
 }
 
 std::string text_of(const std::optional<Price>& price) {

@@ -15,7 +15,6 @@
 #include "compiler/passes/source/restructuring.h"
 #include "compiler/passes/tile/coalesce_copies.h"
 #include "compiler/passes/tile/drop_clears.h"
-#include "compiler/passes/tile/drop_stale_clears.h"
 #include "compiler/passes/tile/drop_tail_clears.h"
 #include "compiler/passes/tile/drop_zero_clears.h"
 #include "compiler/passes/tile/fuse_reduce.h"

@@ -8,6 +8,7 @@
 #include "compiler/cost/exchange_tables.h"
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pipeline.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/lower/lower.h"
 #include "compiler/plan/residence.h"
 #include "compiler/plan/sections.h"
@@ -33,11 +34,7 @@ Shape outline_of(const Graph& section) {
 }
 
 std::optional<Price> compiled_price(const Graph& planned) {
-  try {
-    return price_of(compile(lower(planned), {.level = 1}));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  return unless_refused<DoesNotFit>([&] { return price_of(compile(lower(planned), {.level = 1})); });
 }
 
 /// The latest first.

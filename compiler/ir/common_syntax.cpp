@@ -63,6 +63,11 @@ bool Options::seen(std::string_view key) const {
   return false;
 }
 
+void Options::require_first(std::size_t count) const {
+  const std::size_t missing = std::countr_one(seen_);
+  if (missing < count) scanner_.fail_expecting(fmt::format("{}=", keys_[missing]));
+}
+
 void refuse_missing_comma(Scanner scanner, const std::function<bool(std::string_view)>& is_known) {
   if (!is_name_start(scanner.peek())) return;
   const Position where = scanner.position();
@@ -211,6 +216,25 @@ float parse_factor(Scanner& scanner) {
   const auto value = static_cast<float>(scanner.real());
   if (!is_factor(value)) scanner.fail(where, "this must be positive, and within the range of f32");
   return value;
+}
+
+bool parse_op_option(Scanner& scanner, std::string_view key, Op& op) {
+  if (key == "heads") {
+    op.heads = scanner.integer_in(1, kMaxElements, "heads=");
+  } else if (key == "epsilon") {
+    op.epsilon = parse_factor(scanner);
+  } else if (key == "axis") {
+    op.axis = scanner.integer();
+  } else if (key == "to") {
+    op.type.element.format = parse_format(scanner);
+  } else if (key == "scale") {
+    op.type.element.scale = parse_scale(scanner);
+  } else if (key == "perm") {
+    op.perm = scanner.integers();
+  } else {
+    return false;
+  }
+  return true;
 }
 
 bool parse_source_option(Scanner& scanner, std::string_view key, ValueSource& source) {

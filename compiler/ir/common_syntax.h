@@ -16,6 +16,9 @@ class Options {
   std::optional<std::string_view> next();
   bool seen(std::string_view key) const;
 
+  /// Fails unless the first `count` keys have been seen.
+  void require_first(std::size_t count) const;
+
  private:
   Scanner& scanner_;
   std::span<const std::string_view> keys_;
@@ -49,6 +52,9 @@ void print_type(std::string& out, ElementType element, const Shape& shape);
 bool parse_order_option(Scanner& scanner, std::string_view key, ElementOrder& order);
 void print_order(std::string& out, ElementOrder order);
 std::string_view order_word(OrderKind kind);
+
+/// Takes the value of an attribute that graphs and rules of graphs spell alike. False for any other key.
+bool parse_op_option(Scanner& scanner, std::string_view key, Op& op);
 
 /// The `stop=` of a slice and the `after=` of a pad, which an Op keeps only as its shape.
 Shape slice_stop(const Op& slice);

@@ -86,6 +86,13 @@ void remove_ops(Graph& graph, const std::vector<bool>& doomed) {
   graph.ops = std::move(kept);
 }
 
+void spare_operands(const Graph& graph, std::vector<bool>& doomed) {
+  for (std::size_t index = graph.ops.size(); index-- > 0;) {
+    if (doomed[index]) continue;
+    for (const ValueId operand : graph.ops[index].operands) doomed[index_of(operand)] = false;
+  }
+}
+
 std::size_t count_steps(const Graph& graph) {
   return std::ranges::count_if(graph.ops, [](const Op& op) { return does_work(op.kind) || op.kind == OpKind::Repeat; });
 }

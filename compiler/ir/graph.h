@@ -67,6 +67,16 @@ struct Graph {
   bool operator==(const Graph&) const = default;
 };
 
+inline Bytes logical_bytes(const TensorType& type) { return element_count(type.shape) * element_bytes(type.element); }
+
+/// Whether the graph makes any choice about it that is otherwise the planner's.
+inline bool is_pinned(const Op& op) { return op.layout || op.grid || op.sum_order || op.stage != 0; }
+
+/// The tensor that an `each` steps through, and otherwise the value itself.
+inline ValueId whole_tensor(const Graph& graph, ValueId id) {
+  return graph[id].kind == OpKind::Each ? graph[id].operands[0] : id;
+}
+
 /// The type that the operands and attributes give `op`. Where the user states the result (the shape of a reshape,
 /// slice, broadcast or pad, the element type of a cast or an FP8 producer), `op.type` holds it and is checked. Throws
 /// InputError with the cause.
@@ -111,6 +121,9 @@ std::vector<std::optional<std::size_t>> enclosing_loops(const Graph& graph);
 
 /// Removes the marked operations, which nothing that stays may read.
 void remove_ops(Graph& graph, const std::vector<bool>& doomed);
+
+/// Takes the mark off every operation that an unmarked one needs.
+void spare_operands(const Graph& graph, std::vector<bool>& doomed);
 
 /// Operations as reports count them: those that compute or move, and loops.
 std::size_t count_steps(const Graph& graph);

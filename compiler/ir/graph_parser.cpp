@@ -213,16 +213,10 @@ class GraphParser {
 
   void attribute(Op& op, std::string_view key, FarEnds& ends) {
     if (key == "grid") op.grid = grid(op.kind == OpKind::Attention);
-    if (key == "heads") op.heads = in_.integer_in(1, kMaxElements, "heads=");
-    if (key == "epsilon") op.epsilon = parse_factor(in_);
     if (key == "stage") op.stage = in_.integer_in(1, kMaxElements, "stage=");
     if ((key == "kblock" || key == "seeds") && !op.sum_order) op.sum_order = SumOrder{};
     if (key == "kblock") op.sum_order->k_block = in_.integer_in(1, kMaxElements, "kblock=");
     if (key == "seeds") op.sum_order->seeds = parse_ranges(in_);
-    if (key == "axis") op.axis = in_.integer();
-    if (key == "to") op.type.element.format = parse_format(in_);
-    if (key == "scale") op.type.element.scale = parse_scale(in_);
-    if (key == "perm") op.perm = in_.integers();
     if (key == "shape") op.type.shape = in_.integers();
     if (key == "start") op.start = in_.integers();
     if (key == "stop") ends.stop = in_.integers();
@@ -233,16 +227,14 @@ class GraphParser {
 
   void define(std::string_view name, Op op) {
     op.name = name;
-    const std::vector<std::string_view>& keys = keys_of(op.kind);
-    Options options(in_, keys);
+    Options options(in_, keys_of(op.kind));
     LayoutOptions layout;
     FarEnds ends;
     while (const auto key = options.next()) {
-      if (!layout.parse(in_, *key) && !parse_source_option(in_, *key, op.source)) attribute(op, *key, ends);
+      if (!layout.parse(in_, *key) && !parse_source_option(in_, *key, op.source) && !parse_op_option(in_, *key, op))
+        attribute(op, *key, ends);
     }
-    for (std::size_t index = 0; index < description_of(op.kind).required_keys; ++index) {
-      if (!options.seen(keys[index])) in_.fail_expecting(fmt::format("{}=", keys[index]));
-    }
+    options.require_first(description_of(op.kind).required_keys);
     try {
       if (!op.operands.empty()) complete(op, graph_[op.operands[0]].type.shape, ends);
       op.type = infer_type(graph_, op);

@@ -68,12 +68,8 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
 }
 
 Shape transpose_shape(const Op& op, const Shape& from) {
-  Shape sorted = op.perm;
-  std::ranges::sort(sorted);
-  bool valid = sorted.size() == from.size();
-  for (std::size_t axis = 0; valid && axis < sorted.size(); ++axis)
-    valid = sorted[axis] == static_cast<std::int64_t>(axis);
-  require(valid, "perm= must name each of the axes 0 to {} once", from.size() - 1);
+  require(std::ranges::is_permutation(op.perm, numbers_from(0, std::ssize(from))),
+          "perm= must name each of the axes 0 to {} once", from.size() - 1);
   return map_each(op.perm, [&](std::int64_t axis) { return from[axis]; });
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
@@ -14,6 +16,14 @@ auto map_each(auto&& items, const auto& function) {
   results.reserve(std::size(items));
   for (auto&& item : items) results.emplace_back(std::invoke(function, item));
   return results;
+}
+
+/// `first`, and so on up to but without `end`.
+template <typename Number = std::int64_t>
+std::vector<Number> numbers_from(std::int64_t first, std::int64_t end) {
+  std::vector<Number> numbers(end - first);
+  std::iota(numbers.begin(), numbers.end(), static_cast<Number>(first));
+  return numbers;
 }
 
 }  // namespace tileproof

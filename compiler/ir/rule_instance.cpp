@@ -6,6 +6,7 @@
 
 #include "compiler/ir/attempt.h"
 #include "compiler/ir/limits.h"
+#include "compiler/ir/step_queries.h"
 
 namespace tileproof {
 namespace {
@@ -23,7 +24,7 @@ __int128_t wide_end(const Span& span) {
 
 Bytes bytes_in(const Graph& graph) {
   Bytes bytes = 0;
-  for (const Op& op : graph.ops) bytes += element_count(op.type.shape) * element_bytes(op.type.element);
+  for (const Op& op : graph.ops) bytes += logical_bytes(op.type);
   return bytes;
 }
 
@@ -167,8 +168,7 @@ class TileInstance {
   TileProgram side(TileProgram program, const std::vector<RuleStep>& steps, const std::vector<bool>& used) {
     declare(program, used);
     for (const RuleStep& step : steps) program.steps.push_back(value_of(instantiate(step, values_, ids_), "a step"));
-    for (const Buffer& buffer : program.buffers)
-      program.machine.tiles = std::max(program.machine.tiles, buffer.tile + 1);
+    program.machine.tiles = std::max(program.machine.tiles, tiles_in_use(program));
     if (const auto defect = find_defect(program)) throw InputError(defect->cause);
     return program;
   }

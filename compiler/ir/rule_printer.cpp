@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "compiler/ir/common_syntax.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/rule.h"
 
 namespace tileproof {
@@ -11,9 +12,7 @@ namespace {
 using Spell = std::function<std::string(const RuleExpr&)>;
 
 std::string listed(const auto& items, std::string_view separator, const auto& print) {
-  std::string out;
-  for (const auto& item : items) out += (out.empty() ? "" : std::string(separator)) + print(item);
-  return out;
+  return fmt::to_string(fmt::join(map_each(items, print), separator));
 }
 
 std::string print(const RuleShape& shape, const Spell& spell) { return '[' + listed(shape, ",", spell) + ']'; }

@@ -125,25 +125,9 @@ void op_attributes(Scanner& in, const Rule& rule, RuleOp& made) {
   std::erase_if(keys, [](std::string_view key) { return std::ranges::count(kPlanned, key) > 0; });
   Options options(in, keys);
   while (const auto key = options.next()) {
-    if (key == "heads") {
-      op.heads = in.integer_in(1, kMaxElements, "heads=");
-    } else if (key == "epsilon") {
-      op.epsilon = parse_factor(in);
-    } else if (key == "axis") {
-      op.axis = in.integer();
-    } else if (key == "to") {
-      op.type.element.format = parse_format(in);
-    } else if (key == "scale") {
-      op.type.element.scale = parse_scale(in);
-    } else if (key == "perm") {
-      op.perm = in.integers();
-    } else {
-      made.lists[std::string(*key)] = parse_shape(in, rule.variables);
-    }
+    if (!parse_op_option(in, *key, op)) made.lists[std::string(*key)] = parse_shape(in, rule.variables);
   }
-  for (std::size_t index = 0; index < description.required_keys; ++index) {
-    if (!options.seen(keys[index])) in.fail_expecting(fmt::format("{}=", keys[index]));
-  }
+  options.require_first(description.required_keys);
 }
 
 }  // namespace

@@ -92,8 +92,7 @@ void require_at_most(double count, std::int64_t most, std::string_view what) {
 void require_room(const Graph& graph) {
   const Bytes sram = graph.machine.tiles * tile_bytes(graph.machine);
   for (const Op& op : graph.ops) {
-    if (const Bytes size = element_count(op.type.shape) * element_bytes(op.type.element);
-        size > std::max(sram, kLarge)) {
+    if (const Bytes size = logical_bytes(op.type); size > std::max(sram, kLarge)) {
       throw DoesNotFit(fmt::format("the program does not fit: {} needs {} bytes, and all tiles together have {}",
                                    op.name, size, sram));
     }

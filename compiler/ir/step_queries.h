@@ -24,6 +24,40 @@ auto sends_of(auto& step) {
   return exchange != nullptr ? std::span(exchange->sends) : decltype(std::span(exchange->sends)){};
 }
 
+/// Calls `visit(span, is_write)` on each span that the step states, a transfer's destinations before its sources. A
+/// built-in kernel states none.
+void for_each_stated_span(auto& step, const auto& visit) {
+  if (auto* fill = std::get_if<Fill>(&step)) {
+    visit(fill->span, true);
+  } else if (auto* copy = std::get_if<Copy>(&step)) {
+    visit(copy->to, true);
+    visit(copy->from, false);
+  } else if (auto* opaque = std::get_if<Opaque>(&step)) {
+    for (auto& span : opaque->to) visit(span, true);
+    for (auto& span : opaque->from) visit(span, false);
+  }
+  for (auto& send : sends_of(step)) {
+    for (auto& span : send.to) visit(span, true);
+    visit(send.from, false);
+  }
+}
+
+/// The same for the buffer of each span, or for a built-in kernel's result and operands.
+void for_each_named_buffer(auto& step, const auto& visit) {
+  auto* call = std::get_if<Call>(&step);
+  if (call == nullptr)
+    return for_each_stated_span(step, [&](auto& span, bool is_write) { visit(span.buffer, is_write); });
+  visit(call->result, true);
+  for (auto& operand : call->operands) visit(operand, false);
+}
+
+/// From tile 0 to the last that has a buffer, and at least one.
+inline Tile tiles_in_use(const TileProgram& program) {
+  Tile tiles = 1;
+  for (const Buffer& buffer : program.buffers) tiles = std::max(tiles, buffer.tile + 1);
+  return tiles;
+}
+
 /// Pointers to the steps of one kind, in order.
 template <typename Kind>
 auto all_steps(auto& program) {

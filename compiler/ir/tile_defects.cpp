@@ -9,6 +9,7 @@
 #include "compiler/ir/limits.h"
 #include "compiler/ir/name_table.h"
 #include "compiler/ir/pattern.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/ir/tile_program.h"
 
 namespace tileproof {
@@ -143,26 +144,17 @@ Cause port_defect(const TileProgram& program, const Port& port, bool is_output, 
 
 Cause step_defect(const TileProgram& program, const Step& step) {
   bool known = true;
-  const auto check = [&](BufferId id) { known = known && index_of(id) < program.buffers.size(); };
+  for_each_named_buffer(
+      step, [&](BufferId id, bool /*is_write*/) { known = known && index_of(id) < program.buffers.size(); });
   if (const auto* fill = std::get_if<Fill>(&step)) {
-    check(fill->span.buffer);
     if (known) return pattern_defect(program, fill->value, program[fill->span.buffer].storage.element);
   } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
     if (!is_name(opaque->name)) return fmt::format("'{}' is not a name", opaque->name);
     if (opaque->to.empty()) return "a call has no destination";
-    for (const Span& span : opaque->to) check(span.buffer);
-    for (const Span& span : opaque->from) check(span.buffer);
     if (const Formula* formula = formula_of(program.machine, opaque->name); formula != nullptr && known)
       return formula_call_defect(program, *opaque, *formula);
-  } else if (const auto* copy = std::get_if<Copy>(&step)) {
-    check(copy->to.buffer);
-    check(copy->from.buffer);
-  } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
-    for (const Send& send : exchange->sends) {
-      if (send.to.empty()) return "a send has no receiver";
-      for (const Span& span : send.to) check(span.buffer);
-      check(send.from.buffer);
-    }
+  } else if (std::ranges::any_of(sends_of(step), [](const Send& send) { return send.to.empty(); })) {
+    return "a send has no receiver";
   } else if (const auto* call = std::get_if<Call>(&step)) {
     const KernelSyntax& syntax = syntax_of(call->kernel);
     if (call->operands.size() != syntax.operands) {
@@ -175,8 +167,6 @@ Cause step_defect(const TileProgram& program, const Step& step) {
       if (is_set && syntax.attribute != attribute) return misplaced(attribute);
     }
     if (!is_factor(call->epsilon) || !is_factor(call->scale)) return "epsilon= and scale= must be positive and finite";
-    check(call->result);
-    std::ranges::for_each(call->operands, check);
   }
   return known ? Cause{} : "a step names a buffer that does not exist";
 }

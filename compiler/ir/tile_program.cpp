@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/step_queries.h"
+
 namespace tileproof {
 
 const std::vector<KernelSyntax>& kernel_syntax() {
@@ -77,35 +79,13 @@ void for_each_executed(const TileProgram& program, const std::function<bool(std:
   }
 }
 
-namespace {
-
-void visit_mentions(Step& step, const auto& visit) {
-  if (auto* fill = std::get_if<Fill>(&step)) {
-    visit(fill->span.buffer);
-  } else if (auto* copy = std::get_if<Copy>(&step)) {
-    visit(copy->to.buffer);
-    visit(copy->from.buffer);
-  } else if (auto* exchange = std::get_if<Exchange>(&step)) {
-    for (Send& send : exchange->sends) {
-      for (Span& span : send.to) visit(span.buffer);
-      visit(send.from.buffer);
-    }
-  } else if (auto* call = std::get_if<Call>(&step)) {
-    visit(call->result);
-    for (BufferId& operand : call->operands) visit(operand);
-  } else if (auto* opaque = std::get_if<Opaque>(&step)) {
-    for (Span& span : opaque->to) visit(span.buffer);
-    for (Span& span : opaque->from) visit(span.buffer);
-  }
+void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) {
+  for_each_named_buffer(step, [&](BufferId& id, bool /*is_write*/) { visit(id); });
 }
-
-}  // namespace
-
-void for_each_mention(Step& step, const std::function<void(BufferId&)>& visit) { visit_mentions(step, visit); }
 
 void remove_unused_buffers(TileProgram& program) {
   const auto for_each_use = [&](const auto& visit) {
-    for (Step& step : program.steps) visit_mentions(step, visit);
+    for (Step& step : program.steps) for_each_named_buffer(step, [&](BufferId& id, bool /*is_write*/) { visit(id); });
     for (auto* ports : {&program.inputs, &program.outputs}) {
       for (Port& port : *ports) {
         for (Shard& shard : port.shards) visit(shard.buffer);

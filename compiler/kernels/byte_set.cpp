@@ -53,14 +53,11 @@ ByteSet ByteSet::shifted(Bytes distance) const {
   return moved;
 }
 
-void append_rows(std::vector<ByteRange>& ranges, const Span& span, Bytes shift) {
+void append_rows(std::vector<ByteRange>& ranges, const Span& span) {
   if (is_empty(span)) return;
-  if (span.pitch == span.width) {
-    ranges.push_back({shift + span.offset, shift + end_of(span)});
-    return;
-  }
+  if (span.pitch == span.width) return ranges.push_back({span.offset, end_of(span)});
   for (std::int64_t row = 0; row < span.rows; ++row) {
-    const Bytes begin = shift + span.offset + row * span.pitch;
+    const Bytes begin = span.offset + row * span.pitch;
     ranges.push_back({begin, begin + span.width});
   }
 }

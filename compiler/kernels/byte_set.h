@@ -33,8 +33,7 @@ class ByteSet {
   std::vector<ByteRange> ranges_;
 };
 
-/// Appends each row of `span`, moved by `shift`.
-void append_rows(std::vector<ByteRange>& ranges, const Span& span, Bytes shift = 0);
+void append_rows(std::vector<ByteRange>& ranges, const Span& span);
 
 ByteSet bytes_of(const Span& span);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/formula.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/costs.h"
 #include "compiler/kernels/families.h"
 #include "compiler/kernels/fill.h"
@@ -63,28 +64,17 @@ bool all_of_type(const TileProgram& program, const Call& call, ElementType type)
 }
 
 void for_each_access(const TileProgram& program, const Step& step, const AccessVisitor& visit) {
-  const auto read = [&](const Span& span) {
-    if (!is_empty(span)) visit(span, false);
-  };
-  const auto write = [&](const Span& span) {
-    if (!is_empty(span)) visit(span, true);
-  };
-  if (const auto* fill = std::get_if<Fill>(&step)) {
-    write(fill->span);
-  } else if (const auto* opaque = std::get_if<Opaque>(&step)) {
-    std::ranges::for_each(opaque->from, read);
-    std::ranges::for_each(opaque->to, write);
-  } else if (const auto* copy = std::get_if<Copy>(&step)) {
-    read(copy->from);
-    write(copy->to);
-  } else if (const auto* exchange = std::get_if<Exchange>(&step)) {
-    for (const Send& send : exchange->sends) read(send.from);
-    for (const Send& send : exchange->sends) std::ranges::for_each(send.to, write);
-  } else if (const auto* call = std::get_if<Call>(&step)) {
-    for_each_operand_span(program, *call, read);
-    if (call->accumulate) read(whole_span(program, call->result));
-    write(whole_span(program, call->result));
+  if (const auto* call = std::get_if<Call>(&step)) {
+    for_each_operand_span(program, *call, [&](const Span& span) { visit(span, false); });
+    if (call->accumulate) visit(whole_span(program, call->result), false);
+    return visit(whole_span(program, call->result), true);
   }
+  for_each_stated_span(step, [&](const Span& span, bool is_write) {
+    if (!is_write && !is_empty(span)) visit(span, false);
+  });
+  for_each_stated_span(step, [&](const Span& span, bool is_write) {
+    if (is_write && !is_empty(span)) visit(span, true);
+  });
 }
 
 Accesses accesses(const TileProgram& program, const Step& step) {

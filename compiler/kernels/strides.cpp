@@ -34,9 +34,7 @@ Axis axis_of(const Storage& storage, std::size_t axis) {
   const std::size_t rank = physical.size();
   const Bytes element = element_bytes(storage.element);
   const auto product = [&](std::size_t first, std::size_t end) {
-    std::int64_t count = 1;
-    for (std::size_t at = first; at < end; ++at) count *= physical[at];
-    return count;
+    return std::accumulate(physical.data() + first, physical.data() + end, std::int64_t{1}, std::multiplies{});
   };
   if (storage.order.kind == OrderKind::AmpLeft) {
     if (axis + 1 < rank) return {kPanelRowBytes * product(axis + 1, rank - 1)};
@@ -159,9 +157,7 @@ std::size_t inner_axis(ElementOrder order, std::size_t rank) {
 }
 
 Mapping straight_mapping(const Shape& to_origin, const Shape& extents, const Shape& from_origin) {
-  Mapping mapping{to_origin, extents, from_origin, Shape(extents.size()), Shape(extents.size(), 1)};
-  std::iota(mapping.from_axis.begin(), mapping.from_axis.end(), 0);
-  return mapping;
+  return {to_origin, extents, from_origin, numbers_from(0, std::ssize(extents)), Shape(extents.size(), 1)};
 }
 
 std::vector<Copy> strided_copies(const Storage& to, const Storage& from, const Mapping& mapping) {

@@ -5,8 +5,6 @@
 namespace tileproof {
 namespace {
 
-constexpr bool is_dense(const Span& span) { return span.rows == 1 || span.pitch == span.width; }
-
 struct Endpoint {
   TileLoad load{};
   Cycles pace = 0;  ///< The largest load among this tile and its partners.

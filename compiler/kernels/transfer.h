@@ -13,6 +13,8 @@ constexpr bool is_aligned(const Span& span, Bytes word) {
   return ((span.offset | span.width | span.pitch) & (word - 1)) == 0;
 }
 
+constexpr bool is_dense(const Span& span) { return span.rows == 1 || span.pitch == span.width; }
+
 /// The kernel with the widest word that the two spans allow.
 Cycles copy_cycles(const Copy& copy);
 

@@ -1,6 +1,6 @@
 
-#include <numeric>
 
+#include "compiler/ir/lists.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/plan/attention_layouts.h"
 
@@ -41,8 +41,7 @@ class AttentionLowering {
         width_(op.type.shape.back() / op.heads) {}
 
   void emit(std::span<const Sharded* const> operands, const Sharded& result) {
-    Op transpose{.kind = OpKind::Transpose, .perm = Shape(op_.type.shape.size())};
-    std::iota(transpose.perm.begin(), transpose.perm.end(), 0);
+    Op transpose{.kind = OpKind::Transpose, .perm = numbers_from(0, std::ssize(op_.type.shape))};
     std::swap(transpose.perm.back(), transpose.perm.end()[-2]);
     const bool queries_are_ready = is_ready(0, layouts_.queries());
     for (std::size_t position = queries_are_ready ? 1 : 0; position < operands.size(); ++position)

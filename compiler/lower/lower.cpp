@@ -71,7 +71,7 @@ class Lowering {
 
   /// The host packs an input that a GEMM reads where it lies, and so writes its K tail too.
   void ask_host_for_zeros(ValueId id) {
-    const Op& value = graph_[graph_[id].kind == OpKind::Each ? graph_[id].operands[0] : id];
+    const Op& value = graph_[whole_tensor(graph_, id)];
     if (value.kind == OpKind::Input) std::ranges::find(program().inputs, value.name, &Port::name)->zero_padding = true;
   }
 

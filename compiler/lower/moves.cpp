@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "compiler/lower/gather.h"
@@ -124,8 +125,7 @@ Piece broadcast_box(const Sharded& source, const Box& box) {
 }
 
 void lower_copy(Emitter& emitter, const Sharded& from, Sharded& to) {
-  const Sharded* operand = &from;
-  lower_move(emitter, Op{OpKind::Copy}, {&operand, 1}, to);
+  lower_move(emitter, Op{OpKind::Copy}, std::array{&from}, to);
 }
 
 void lower_move(Emitter& emitter, const Op& op, std::span<const Sharded* const> operands, Sharded& result) {

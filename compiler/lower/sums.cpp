@@ -1,8 +1,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/costs.h"
 #include "compiler/lower/lowerings.h"
 #include "compiler/plan/matmul_layouts.h"
@@ -163,8 +163,7 @@ void lower_sum(Emitter& emitter, const Graph& graph, const Op& op, const Sharded
     return piece;
   };
   emitter.await(operand);
-  std::vector<std::size_t> parts(result.boxes.size());
-  std::iota(parts.begin(), parts.end(), 0);
+  auto parts = numbers_from<std::size_t>(0, std::ssize(result.boxes));
   Reduction(emitter, op, contributor, result, std::move(parts)).emit(contributor_count(graph, op));
 }
 

@@ -15,7 +15,6 @@ std::int64_t rows_of(const Graph& graph, ValueId value) { return graph[value].ty
 
 AttentionLayouts::AttentionLayouts(const Graph& graph, const Op& attention)
     : tiles_(graph.machine.tiles),
-      entries_(matrix_count(attention.type.shape)),
       heads_(attention.heads),
       depth_(graph[attention.operands[0]].type.shape.back() / heads_),
       width_(attention.type.shape.back() / heads_),
@@ -23,38 +22,27 @@ AttentionLayouts::AttentionLayouts(const Graph& graph, const Op& attention)
       rows_(deal(rows_of(graph, attention.operands[0]), attention.grid->rows)),
       blocks_(deal(rows_of(graph, attention.operands[1]), attention.grid->k, key_block(graph, attention))) {}
 
-Tile AttentionLayouts::tile(const Site& site) const {
-  return static_cast<Tile>(
-      (((site.entry * heads_ + site.head) * std::ssize(rows_) + site.row) * std::ssize(blocks_) + site.block) % tiles_);
-}
-
-template <typename Where>
-Layout AttentionLayouts::with_tiles(Layout layout, std::int64_t replicas, const Where& site) const {
-  layout.replicas = replicas;
-  const Shape counts{entries_, std::ssize(layout.parts.end()[-2]), std::ssize(layout.parts.back()), replicas};
-  Shape at(4, 0);
-  do {
-    layout.tiles.push_back(tile(site(at[0], at[1], at[2], at[3])));
-  } while (advance(at, counts));
-  return layout;
+Tile AttentionLayouts::tile(std::int64_t entry, std::int64_t head, std::int64_t row, std::int64_t block) const {
+  return static_cast<Tile>((((entry * heads_ + head) * std::ssize(rows_) + row) * std::ssize(blocks_) + block) %
+                           tiles_);
 }
 
 Layout AttentionLayouts::queries() const {
   return with_tiles(matrix_layout(OrderKind::AmpLeft, batch_, rows_, by_head(depth_), {1, kPanelColumns}),
                     std::ssize(blocks_),
-                    [](auto entry, auto row, auto head, auto block) { return Site{entry, head, row, block}; });
+                    [&](auto entry, auto row, auto head, auto block) { return tile(entry, head, row, block); });
 }
 
 Layout AttentionLayouts::keys() const {
   return with_tiles(
       matrix_layout(OrderKind::AmpRight, batch_, by_head(depth_), blocks_, {kPanelColumns, kPanelColumns}),
-      std::ssize(rows_), [](auto entry, auto head, auto block, auto row) { return Site{entry, head, row, block}; });
+      std::ssize(rows_), [&](auto entry, auto head, auto block, auto row) { return tile(entry, head, row, block); });
 }
 
 Layout AttentionLayouts::values() const {
   return with_tiles(
       matrix_layout(OrderKind::AmpRight, batch_, blocks_, by_head(width_), {kPanelColumns, kPanelColumns}),
-      std::ssize(rows_), [](auto entry, auto block, auto head, auto row) { return Site{entry, head, row, block}; });
+      std::ssize(rows_), [&](auto entry, auto block, auto head, auto row) { return tile(entry, head, row, block); });
 }
 
 Layout AttentionLayouts::staged(OrderKind order, std::int64_t key_ways, const Shape& head_runs) const {
@@ -64,8 +52,8 @@ Layout AttentionLayouts::staged(OrderKind order, std::int64_t key_ways, const Sh
   const std::int64_t runs = std::ssize(head_runs);
   return with_tiles(matrix_layout(order, batch_, keys.runs, columns, {kPanelColumns, kPanelColumns}), 1,
                     [&](auto entry, auto key, auto column, auto) {
-                      return Site{entry, column / runs, (keys.place[key] * runs + column % runs) % std::ssize(rows_),
-                                  keys.parent[key]};
+                      return tile(entry, column / runs, (keys.place[key] * runs + column % runs) % std::ssize(rows_),
+                                  keys.parent[key]);
                     });
 }
 
@@ -80,14 +68,14 @@ Layout AttentionLayouts::staged_values() const {
 
 Layout AttentionLayouts::of_block(std::int64_t block, std::int64_t width) const {
   return with_tiles(matrix_layout(OrderKind::AmpLeft, batch_, rows_, by_head(width), {1, kPanelColumns}), 1,
-                    [&](auto entry, auto row, auto head, auto) { return Site{entry, head, row, block}; });
+                    [&](auto entry, auto row, auto head, auto) { return tile(entry, head, row, block); });
 }
 
 Layout AttentionLayouts::result() const {
   const Subdivision rows = subdivide(rows_, std::ssize(blocks_), 1);
   return with_tiles(
       matrix_layout(OrderKind::Linear, batch_, rows.runs, by_head(width_), {1, 1}), 1,
-      [&](auto entry, auto row, auto head, auto) { return Site{entry, head, rows.parent[row], rows.place[row]}; });
+      [&](auto entry, auto row, auto head, auto) { return tile(entry, head, rows.parent[row], rows.place[row]); });
 }
 
 Grid choose_attention_grid(const Graph& graph, const Op& attention, Bytes budget) {

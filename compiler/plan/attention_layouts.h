@@ -13,15 +13,6 @@ class AttentionLayouts {
  public:
   AttentionLayouts(const Graph& graph, const Op& attention);
 
-  struct Site {
-    std::int64_t entry = 0;  ///< Of the batch, counted flat.
-    std::int64_t head = 0;
-    std::int64_t row = 0;
-    std::int64_t block = 0;
-  };
-  /// Past the machine's last tile, they start again at 0.
-  Tile tile(const Site& site) const;
-
   const Shape& rows() const { return rows_; }
   const Shape& key_blocks() const { return blocks_; }
 
@@ -40,13 +31,11 @@ class AttentionLayouts {
 
  private:
   Shape by_head(std::int64_t width) const { return Shape(heads_, width); }
-  /// Gives the layout its tiles: `site(entry, row, column, replica)` is where each shard lies.
-  template <typename Where>
-  Layout with_tiles(Layout layout, std::int64_t replicas, const Where& site) const;
+  /// `entry` is that of the batch, counted flat. Past the machine's last tile, they start again at 0.
+  Tile tile(std::int64_t entry, std::int64_t head, std::int64_t row, std::int64_t block) const;
   Layout staged(OrderKind order, std::int64_t key_ways, const Shape& head_runs) const;
 
   Tile tiles_;
-  std::int64_t entries_;
   std::int64_t heads_;
   std::int64_t depth_;
   std::int64_t width_;

@@ -28,23 +28,22 @@ Bytes host_allowance(const Graph& graph, ValueId input, Bytes budget) {
       if (graph[operand].kind == OpKind::Input) first_readers.try_emplace(operand, &op);
     }
   }
-  const auto one_copy = [](const Op& op) { return element_count(op.type.shape) * element_bytes(op.type.element); };
   Bytes sharing = 0;
   for (const auto& [id, reader] : first_readers) {
     const Op& op = graph[id];
     if (op.layout) {
       budget -= host_bytes(*op.layout, op.type.element);
     } else if (reader->kind != OpKind::Matmul) {
-      budget -= one_copy(op);
+      budget -= logical_bytes(op.type);
     } else if (reader->grid) {
       const MatmulLayouts layouts(*reader->grid, graph[reader->operands[0]].type, graph[reader->operands[1]].type,
                                   graph.machine);
       budget -= host_bytes(reader->operands[0] == id ? layouts.left() : layouts.right(), op.type.element);
     } else {
-      sharing += one_copy(op);
+      sharing += logical_bytes(op.type);
     }
   }
-  const Bytes own = one_copy(graph[input]);
+  const Bytes own = logical_bytes(graph[input].type);
   if (sharing <= own) return budget;
   return static_cast<Bytes>(static_cast<double>(budget) * (static_cast<double>(own) / static_cast<double>(sharing)));
 }

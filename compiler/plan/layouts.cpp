@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "compiler/ir/lists.h"
+
 namespace tileproof {
 namespace {
 
@@ -80,8 +82,7 @@ Layout default_layout(const TensorType& type, const Machine& machine, Bytes work
     layout.parts.push_back(deal(type.shape[axis], wanted, axis + 1 == type.shape.size() ? kPanelColumns : 1));
     wanted /= std::ssize(layout.parts.back());
   }
-  layout.tiles.resize(part_count(layout));
-  std::iota(layout.tiles.begin(), layout.tiles.end(), 0);
+  layout.tiles = numbers_from<Tile>(0, part_count(layout));
   return layout;
 }
 

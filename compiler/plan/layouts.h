@@ -26,6 +26,19 @@ std::vector<Shape> leading_runs(const Shape& shape, bool apart);
 /// A layout of matrices that still lacks its tiles. `align` is for the last two axes.
 Layout matrix_layout(OrderKind order, std::vector<Shape> leading, Shape rows, Shape columns, const Shape& align);
 
+/// Gives it those: `tile_of(matrix, row, column, replica)` is where each shard lies.
+Layout with_tiles(Layout layout, std::int64_t replicas, const auto& tile_of) {
+  const std::int64_t rows = std::ssize(layout.parts.end()[-2]);
+  const std::int64_t columns = std::ssize(layout.parts.back());
+  const Shape counts{part_count(layout) / rows / columns, rows, columns, replicas};
+  layout.replicas = replicas;
+  Shape at(4, 0);
+  do {
+    layout.tiles.push_back(tile_of(at[0], at[1], at[2], at[3]));
+  } while (advance(at, counts));
+  return layout;
+}
+
 /// The numbers of ways, up to `most`, to split `extent` that make its largest share smaller than one way fewer does.
 Shape useful_ways(std::int64_t extent, std::int64_t most);
 

@@ -37,36 +37,24 @@ Layout MatmulLayouts::left_ordered(Shape rows, Shape columns, std::int64_t colum
 }
 
 Layout MatmulLayouts::left() const {
-  Layout layout = left_ordered(rows_, k_blocks_, k_block());
-  layout.replicas = grid().columns;
-  Shape at(4, 0);
-  do {
-    layout.tiles.push_back(tile(at[0], at[1], at[3], at[2]));
-  } while (advance(at, {matrices_, grid().rows, grid().k, grid().columns}));
-  return layout;
+  return with_tiles(left_ordered(rows_, k_blocks_, k_block()), grid().columns,
+                    [&](auto matrix, auto row, auto k, auto column) { return tile(matrix, row, column, k); });
 }
 
 Layout MatmulLayouts::right() const {
-  Layout layout = matrix_layout(OrderKind::AmpRight, batched_ ? batch_ : std::vector<Shape>{}, k_blocks_, columns_,
-                                {k_block(), kPanelColumns});
-  layout.replicas = rows_at_once_;
-  Shape at(4, 0);
-  do {
-    layout.tiles.push_back(tile(at[0], at[3], at[2], at[1]));
-  } while (advance(at, {matrices_, grid().k, grid().columns, rows_at_once_}));
-  return layout;
+  return with_tiles(matrix_layout(OrderKind::AmpRight, batched_ ? batch_ : std::vector<Shape>{}, k_blocks_, columns_,
+                                  {k_block(), kPanelColumns}),
+                    rows_at_once_,
+                    [&](auto matrix, auto k, auto column, auto row) { return tile(matrix, row, column, k); });
 }
 
 Layout MatmulLayouts::staged_left() const {
   const Subdivision runs = subdivide(k_blocks_, grid().columns, lanes_);
-  Layout layout = left_ordered(rows_, runs.runs, lanes_);
-  Shape at(3, 0);
-  do {
+  return with_tiles(left_ordered(rows_, runs.runs, lanes_), 1, [&](auto matrix, auto row, auto run, auto) {
     // Each round deals its panels from where the one before stopped, so that all tiles keep about as many.
-    const std::int64_t column = (at[1] / rows_at_once_ * (k_block() / lanes_) + runs.place[at[2]]) % grid().columns;
-    layout.tiles.push_back(tile(at[0], at[1], column, runs.parent[at[2]]));
-  } while (advance(at, {matrices_, grid().rows, std::ssize(runs.runs)}));
-  return layout;
+    const std::int64_t column = (row / rows_at_once_ * (k_block() / lanes_) + runs.place[run]) % grid().columns;
+    return tile(matrix, row, column, runs.parent[run]);
+  });
 }
 
 Layout MatmulLayouts::partial(std::int64_t k) const {
@@ -78,14 +66,11 @@ Layout MatmulLayouts::partial(std::int64_t k) const {
 Layout MatmulLayouts::result(std::int64_t row_slices, std::int64_t column_slices) const {
   const Subdivision rows = subdivide(rows_, row_slices, 1);
   const Subdivision columns = subdivide(columns_, column_slices, kPanelColumns);
-  Layout layout = left_ordered(rows.runs, columns.runs, kPanelColumns);
-  const Shape counts{matrices_, std::ssize(rows.runs), std::ssize(columns.runs)};
-  Shape at(3, 0);
-  do {
-    layout.tiles.push_back(tile(at[0], rows.parent[at[1]], columns.parent[at[2]],
-                                rows.place[at[1]] * column_slices + columns.place[at[2]]));
-  } while (advance(at, counts));
-  return layout;
+  const auto reducer = [&](auto matrix, auto row, auto column, auto) {
+    return tile(matrix, rows.parent[row], columns.parent[column],
+                rows.place[row] * column_slices + columns.place[column]);
+  };
+  return with_tiles(left_ordered(rows.runs, columns.runs, kPanelColumns), 1, reducer);
 }
 
 Shape MatmulLayouts::seeds(const Layout& result) const {

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <numeric>
 
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/transfer.h"
 #include "compiler/plan/layouts.h"
 
@@ -39,8 +39,7 @@ std::optional<Layout> transposed_blocks(const Op& transpose, const Layout& opera
   for (; first_moved + 1 < rank && perm[first_moved] == first_moved; ++first_moved)
     ways[first_moved] = std::ssize(usual.parts[first_moved]);
 
-  Shape open(rank - first_moved);
-  std::iota(open.begin(), open.end(), first_moved);
+  Shape open = numbers_from(first_moved, rank);
   while (!open.empty()) {
     const auto axis = std::ranges::max_element(open, {}, [&](std::int64_t at) { return longest(at) * granule(at); });
     const std::int64_t more = longest(*axis) > 1 ? ceil_div(granules(*axis), longest(*axis) - 1) : most + 1;
@@ -53,8 +52,7 @@ std::optional<Layout> transposed_blocks(const Op& transpose, const Layout& opera
   Layout blocks{.align = Shape(rank, 1)};
   for (std::int64_t axis = 0; axis < rank; ++axis)
     blocks.parts.push_back(axis < first_moved ? usual.parts[axis] : deal(shape[axis], ways[axis], granule(axis)));
-  blocks.tiles.resize(part_count(blocks));
-  std::iota(blocks.tiles.begin(), blocks.tiles.end(), 0);
+  blocks.tiles = numbers_from<Tile>(0, part_count(blocks));
   return blocks;
 }
 

@@ -15,8 +15,6 @@
 namespace tileproof {
 namespace {
 
-Bytes logical_bytes(const TensorType& type) { return element_count(type.shape) * element_bytes(type.element); }
-
 struct Plan {
   Graph graph{};
   std::vector<ValueId> replicated{};  ///< The inputs that have replicas by the planner's own choice.
@@ -41,8 +39,7 @@ class Planner {
     }
     const std::vector<int> uses = count_uses(planned_);
     std::erase_if(loose_, [&](const LooseParameter& loose) {
-      const Op& op = planned_[loose.value];
-      return uses[index_of(loose.value)] != 1 || (op.kind == OpKind::Each && uses[index_of(op.operands[0])] != 1);
+      return uses[index_of(loose.value)] != 1 || uses[index_of(whole_tensor(planned_, loose.value))] != 1;
     });
     even_out_parameters(planned_, loose_);
     return {std::move(planned_), std::move(replicated_)};
@@ -77,11 +74,11 @@ class Planner {
   void settle(ValueId id, const Layout& wanted) {
     Op& op = planned_[id];
     if (op.layout) return;
-    Op& origin = op.kind == OpKind::Each ? planned_[op.operands[0]] : op;
+    Op& origin = planned_[whole_tensor(planned_, id)];
     const bool is_once = origin.kind == OpKind::Param || unreplicated_.contains(origin.name);
     op.layout = is_once ? stored_once(wanted, op.type.element) : wanted;
     if (origin.kind == OpKind::Input && op.layout->replicas > 1 && !follows_pin_)
-      replicated_.push_back(op.kind == OpKind::Each ? op.operands[0] : id);
+      replicated_.push_back(whole_tensor(planned_, id));
     if (op.kind != OpKind::Each) return;
     op.layout = steppable(*op.layout, op.type.element);
     origin.layout = stacked(*op.layout, origin.type.shape[0]);
@@ -93,9 +90,8 @@ class Planner {
 
   /// The parameter that an open value is, or is an entry of.
   const Op* open_parameter(ValueId id) const {
-    const Op& op = planned_[id];
-    const Op& origin = op.kind == OpKind::Each ? planned_[op.operands[0]] : op;
-    return !op.layout && origin.kind == OpKind::Param ? &origin : nullptr;
+    const Op& origin = planned_[whole_tensor(planned_, id)];
+    return !planned_[id].layout && origin.kind == OpKind::Param ? &origin : nullptr;
   }
 
   /// For an operand that the lowering broadcasts. A parameter is cut so that no tile keeps much of it for all trips.

@@ -1,17 +1,12 @@
 #include "compiler/plan/residence.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 #include "compiler/plan/layouts.h"
 
 namespace tileproof {
 namespace {
-
-Op& parameter_of(Graph& graph, ValueId value) {
-  return graph[graph[value].kind == OpKind::Each ? graph[value].operands[0] : value];
-}
 
 std::vector<Bytes> part_sizes(const Op& op) {
   return map_each(part_boxes(*op.layout), [&](const Box& box) {
@@ -42,11 +37,10 @@ void even_out_parameters(Graph& planned, const std::vector<LooseParameter>& loos
     std::size_t index;
     std::span<const Tile> candidates;
   };
-  std::vector<Tile> all_tiles(held.size());
-  std::iota(all_tiles.begin(), all_tiles.end(), 0);
+  const std::vector<Tile> all_tiles = numbers_from<Tile>(0, planned.machine.tiles);
   std::vector<Part> parts;
   for (const LooseParameter& parameter : loose) {
-    const Op& stored = parameter_of(planned, parameter.value);
+    const Op& stored = planned[whole_tensor(planned, parameter.value)];
     count(stored, -1);
     const std::vector<Bytes> sizes = part_sizes(stored);
     const std::vector<Box> boxes = part_boxes(*planned[parameter.value].layout);
@@ -67,14 +61,14 @@ void even_out_parameters(Graph& planned, const std::vector<LooseParameter>& loos
     held[tile] += part.size;
     ++kept[tile];
     planned[part.owner->value].layout->tiles[part.index] =
-        parameter_of(planned, part.owner->value).layout->tiles[part.index] = tile;
+        planned[whole_tensor(planned, part.owner->value)].layout->tiles[part.index] = tile;
   }
 }
 
 Bytes working_bytes(const Graph& graph) {
   Bytes resident = 0;
   for (const Op& op : graph.ops) {
-    if (op.kind == OpKind::Param) resident += element_count(op.type.shape) * element_bytes(op.type.element);
+    if (op.kind == OpKind::Param) resident += logical_bytes(op.type);
   }
   return graph.machine.sram_end - graph.machine.sram_begin - resident / graph.machine.tiles;
 }

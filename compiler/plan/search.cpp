@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <numeric>
 
 #include "compiler/cost/exchange_tables.h"
+#include "compiler/ir/lists.h"
 #include "compiler/kernels/costs.h"
 #include "compiler/kernels/transfer.h"
 #include "compiler/plan/host_budget.h"
@@ -31,8 +31,8 @@ class Estimator {
         tiles_(graph.machine.tiles),
         batch_(matrix_count(left_.type.shape) / matrix_count(right_.type.shape)),
         budget_(budget.tile) {
-    if ((right_.kind == OpKind::Each ? graph[right_.operands[0]] : right_).kind == OpKind::Param)
-      resident_ = element_count(right_.type.shape) * element_bytes(right_.type.element) / tiles_;
+    if (graph[whole_tensor(graph, op_.operands[1])].kind == OpKind::Param)
+      resident_ = logical_bytes(right_.type) / tiles_;
     for (std::size_t side = 0; side < allowances_.size(); ++side) {
       const ValueId operand = op_.operands[side];
       if (graph[operand].kind != OpKind::Input) continue;
@@ -147,11 +147,7 @@ class Estimator {
 /// The numbers of ways to split an extent, up to `most`, that are worth a look.
 using Ways = Shape (*)(std::int64_t extent, std::int64_t most);
 
-Shape all_ways(std::int64_t extent, std::int64_t most) {
-  Shape ways(std::min(extent, most));
-  std::iota(ways.begin(), ways.end(), 1);
-  return ways;
-}
+Shape all_ways(std::int64_t extent, std::int64_t most) { return numbers_from(1, 1 + std::min(extent, most)); }
 
 /// Those that run at once on so many tiles.
 std::vector<GridSplit> grids_on(std::int64_t tiles, const TensorType& left, const TensorType& right, Ways ways) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <set>
 
 #include "compiler/ir/lists.h"
@@ -200,8 +199,7 @@ bool Equality::same_sum(Runs a, Runs b) {
   if (a.size() > 1 && std::ranges::none_of(a, is_single) && paths_.always([&] { return same_side_by_side(a, b); }))
     return true;
   if (a.size() <= kMostPermuted && !std::ranges::all_of(a, is_single)) {
-    std::vector<std::size_t> order(a.size());
-    std::iota(order.begin(), order.end(), 0);
+    auto order = numbers_from<std::size_t>(0, std::ssize(a));
     while (std::ranges::next_permutation(order).found) {
       const Runs permuted = map_each(order, [&](std::size_t index) { return a[index]; });
       if (surely_in_order(permuted, b)) return true;

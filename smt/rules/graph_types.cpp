@@ -1,7 +1,8 @@
 #include "smt/rules/graph_types.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "compiler/ir/lists.h"
 
 namespace tileproof::smt::rules {
 namespace {
@@ -101,8 +102,7 @@ class Typing {
   }
 
   void transpose() {
-    Shape axes(from().size());
-    std::iota(axes.begin(), axes.end(), 0);
+    const Shape axes = numbers_from(0, std::ssize(from()));
     typed_.perm = op_.perm.empty() ? Shape(axes.rbegin(), axes.rend()) : op_.perm;
     need(std::ranges::is_permutation(typed_.perm, axes));
     for (const std::int64_t axis : axes) typed_.shape[axis] = from()[typed_.perm[axis]];

@@ -200,7 +200,7 @@ Value reduce(Builder& builder, Value value, const Shape& axes, bool mean) {
                            value.type, {outer, groups, inner});
       extent = groups;
     }
-    shape = collapsed(shape, axes_from(axes[first], axes[last] + 1));
+    shape = collapsed(shape, numbers_from(axes[first], axes[last] + 1));
   }
   return reshape(scaled(builder, value, factor), result);
 }

@@ -198,14 +198,11 @@ Value Builder::impossible(const Value& operand, const std::string& cause) {
   return value;
 }
 
-std::vector<bool> Builder::needed_by(const std::vector<ValueId>& roots) const {
-  std::vector<bool> needed(graph_.ops.size());
-  for (const ValueId root : roots) needed[index_of(root)] = true;
-  for (std::size_t index = needed.size(); index-- > 0;) {
-    if (!needed[index]) continue;
-    for (const ValueId operand : graph_.ops[index].operands) needed[index_of(operand)] = true;
-  }
-  return needed;
+std::vector<bool> Builder::unneeded_by(const std::vector<ValueId>& roots) const {
+  std::vector<bool> unneeded(graph_.ops.size(), true);
+  for (const ValueId root : roots) unneeded[index_of(root)] = false;
+  spare_operands(graph_, unneeded);
+  return unneeded;
 }
 
 Refusals Builder::refusals(const std::vector<Value>& values) const {
@@ -213,10 +210,10 @@ Refusals Builder::refusals(const std::vector<Value>& values) const {
   for (const Value& value : values) {
     if (!value.is_constant()) roots.push_back(value.id);
   }
-  const std::vector<bool> needed = needed_by(roots);
+  const std::vector<bool> unneeded = unneeded_by(roots);
   Refusals found;
   for (const auto& [id, refusal] : impossible_) {
-    if (needed[index_of(id)]) found.insert(refusal);
+    if (!unneeded[index_of(id)]) found.insert(refusal);
   }
   return found;
 }
@@ -242,9 +239,9 @@ void Builder::name_terminals(const std::vector<std::pair<std::string, ValueId>>&
 }
 
 /// So a mask of -1e9 can be given at run time. Its cast is then a copy.
-void Builder::widen_inputs(const std::vector<bool>& kept, const std::set<ValueId>& outputs) {
-  for (std::size_t index = 0; index < kept.size(); ++index) {
-    if (!kept[index] || graph_.ops[index].kind == OpKind::Cast) continue;
+void Builder::widen_inputs(const std::vector<bool>& doomed, const std::set<ValueId>& outputs) {
+  for (std::size_t index = 0; index < doomed.size(); ++index) {
+    if (doomed[index] || graph_.ops[index].kind == OpKind::Cast) continue;
     for (const ValueId operand : graph_.ops[index].operands) unrounded_.erase(operand);
   }
   for (const auto& [name, id] : inputs_) {
@@ -269,11 +266,11 @@ Imported Builder::finish(const std::vector<std::pair<std::string, Value>>& outpu
   }
   name_terminals(results);
 
-  std::vector<bool> kept = needed_by({terminals.begin(), terminals.end()});
-  widen_inputs(kept, shown);
+  std::vector<bool> doomed = unneeded_by({terminals.begin(), terminals.end()});
+  widen_inputs(doomed, shown);
   std::vector<std::string>& remarks = attached_.remarks;
-  for (std::size_t index = 0; index < kept.size(); ++index) {
-    if (!kept[index]) continue;
+  for (std::size_t index = 0; index < doomed.size(); ++index) {
+    if (doomed[index]) continue;
     const ValueId id = value_id(index);
     Op& op = graph_[id];
     if (!terminals.contains(id)) op.name = unique_name(op.name);
@@ -285,8 +282,6 @@ Imported Builder::finish(const std::vector<std::pair<std::string, Value>>& outpu
   }
   std::set<std::string> said;
   std::erase_if(remarks, [&](const std::string& remark) { return !said.insert(remark).second; });
-  std::vector<bool> doomed = std::move(kept);
-  doomed.flip();
   for (const auto& [name, id] : results) {
     add_op(graph_, {.kind = OpKind::Output, .operands = {id}});
     doomed.push_back(false);

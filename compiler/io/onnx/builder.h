@@ -86,8 +86,8 @@ class Builder {
 
  private:
   ValueId converted(ValueId id, ElementType element);
-  void widen_inputs(const std::vector<bool>& kept, const std::set<ValueId>& outputs);
-  std::vector<bool> needed_by(const std::vector<ValueId>& roots) const;
+  void widen_inputs(const std::vector<bool>& doomed, const std::set<ValueId>& outputs);
+  std::vector<bool> unneeded_by(const std::vector<ValueId>& roots) const;
   std::string unique_name(std::string_view wanted);
   void name_terminals(const std::vector<std::pair<std::string, ValueId>>& outputs);
 

@@ -166,7 +166,7 @@ Value import_scatter_nd(Call& call) {
 
   // The result's rows are taken from the table and the updates, one after the other.
   builder.spend(table.shape[0]);
-  Shape sources = axes_from(0, table.shape[0]);
+  Shape sources = numbers_from(0, table.shape[0]);
   std::vector<Value> parts{table, updates};
   if (reduction != "none") {
     require(table.is_constant() && updates.is_constant(), "with a reduction, it is supported only on constants");

@@ -32,9 +32,7 @@ fs::path ExternalData::locate(const std::string& location) const {
               location.find('\0') == std::string::npos,
           "its external data, {}, lies outside the model's folder", printable(location));
   fs::path path = path_inside(*folder_, name);
-  std::error_code error;
-  require(fs::is_regular_file(path, error), "its external data, {}, is missing or no regular file",
-          printable(location));
+  require(is_file(path), "its external data, {}, is missing or no regular file", printable(location));
   return path;
 }
 

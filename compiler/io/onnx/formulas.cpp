@@ -32,7 +32,7 @@ Value choose(Builder& builder, const Value& condition, const Value& chosen, cons
   const auto flat = [&](const Value& value) { return reshape(broadcast(builder, value, shape), {count}); };
   const Value mask = flat(condition);
   const Value both = concat(builder, {flat(chosen), flat(other)}, 0);
-  Shape indices = axes_from(0, count);
+  Shape indices = numbers_from(0, count);
   for (std::int64_t& index : indices) index += mask.integer(index) != 0 ? 0 : count;
   return pick(builder, both, indices, shape);
 }
@@ -52,19 +52,13 @@ Join join_of(Scalar op) {
 }  // namespace
 
 bool overflows_f16(const Builder& builder, const Value& value) {
-  if (!value.is_constant()) return builder.element_of(value) == kF32;
-  for (std::int64_t index = value.count(); index-- > 0;) {
-    if (const double number = std::abs(value.real(index)); number >= kF16Overflow && std::isfinite(number)) return true;
-  }
-  return false;
+  return builder.element_of(value) == kF32 ||
+         value.has_any([](double number) { return std::abs(number) >= kF16Overflow && std::isfinite(number); });
 }
 
 bool underflows_f16(const Value& value) {
-  if (!value.is_constant()) return false;
-  for (std::int64_t index = value.count(); index-- > 0;) {
-    if (std::abs(value.real(index)) >= kLeastNormalF16) return false;
-  }
-  return !value.is_all(0);
+  const auto is_normal = [](double number) { return std::abs(number) >= kLeastNormalF16; };
+  return value.is_constant() && !value.has_any(is_normal) && !value.is_all(0);
 }
 
 Value apply(Builder& builder, const Recipe& recipe, const std::vector<Value>& operands) {

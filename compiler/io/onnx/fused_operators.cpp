@@ -31,7 +31,7 @@ Value import_fused_matmul(Call& call) {
   const Value b = call.input(1);
   require_same_type(a, b);
   const auto arranged = [&](const Value& value, std::string_view trans, std::string_view trans_batch) {
-    Shape perm = axes_from(0, value.rank());
+    Shape perm = numbers_from(0, value.rank());
     if (call.integer(trans_batch, 0) != 0) {
       require(a.rank() == b.rank() && a.rank() > 2, "{} needs operands of one rank, 3 or more, and they have {} and {}",
               trans_batch, a.rank(), b.rank());

@@ -10,7 +10,7 @@ namespace {
 HostTensor joined(const Graph& graph, const Op& op, const Tensors& weights) {
   const std::int64_t rows = op.kind == OpKind::Concat ? element_count(extents(op.type.shape, 0, op.axis)) : 1;
   HostTensor result{op.type};
-  result.bytes.reserve(element_count(op.type.shape) * element_bytes(op.type.element));
+  result.bytes.reserve(logical_bytes(op.type));
   for (std::int64_t row = 0; row < rows; ++row) {
     for (const ValueId operand : op.operands) {
       const std::vector<std::uint8_t>& bytes = weights.at(graph[operand].name).bytes;

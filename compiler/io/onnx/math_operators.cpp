@@ -117,13 +117,13 @@ Value import_softmax(Call& call) {
   // Before opset 13, the input is a matrix whose rows are all the axes from `axis` on.
   const bool flattens = call.opset < 13;
   const std::int64_t axis = axis_in(call.integer("axis", flattens ? 1 : -1), x.rank());
-  return call.idioms.softmax(x, axes_from(axis, flattens ? x.rank() : axis + 1));
+  return call.idioms.softmax(x, numbers_from(axis, flattens ? x.rank() : axis + 1));
 }
 
 Value import_layer_norm(Call& call) {
   const Value x = call.input(0);
   require(call.integer("stash_type", 1) == 1, "its stash_type must be float, as the kernel's is");
-  const Normalisation norm{x, axes_from(axis_in(call.integer("axis", -1), x.rank()), x.rank()),
+  const Normalisation norm{x, numbers_from(axis_in(call.integer("axis", -1), x.rank()), x.rank()),
                            call.attribute<double>("epsilon").value_or(1e-5F), call.input(1), call.optional_input(2)};
   Value y = layer_norm(call.builder, norm);
   if (call.node.outputs.size() > 1) {

@@ -73,7 +73,7 @@ Value import_unsqueeze(Call& call) {
 
 Value import_transpose(Call& call) {
   const Value x = call.input(0);
-  const Shape all = axes_from(0, x.rank());
+  const Shape all = numbers_from(0, x.rank());
   const Shape perm = call.attribute<Shape>("perm").value_or(Shape(all.rbegin(), all.rend()));
   if (!std::ranges::is_permutation(all, perm)) refuse("{} is no order of {} axes", shape_text(perm), x.rank());
   return transpose(call.builder, x, perm);
@@ -84,7 +84,7 @@ Value import_slice(Call& call) {
   const Shape starts = call.list("starts", 10, 1).value_or(Shape{});
   const Shape ends = call.list("ends", 10, 2).value_or(Shape{});
   require(!starts.empty() || call.optional_input(1), "it lacks its starts");
-  const Shape axes = axes_in(call.list("axes", 10, 3).value_or(axes_from(0, std::ssize(starts))), x.rank());
+  const Shape axes = axes_in(call.list("axes", 10, 3).value_or(numbers_from(0, std::ssize(starts))), x.rank());
   const auto given = call.opset >= 10 ? call.optional_integers(4, "steps") : std::nullopt;
   const Shape steps = given.value_or(Shape(starts.size(), 1));
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
@@ -155,7 +155,7 @@ Value import_pad(Call& call) {
                                       : call.builder.filled(x.type, {}, call.attribute<double>("value").value_or(0));
   const Value filler = given && given->count() > 0 ? *given : call.builder.zeros(x.type, {});
   const auto named = call.opset >= 18 ? call.optional_integers(3, "axes") : std::nullopt;
-  const Shape axes = axes_in(named.value_or(axes_from(0, x.rank())), x.rank());
+  const Shape axes = axes_in(named.value_or(numbers_from(0, x.rank())), x.rank());
   const std::string mode = call.attribute<std::string>("mode").value_or("constant");
   require(mode == "constant" || mode == "edge" || mode == "reflect" || (mode == "wrap" && call.opset >= 19),
           "there is no mode '{}' at opset {}", printable(mode), call.opset);
@@ -185,7 +185,7 @@ Value import_pad(Call& call) {
     if (before[axis] + after[axis] == 0) continue;
     require(left[axis] > 0, "it pads an empty tensor from its own elements");
     call.builder.spend(size_of(DataType::Int64) * (before[axis] + left[axis] + after[axis]));
-    Shape indices = axes_from(-before[axis], left[axis] + after[axis]);
+    Shape indices = numbers_from(-before[axis], left[axis] + after[axis]);
     for (std::int64_t& index : indices) index = shown_at(mode, index, left[axis]);
     x = take(call.builder, x, axis, indices);
   }

@@ -40,7 +40,7 @@ Shape long_axes(const Shape& shape, Shape axes) {
   return axes;
 }
 
-Shape long_axes(const Shape& shape) { return long_axes(shape, axes_from(0, std::ssize(shape))); }
+Shape long_axes(const Shape& shape) { return long_axes(shape, numbers_from(0, std::ssize(shape))); }
 
 /// The value stored with an axis for each of its long ones, and where each of those went.
 struct Spread {
@@ -104,7 +104,7 @@ Value transpose(Builder& builder, const Value& value, const Shape& perm) {
   if (value.is_constant()) return strided(builder, value, 0, strides, shape);
 
   const Spread source = spread(builder, value);
-  Op op{.kind = OpKind::Transpose, .operands = {source.id}, .perm = axes_from(0, std::ssize(source.shape))};
+  Op op{.kind = OpKind::Transpose, .operands = {source.id}, .perm = numbers_from(0, std::ssize(source.shape))};
   auto next = moved.begin();
   for (const auto& [axis, place] : source.places) op.perm[place] = source.places.at(*next++);
   if (const Op& inner = builder.op(source.id); inner.kind == OpKind::Transpose) {

@@ -37,7 +37,7 @@ Value import_reduction(Call& call) {
   const std::int64_t axes_as_input = op == "Sum" ? 13 : 18;
   Shape axes = axes_in(call.list("axes", axes_as_input, 1).value_or(Shape{}), x.rank());
   const bool keeps_axes = call.flag("keepdims", true);
-  if (!call.flag("noop_with_empty_axes", false, axes_as_input) && axes.empty()) axes = axes_from(0, x.rank());
+  if (!call.flag("noop_with_empty_axes", false, axes_as_input) && axes.empty()) axes = numbers_from(0, x.rank());
   std::ranges::sort(axes);
   const Value result = reduced(call, op, x, axes);
   return keeps_axes ? result : without_axes(result, axes);
@@ -46,7 +46,7 @@ Value import_reduction(Call& call) {
 Value import_global_pool(Call& call) {
   const Value x = call.input(0);
   require(x.rank() >= 2, "its input has rank {}, and no channels", x.rank());
-  return reduced(call, call.node.op == "GlobalMaxPool" ? "Max" : "Mean", x, axes_from(2, x.rank()));
+  return reduced(call, call.node.op == "GlobalMaxPool" ? "Max" : "Mean", x, numbers_from(2, x.rank()));
 }
 
 Value import_arg_extreme(Call& call) {
@@ -87,7 +87,7 @@ Value import_rms_norm(Call& call) {
   const Value scale = call.input(1);
   require(call.integer("stash_type", 1) == 1, "its stash_type must be float, as the kernel's is");
   require_broadcast(scale.shape, x.shape);
-  const Shape axes = axes_from(axis_in(call.integer("axis", -1), x.rank()), x.rank());
+  const Shape axes = numbers_from(axis_in(call.integer("axis", -1), x.rank()), x.rank());
   const Value factor =
       inverse_root(builder, mean_square(builder, x, axes), call.attribute<double>("epsilon").value_or(1e-5F));
   Value y = elementwise(builder, OpKind::Mul, elementwise(builder, OpKind::Mul, x, factor), scale);

@@ -21,13 +21,6 @@ constexpr double kLargestShift = 0x1p14;
 /// It gives a weight of 0, and no overflow when a score is added to it.
 constexpr double kLowestMask = -0x1p15;
 
-bool any_element(const Value& constant, const auto& is_it) {
-  for (std::int64_t index = constant.count(); index-- > 0;) {
-    if (is_it(constant.real(index))) return true;
-  }
-  return false;
-}
-
 bool is_large(double term) { return std::abs(term) > kLargestBias; }
 
 /// Each element comes from one element of each operand.
@@ -41,7 +34,7 @@ bool keeps_elements_apart(const Op& op) {
 Scores::Survey Scores::survey(ValueId id, int depth) const {
   const Op& op = builder_.op(id);
   if (const Value* constant = builder_.constant_of(id))
-    return {.is_finite = !any_element(*constant, [](double term) { return !std::isfinite(term); })};
+    return {.is_finite = !constant->has_any([](double term) { return !std::isfinite(term); })};
   if (op.type.element == kF32) return {.has_mask = true, .is_finite = false};
   if (!keeps_elements_apart(op) || depth == kDeepest) return {.is_finite = op.kind == OpKind::Matmul};
   Survey found;
@@ -50,7 +43,7 @@ Scores::Survey Scores::survey(ValueId id, int depth) const {
   for (const ValueId operand : op.operands) {
     const Survey inner = survey(operand, depth + 1);
     const Value* constant = builder_.constant_of(operand);
-    const bool masks = is_sum && (constant != nullptr ? any_element(*constant, is_large) : ++computed_terms > 1);
+    const bool masks = is_sum && (constant != nullptr ? constant->has_any(is_large) : ++computed_terms > 1);
     found = {found.has_mask || inner.has_mask || masks, found.is_finite && inner.is_finite};
   }
   return found;
@@ -67,7 +60,7 @@ std::optional<Scores::Prepared> Scores::with_constant_mask(const Value& scores, 
   if (rest.has_mask) return std::nullopt;
 
   const Value largest = fold_reduction(builder_, "Max", mask, {mask.rank() - 1});
-  if (any_element(largest, [](double top) { return top != -HUGE_VAL && !(std::abs(top) <= kLargestShift); }))
+  if (largest.has_any([](double top) { return top != -HUGE_VAL && !(std::abs(top) <= kLargestShift); }))
     return std::nullopt;
   Value shifted = builder_.zeros(DataType::Float, mask.shape);
   shifted.name = mask.name;
@@ -80,7 +73,7 @@ std::optional<Scores::Prepared> Scores::with_constant_mask(const Value& scores, 
       masks_, [&](const Value& other) { return other.shape == shifted.shape && *other.data == *shifted.data; });
   if (known == masks_.end()) known = masks_.insert(known, shifted);
   return Prepared{reshape(elementwise(builder_, OpKind::Add, plain, *known), scores.shape),
-                  rest.is_finite && !any_element(largest, [](double top) { return top == -HUGE_VAL; })};
+                  rest.is_finite && !largest.has_any([](double top) { return top == -HUGE_VAL; })};
 }
 
 /// The value computed again, with nothing rounded to F16 since the last matmul.

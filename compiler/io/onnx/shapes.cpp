@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace tileproof::onnx {
 namespace {
@@ -57,18 +56,12 @@ Shape axes_in(Shape axes, std::int64_t rank) {
   return axes;
 }
 
-Shape axes_from(std::int64_t first, std::int64_t last) {
-  Shape axes(last - first);
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
-
 Shape extents(const Shape& shape, std::int64_t first, std::int64_t last) {
   return {shape.begin() + first, shape.begin() + last};
 }
 
 Shape axes_last(std::int64_t rank, const Shape& axes) {
-  Shape perm = axes_from(0, rank);
+  Shape perm = numbers_from(0, rank);
   std::erase_if(perm, [&](std::int64_t axis) { return std::ranges::binary_search(axes, axis); });
   return joined(perm, axes);
 }

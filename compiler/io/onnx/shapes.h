@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/errors.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/tensor.h"
 
 namespace tileproof::onnx {
@@ -34,9 +35,6 @@ std::int64_t index_in(std::int64_t index, std::int64_t extent);
 
 /// Several axes, which must differ.
 Shape axes_in(Shape axes, std::int64_t rank);
-
-/// `first`, and so on up to but without `last`.
-Shape axes_from(std::int64_t first, std::int64_t last);
 
 /// The extents of the axes `first` up to but without `last`.
 Shape extents(const Shape& shape, std::int64_t first, std::int64_t last);

@@ -69,11 +69,7 @@ std::optional<double> Value::scalar() const {
 }
 
 bool Value::is_all(double number) const {
-  if (!is_constant()) return false;
-  for (std::int64_t index = count(); index-- > 0;) {
-    if (real(index) != number) return false;
-  }
-  return true;
+  return is_constant() && !has_any([&](double element) { return element != number; });
 }
 
 double Value::real(std::int64_t index) const {

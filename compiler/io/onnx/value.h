@@ -48,6 +48,14 @@ struct Value {
   /// The one element of a constant that has only one.
   std::optional<double> scalar() const;
 
+  /// Whether it is a constant with an element that passes the test.
+  bool has_any(const auto& test) const {
+    for (std::int64_t index = is_constant() ? count() : 0; index-- > 0;) {
+      if (test(real(index))) return true;
+    }
+    return false;
+  }
+
   /// Whether it is a constant whose elements all equal `number`.
   bool is_all(double number) const;
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/ir/attempt.h"
+#include "compiler/ir/common_syntax.h"
 #include "compiler/passes/rules/apply_rule.h"
 #include "compiler/passes/rules/rule_equations.h"
 #include "compiler/passes/rules/rule_premises.h"
@@ -55,8 +56,7 @@ class Sweep {
       return false;
     }
     const Op& op = graph_[*value];
-    const bool is_pinned = op.layout || op.grid || op.sum_order || op.stage != 0;
-    if (op.kind != wanted.kind || op.kernel != wanted.kernel || is_pinned || is_new_[index_of(*value)] ||
+    if (op.kind != wanted.kind || op.kernel != wanted.kernel || is_pinned(op) || is_new_[index_of(*value)] ||
         loops_[index_of(*value)] != loops_[anchor_])
       return false;
     const auto binds = [&](ValueId name, ValueId operand) {
@@ -84,12 +84,11 @@ class Sweep {
   }
 
   std::int64_t attribute(const Op& op, const std::string& key, std::size_t axis) const {
-    const std::int64_t extent = op.type.shape[axis];
     if (key == "start") return op.start[axis];
     if (key == "step") return op.step[axis];
-    if (key == "stop") return op.start[axis] + (extent - 1) * op.step[axis] + (op.step[axis] > 0 ? 1 : -1);
+    if (key == "stop") return slice_stop(op)[axis];
     if (key == "before") return op.before[axis];
-    return key == "after" ? extent - op.before[axis] - graph_[op.operands[0]].type.shape[axis] : extent;
+    return key == "after" ? pad_after(graph_, op)[axis] : op.type.shape[axis];
   }
 
   bool is_solution(const Binding& binding, RuleValues values) const {
@@ -146,10 +145,7 @@ class Sweep {
       for (ValueId& operand : op.operands) operand = renamed[index_of(operand)];
       result.ops.push_back(std::move(op));
     }
-    for (std::size_t index = result.ops.size(); index-- > 0;) {
-      if (doomed[index]) continue;
-      for (const ValueId operand : result.ops[index].operands) doomed[index_of(operand)] = false;
-    }
+    spare_operands(result, doomed);
     // An output is read before its replacement stands.
     if (std::ranges::any_of(replaced, [&](const auto& output) { return !doomed[index_of(output.second)]; }))
       return false;

@@ -5,7 +5,6 @@
 #include "compiler/passes/rules/apply_rule.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/step_queries.h"
@@ -129,9 +128,7 @@ class Sweep {
     for (const RuleSpan* span : {&pattern.to[0], &pattern.from[0]}) {
       if (const auto buffer = match.buffers[span->buffer]) return by_buffer->second[*buffer];
     }
-    std::vector<std::size_t> first(std::min(sends.size(), kLookahead));
-    std::iota(first.begin(), first.end(), 0);
-    return first;
+    return numbers_from<std::size_t>(0, static_cast<std::int64_t>(std::min(sends.size(), kLookahead)));
   }
 
   bool try_sends(const Match& match) {

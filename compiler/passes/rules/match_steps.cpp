@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/formula.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/transfer.h"
 
@@ -27,22 +28,8 @@ bool is(const Evaluated<T>& made, const T& wanted) {
 }  // namespace
 
 void for_each_span(const TileProgram& program, const Step& step, const std::function<void(const Span&, bool)>& visit) {
-  const auto transfer = [&](std::span<const Span> to, std::span<const Span> from) {
-    for (const Span& span : to) visit(span, true);
-    for (const Span& span : from) visit(span, false);
-  };
-  std::visit(Overloaded{[&](const Fill& fill) { visit(fill.span, true); },
-                        [&](const Copy& copy) { transfer({&copy.to, 1}, {&copy.from, 1}); },
-                        [&](const Opaque& call) { transfer(call.to, call.from); },
-                        [&](const Exchange& exchange) {
-                          for (const Send& send : exchange.sends) transfer(send.to, {&send.from, 1});
-                        },
-                        [&](const Call& call) {
-                          visit(whole_span(program, call.result), true);
-                          for (const BufferId operand : call.operands) visit(whole_span(program, operand), false);
-                        },
-                        [](const auto& /*loop*/) {}},
-             step);
+  if (!std::holds_alternative<Call>(step)) return for_each_stated_span(step, visit);
+  for_each_named_buffer(step, [&](BufferId buffer, bool is_write) { visit(whole_span(program, buffer), is_write); });
 }
 
 Span allocated_span(const TileProgram& program, BufferId buffer) {

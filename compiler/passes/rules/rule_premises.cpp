@@ -6,6 +6,7 @@
 #include "compiler/ir/assumptions.h"
 #include "compiler/ir/formula.h"
 #include "compiler/ir/rule_instance.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/target/loopback.h"
 #include "compiler/target/memory_rules.h"
@@ -60,10 +61,7 @@ bool adopt_premises(TileProgram& program, const Rule& rule, const PassContext& c
     program.assumptions.finite_scratch = true;
   }
   return adopt_kernels(program.machine, rule, [&](const std::string& name) {
-    return std::ranges::any_of(program.steps, [&](const Step& step) {
-      const auto* call = std::get_if<Opaque>(&step);
-      return call != nullptr && call->name == name;
-    });
+    return std::ranges::count(all_steps<Opaque>(program), name, &Opaque::name) > 0;
   });
 }
 

@@ -48,7 +48,7 @@ class Joiner {
   auto loop_of(ValueId id) const { return loops_[index_of(id)]; }
   ValueId weights_of(ValueId product) const { return graph_[product].operands[1]; }
   bool steps(ValueId weights) const { return graph_[weights].kind == OpKind::Each; }
-  ValueId stack_of(ValueId weights) const { return steps(weights) ? graph_[weights].operands[0] : weights; }
+  ValueId stack_of(ValueId weights) const { return whole_tensor(graph_, weights); }
 
   /// Whether the host can join it to another, and then need not keep it apart as well.
   bool is_own_weight(ValueId id, ValueId reader) const {

@@ -1,6 +1,6 @@
-#include <numeric>
 
 #include "compiler/ir/formula.h"
+#include "compiler/ir/lists.h"
 #include "compiler/passes/source/restructuring.h"
 #include "compiler/passes/source/rewriter.h"
 
@@ -71,9 +71,8 @@ bool has_heads(const Graph& graph, ValueId values) {
 
 /// `last` orders the last axes, and counts from the first of those.
 ValueId transposed(Rewriter& rewriter, ValueId id, const Shape& last, const std::string& hint) {
-  Shape perm(rewriter.shape(id).size() - last.size());
-  std::iota(perm.begin(), perm.end(), 0);
-  const std::int64_t first = std::ssize(perm);
+  const std::int64_t first = std::ssize(rewriter.shape(id)) - std::ssize(last);
+  Shape perm = numbers_from(0, first);
   for (const std::int64_t axis : last) perm.push_back(first + axis);
   return rewriter.add({.kind = OpKind::Transpose, .operands = {id}, .perm = perm}, hint);
 }

@@ -49,13 +49,9 @@ ValueId Rewriter::sliced(ValueId id, const Shape& start, const Shape& shape) {
 
 Graph Rewriter::finish() && {
   if (!has_replaced_) return old_;
-  std::vector<int> uses = count_uses(graph_);
-  std::vector<bool> doomed(uses.size());
-  for (std::size_t index = uses.size(); index-- > 0;) {
-    const Op& op = graph_.ops[index];
-    doomed[index] = uses[index] == 0 && has_value(op.kind) && !is_source(op.kind);
-    for (const ValueId operand : op.operands) uses[index_of(operand)] -= doomed[index] ? 1 : 0;
-  }
+  std::vector<bool> doomed =
+      map_each(graph_.ops, [](const Op& op) { return has_value(op.kind) && !is_source(op.kind); });
+  spare_operands(graph_, doomed);
   remove_ops(graph_, doomed);
   return std::move(graph_);
 }

@@ -6,9 +6,6 @@
 
 namespace tileproof {
 
-/// Whether the graph makes any choice about it that is otherwise the planner's.
-inline bool is_pinned(const Op& op) { return op.layout || op.grid || op.sum_order || op.stage != 0; }
-
 class Rewriter {
  public:
   explicit Rewriter(const Graph& old);

@@ -38,8 +38,6 @@ class ClearDropper {
   }
 
  private:
-  Footprint whole(BufferId buffer) const { return footprint(program_, whole_span(program_, buffer)); }
-
   /// Whether the reader is a GEMM that multiplies all of these bytes by zero.
   bool meets_zero_weights(const FillRead& read) const {
     if (!read.first_k) return false;
@@ -61,7 +59,7 @@ class ClearDropper {
 
   /// Whether `buffer` is a parameter that nothing writes, or had, before `step`, one complete copy of such a buffer.
   bool has_zero_padding(BufferId buffer, std::size_t step) const {
-    const Footprint where = whole(buffer);
+    const Footprint where = footprint(program_, buffer);
     if (where.step != 0) return false;
     std::vector<const Touch*> writes;
     for (const Touch& touch : readers_.touches().of(where.memory)) {

@@ -4,7 +4,7 @@
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/step_queries.h"
-#include "compiler/kernels/family.h"
+#include "compiler/kernels/families.h"
 #include "compiler/passes/tile/view_maker.h"
 
 namespace tileproof {
@@ -14,14 +14,13 @@ namespace {
 std::vector<std::pair<std::size_t, std::size_t>> find_pairs(const TileProgram& program, const PassContext& context) {
   const TouchIndex index(program);
   const FinalBytes final_bytes(program);
-  const auto whole = [&](BufferId buffer) { return footprint(program, whole_span(program, buffer)); };
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   // Each pair is judged on the program as it was, so those of one tile must not interleave.
   std::unordered_map<Tile, std::size_t> busy_until;
   for (std::size_t step = 0; step < program.steps.size(); ++step) {
     const Call* reduce = call_of(program.steps[step], {Kernel::Reduce});
     if (reduce == nullptr) continue;
-    const Footprint sum = whole(reduce->result);
+    const Footprint sum = footprint(program, reduce->result);
     const auto later = index.of(sum.memory, step + 1, program.steps.size());
     const auto next = std::ranges::find_if(later, [&](const Touch& touch) { return may_overlap(touch.where, sum); });
     const Call* convert =
@@ -33,17 +32,16 @@ std::vector<std::pair<std::size_t, std::size_t>> find_pairs(const TileProgram& p
     const Storage& stack = operand_storage(program, *reduce, 1);
     if (to.element == kF32 || to.logical != from.logical || stack.logical != stack.physical) continue;
 
-    const Footprint target = whole(convert->result);
+    const Footprint target = footprint(program, convert->result);
     const auto left = index.follow(sum.memory, reach(sum), step,
                                    [&](const Touch& touch, const ByteSet&) { return touch.step == next->step; });
-    const bool converts_padding =
-        family_of(convert->kernel).reads_padding(program, *convert) && to.logical != to.physical;
+    const bool converts_padding = reads_padding(program, *convert) && to.logical != to.physical;
     if (!converts_padding && context.holds("same-loop", index.in_one_stretch(step, next->step)) &&
         context.holds("sum-has-no-other-reader", left && !final_bytes.meet(sum.memory, *left)) &&
         context.holds("output-not-written-between", !index.written_between(target, step, next->step)) &&
         context.holds("output-not-read-between", !index.read_between(target, step, next->step)) &&
         context.holds("output-is-no-contributor", std::ranges::none_of(reduce->operands, [&](BufferId operand) {
-                        return may_overlap(target, whole(operand));
+                        return may_overlap(target, footprint(program, operand));
                       }))) {
       pairs.emplace_back(step, busy = next->step);
     }

@@ -7,8 +7,6 @@
 namespace tileproof {
 namespace {
 
-bool is_exchange(const Step& step) { return std::holds_alternative<Exchange>(step); }
-
 bool is_light(const TileProgram& program, const Exchange& exchange) {
   constexpr Bytes kSharesOfSram = 16;
   const Bytes most = (program.machine.sram_end - program.machine.sram_begin) / kSharesOfSram;
@@ -27,10 +25,7 @@ bool can_move_up(const TileProgram& program, const TouchIndex& index, std::size_
                  const PassContext& context) {
   // The earlier exchange counts as lying between: the transfers of one exchange must not meet.
   const auto untouched = [&](const Span& span, bool by_writes) {
-    const Footprint where = footprint(program, span);
-    return std::ranges::none_of(index.of(where.memory, earlier, step), [&](const Touch& touch) {
-      return touch.is_write == by_writes && may_overlap(touch.where, where);
-    });
+    return !index.touched(footprint(program, span), earlier, step, by_writes);
   };
   const std::vector<Send>& sends = std::get<Exchange>(program.steps[step]).sends;
   const auto receivers_untouched = [&](bool by_writes) {
@@ -48,7 +43,7 @@ bool can_move_up(const TileProgram& program, const TouchIndex& index, std::size_
 }  // namespace
 
 TileProgram join_exchanges(TileProgram program, const PassContext& context) {
-  if (std::ranges::count_if(program.steps, is_exchange) < 2) return program;
+  if (std::ranges::count_if(program.steps, is_a<Exchange>) < 2) return program;
   const TouchIndex index(program);
   std::vector<bool> doomed(program.steps.size());
   std::optional<std::size_t> earlier;

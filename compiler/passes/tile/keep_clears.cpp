@@ -22,7 +22,7 @@ class ClearKeeper {
       : program_(program), context_(context), index_(program), final_(program) {
     for (const Port& port : program.inputs) {
       for (const Shard& shard : port.shards) {
-        const Footprint where = footprint(program, whole_span(program, shard.buffer));
+        const Footprint where = footprint(program, shard.buffer);
         append_rows(loaded_[where.memory], where.span);
       }
     }

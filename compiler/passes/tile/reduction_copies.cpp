@@ -5,7 +5,7 @@
 
 #include "compiler/analysis/footprint.h"
 #include "compiler/ir/step_queries.h"
-#include "compiler/passes/tile/join_spans.h"
+#include "compiler/kernels/transfer.h"
 #include "compiler/passes/tile/view_maker.h"
 
 namespace tileproof {
@@ -44,31 +44,29 @@ class Finder {
 
   std::optional<Rewrite> seed(std::size_t step) const {
     const Call& reduce = *as_reduce(program_.steps[step]);
-    const Footprint seed = whole(reduce.operands[0]);
+    const Footprint seed = footprint(program_, reduce.operands[0]);
     const Touch* write = nearest(seed, index_.of(seed.memory, 0, step), true);
     const auto* copy = write != nullptr ? std::get_if<Copy>(&program_.steps[write->step]) : nullptr;
     if (copy == nullptr || !is_slice_copy(copy->to, copy->from, reduce.operands[0], write->step, step))
       return std::nullopt;
     const Footprint source = footprint(program_, plain_span(copy->from.buffer, copy->from.offset, seed.span.width));
-    const auto rewrites_seed = [&](const Touch& touch) { return touch.is_write && may_overlap(touch.where, seed); };
     const bool legal =
         context_.holds("partial-not-written-between", !index_.written_between(source, write->step, step)) &&
-        context_.holds("result-apart-from-partial", !may_overlap(source, whole(reduce.result))) &&
-        context_.holds("single-stage",
-                       std::ranges::none_of(index_.of(seed.memory, step, program_.steps.size()), rewrites_seed)) &&
-        context_.holds("stack-apart-from-seed", !may_overlap(seed, whole(reduce.operands[1]))) &&
+        context_.holds("result-apart-from-partial", !may_overlap(source, footprint(program_, reduce.result))) &&
+        context_.holds("single-stage", !index_.touched(seed, step, program_.steps.size(), true)) &&
+        context_.holds("stack-apart-from-seed", !may_overlap(seed, footprint(program_, reduce.operands[1]))) &&
         context_.holds("seed-has-no-other-reader", only_reader(seed, write->step, step));
     return legal ? std::optional(Rewrite{write->step, slice_span(copy->from, seed)}) : std::nullopt;
   }
 
   std::optional<Rewrite> output(std::size_t step) const {
     const Call& reduce = *as_reduce(program_.steps[step]);
-    const Footprint sum = whole(reduce.result);
+    const Footprint sum = footprint(program_, reduce.result);
     const Touch* read = nearest(sum, index_.of(sum.memory, step + 1, program_.steps.size()), false);
     const auto* copy = read != nullptr && !read->is_write ? std::get_if<Copy>(&program_.steps[read->step]) : nullptr;
     if (copy == nullptr || !is_slice_copy(copy->from, copy->to, reduce.result, step, read->step)) return std::nullopt;
     const Footprint target = footprint(program_, slice_span(copy->to, sum));
-    const auto meets_target = [&](BufferId operand) { return may_overlap(target, whole(operand)); };
+    const auto meets_target = [&](BufferId operand) { return may_overlap(target, footprint(program_, operand)); };
     const bool legal =
         context_.holds("output-not-written-between", !index_.written_between(target, step, read->step)) &&
         context_.holds("output-not-read-between", !index_.read_between(target, step, read->step)) &&
@@ -76,8 +74,6 @@ class Finder {
         context_.holds("sum-has-no-other-reader", only_reader(sum, step, read->step));
     return legal ? std::optional(Rewrite{read->step, slice_span(copy->to, sum)}) : std::nullopt;
   }
-
-  Footprint whole(BufferId buffer) const { return footprint(program_, whole_span(program_, buffer)); }
 
  private:
   static Span slice_span(const Span& side, const Footprint& operand) {
@@ -99,11 +95,10 @@ class Finder {
   bool is_slice_copy(const Span& own, const Span& slice, BufferId operand, std::size_t first,
                      std::size_t second) const {
     const Bytes size = physical_bytes(program_[operand].storage);
-    const auto is_contiguous = [](const Span& span) { return span.rows == 1 || has_adjacent_rows(span); };
     return own.buffer == operand && context_.holds("same-loop", index_.in_one_stretch(first, second)) &&
            context_.holds("whole-array", own.offset == 0 && own.rows * own.width == size) &&
-           context_.holds("contiguous", is_contiguous(slice)) &&
-           context_.holds("aligned", slice.offset % kViewAlign == 0) && program_[slice.buffer].storage.element == kF16;
+           context_.holds("contiguous", is_dense(slice)) && context_.holds("aligned", slice.offset % kViewAlign == 0) &&
+           program_[slice.buffer].storage.element == kF16;
   }
 
   /// Whether what `writer` leaves in `where` is read by `reader` and by nothing else, the host included.
@@ -131,8 +126,8 @@ bool sweep(TileProgram& program, const PassContext& context, bool seeds) {
       const Call* reduce = as_reduce(program.steps[step]);
       const auto rewrite = reduce == nullptr ? std::nullopt : (seeds ? finder.seed(step) : finder.output(step));
       if (!rewrite) continue;
-      const std::array memories{finder.whole(rewrite->slice.buffer).memory,
-                                finder.whole(seeds ? reduce->operands[0] : reduce->result).memory};
+      const std::array memories{footprint(program, rewrite->slice.buffer).memory,
+                                footprint(program, seeds ? reduce->operands[0] : reduce->result).memory};
       const auto is_busy = [&](MemoryId memory) {
         return busy_until.contains(memory) && busy_until[memory] >= std::min(step, rewrite->copy);
       };

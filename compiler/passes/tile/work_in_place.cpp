@@ -39,7 +39,7 @@ class Finder {
   }
 
   bool is_legal(const Call& call, BufferId operand, std::size_t step) const {
-    const Footprint where = footprint(program_, whole_span(program_, operand));
+    const Footprint where = footprint(program_, operand);
     bool only_as_itself = true;
     for (std::size_t position = 0; position < call.operands.size(); ++position) {
       const BufferId other = call.operands[position];
@@ -70,13 +70,12 @@ class Finder {
 }  // namespace
 
 TileProgram work_in_place(TileProgram program, const PassContext& context) {
-  const auto is_call = [](const Step& step) { return std::holds_alternative<Call>(step); };
-  if (is_placed(program) || std::ranges::none_of(program.steps, is_call)) return program;
+  if (is_placed(program) || std::ranges::none_of(program.steps, is_a<Call>)) return program;
   std::vector<std::pair<BufferId, BufferId>> shared;
   {
     const Finder finder(program, context);
     for (std::size_t step = 0; step < program.steps.size(); ++step) {
-      const auto operand = is_call(program.steps[step]) ? finder.victim(step) : std::nullopt;
+      const auto operand = is_a<Call>(program.steps[step]) ? finder.victim(step) : std::nullopt;
       if (operand) shared.emplace_back(std::get<Call>(program.steps[step]).result, *operand);
     }
   }

@@ -20,11 +20,6 @@ namespace {
   throw InternalError(fmt::format("the simulator cannot bind '{}': {}", to_text(program, step), cause));
 }
 
-/// The part of scratch that holds the rows. The kernel, and then the scatter, use what follows.
-Bytes dense_bytes(const BoundRows::Stages& stages) {
-  return round_up(stages.rows * stages.width * element_bytes(kF16), kCacheLineBytes);
-}
-
 void execute(const BoundFill& call, const Context& context) {
   fill(call.first.at(context.trip), call.call, call.value);
 }
@@ -112,34 +107,13 @@ void execute(const BoundElementwise& call, const Context& context) {
   }
 }
 
-void execute(const BoundCast& call, const Context& context) {
+void execute(const BoundConversion& call, const Context& context) {
   std::uint8_t* const y = call.y.at(context.trip);
   const std::uint8_t* const x = call.x.at(context.trip);
   if (call.logical) context.saturated += call.logical->apply(context.kernels, y, x, context.scratch);
-  const std::int64_t saturated = context.kernels.cast(call.to, y, call.from, x, call.count);
+  if (call.linear_count == 0) return;
+  const std::int64_t saturated = context.kernels.cast(call.to, y, call.from, x, call.linear_count);
   if (!call.logical) context.saturated += saturated;
-}
-
-void execute(const BoundPack& call, const Context& context) {
-  context.saturated +=
-      call.packing->apply(context.kernels, call.y.at(context.trip), call.x.at(context.trip), context.scratch);
-}
-
-void execute(const BoundRows& call, const Context& context) {
-  const BoundRows::Stages& stages = *call.stages;
-  const std::int64_t trip = context.trip;
-  std::uint8_t* const dense = context.scratch;
-  std::uint8_t* const rest = dense + dense_bytes(stages);
-  stages.gather.apply(context.kernels, dense, call.x.at(trip), rest);
-  Row row{dense,
-          stages.width,
-          {stages.parameters[0].at(trip), stages.parameters[1].at(trip)},
-          reinterpret_cast<float*>(rest),
-          stages.epsilon};
-  for (std::int64_t done = 0; done < stages.rows; ++done, row.values += row.width * element_bytes(kF16)) {
-    stages.kernel(context.kernels, row);
-  }
-  context.saturated += stages.scatter.apply(context.kernels, call.y.at(trip), dense, rest);
 }
 
 }  // namespace
@@ -198,34 +172,22 @@ BoundCall bind_call(const TileProgram& program, const Sram& sram, const Call& ca
     return BoundGemm{kernel, y, operand(0), operand(1), shape, element_bytes(first.element)};
   }
   if (reach == Reach::Stack && is_physical) return BoundReduce{y, operand(0), operand(1), count, elements(1) / count};
-  if (reach == Reach::Stack || reach == Reach::Blocks) return bind_staged(program, sram, call, trips);
   if (call.kernel == Kernel::Cast || call.kernel == Kernel::Pack) {
-    if (!is_physical) return BoundPack{y, operand(0), std::make_unique<Packing>(result, first)};
     const bool padded_f8 = result.element.format == Format::F8 && result.logical != result.physical;
-    auto logical = padded_f8 ? std::make_unique<Packing>(result, first) : nullptr;
-    return BoundCast{y, operand(0), result.element, first.element, count, std::move(logical)};
+    auto logical = padded_f8 || !is_physical ? std::make_unique<Packing>(result, first) : nullptr;
+    return BoundConversion{y, operand(0), result.element, first.element, is_physical ? count : 0, std::move(logical)};
   }
   if (const std::size_t last = call.operands.size() - 1; is_physical)
     return BoundElementwise{call.kernel, y, operand(0), operand(last), count / elements(last), elements(last)};
-  const Storage dense = dense_storage(kF16, result.logical);
-  BoundRows::Stages stages{{dense, first},     row_kernel(call.kernel), {result, dense},
-                           folded_rows(dense), dense.logical.back(),    {},
-                           call.epsilon};
-  for (std::size_t index = 1; index < call.operands.size(); ++index) stages.parameters.at(index - 1) = operand(index);
-  return BoundRows{y, operand(0), std::make_unique<BoundRows::Stages>(std::move(stages))};
+  return bind_staged(program, sram, call, trips);
 }
 
 Bytes scratch_bytes(const BoundCall& call) {
   constexpr Bytes kFloatBytes = sizeof(float);
   const Overloaded needed{
       [](const BoundGemm& gemm) { return gemm_scratch_floats(gemm.shape) * kFloatBytes; },
-      [](const BoundCast& cast) { return cast.logical ? cast.logical->scratch_bytes() : 0; },
-      [](const BoundPack& pack) { return pack.packing->scratch_bytes(); },
+      [](const BoundConversion& conversion) { return conversion.logical ? conversion.logical->scratch_bytes() : 0; },
       [](const BoundStaged& staged) { return staged.stages->scratch_bytes; },
-      [](const BoundRows& rows) {
-        const BoundRows::Stages& stages = *rows.stages;
-        return dense_bytes(stages) + std::max(stages.width * kFloatBytes, stages.scatter.scratch_bytes());
-      },
       [](const BoundOpaque& opaque) {
         return opaque.formula ? (operand_floats(opaque) + formula_scratch_floats(*opaque.formula)) * kFloatBytes : 0;
       },

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "sim/kernels/packing.h"
-#include "sim/kernels/rows.h"
 #include "sim/sram.h"
 
 namespace tileproof::sim {
@@ -42,47 +41,28 @@ struct BoundElementwise {
   std::int64_t rows, width;
 };
 
-/// The linear form, which converts padding too.
-struct BoundCast {
+/// A pack or a cast.
+struct BoundConversion {
   Location y, x;
   ElementType to, from;
-  std::int64_t count;
-  /// Set if padding is converted to FP8. It converts the logical elements alone, since only they count as saturated.
+  std::int64_t linear_count;  ///< The elements of a linear cast, which converts padding too. Otherwise 0.
+  /// Of the logical elements. A linear cast has it only if it converts padding to FP8, since only they count as
+  /// saturated.
   std::unique_ptr<const Packing> logical;
 };
 
-/// A pack, or a cast into panels.
-struct BoundPack {
-  Location y, x;
-  std::unique_ptr<const Packing> packing;
-};
-
-/// The logical elements of `x` go to scratch as dense F16 rows, are changed there, and go on to `y`. A kernel thus
-/// knows nothing of orders, padding, FP8 or working in place.
-struct BoundRows {
-  struct Stages {
-    Packing gather;
-    RowKernel* kernel;
-    Packing scatter;
-    std::int64_t rows, width;
-    std::array<Location, 2> parameters;
-    float epsilon;
-  };
-  Location y, x;
-  std::unique_ptr<const Stages> stages;
-};
-
-/// Kernels whose operands differ in shape from their result. The operands go to scratch, where `compute` leaves an F16
-/// result, to be scattered.
+/// Logical elements go to scratch as dense F16 rows, where `compute` leaves an F16 result, which goes on to `y`. A
+/// kernel thus knows nothing of orders, padding, FP8 or working in place.
 struct BoundStaged {
+  using Operands = std::array<std::uint8_t*, 3>;
   struct Stages {
-    std::vector<Location> operands{};
-    std::vector<Packing> gathers{};  ///< To dense rows. If there are none, operands are read where they lie.
-    std::vector<Bytes> offsets{};    ///< In scratch: of each gathered operand, the result, and the working space.
+    std::array<Location, 3> operands{};
+    /// Of the first operands, each with its place in scratch. The others are read where they lie.
+    std::vector<std::pair<Packing, Bytes>> gathers{};
+    Bytes result = 0, work = 0;  ///< Places in scratch.
     Bytes scratch_bytes = 0;
     std::optional<Packing> scatter{};
-    std::function<void(const VectorKernels&, std::array<std::uint8_t*, 2> operands, std::uint8_t* result, float* work)>
-        compute{};
+    std::function<void(const VectorKernels&, Operands operands, std::uint8_t* result, float* work)> compute{};
   };
   Location y;
   std::unique_ptr<const Stages> stages;
@@ -100,8 +80,8 @@ struct BoundOpaque {
   std::shared_ptr<const Formula> formula;  ///< Unless the kernel is opaque.
 };
 
-using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundElementwise, BoundCast, BoundPack,
-                               BoundRows, BoundStaged, BoundOpaque>;
+using BoundCall = std::variant<BoundFill, BoundCopy, BoundGemm, BoundReduce, BoundElementwise, BoundConversion,
+                               BoundStaged, BoundOpaque>;
 
 /// Each binds a step that runs on `trips` trips of the outermost loop, or throws InternalError. No span may be empty.
 BoundCall bind_call(const TileProgram& program, const Sram& sram, const Fill& fill, std::int64_t trips);
@@ -125,7 +105,7 @@ struct Context {
 
 void run_call(const BoundCall& call, const Context& context);
 
-/// In staged_call.cpp, for a block_softmax, merge or reduce_pack that its family accepts.
+/// In staged_call.cpp, for a call that its family accepts, that reads no padding, and that is no pack or cast.
 BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call& call, std::int64_t trips);
 void execute(const BoundStaged& call, const Context& context);
 

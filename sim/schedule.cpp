@@ -3,46 +3,30 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/ir/step_queries.h"
 #include "compiler/kernels/steps.h"
 
 namespace tileproof::sim {
 namespace {
 
-/// `steps` begin with an exchange. Returns what the superstep of its receivers may write, in order and disjoint.
-std::vector<Extent> written_while_receiving(const Sram& sram, std::span<const Step> steps) {
-  std::vector<Extent> written;
-  const auto write = [&](BufferId buffer) {
-    const Extent root = sram.root_of(buffer);
-    if (written.empty() || written.back() != root) written.push_back(root);
+/// `steps` begin with an exchange. Returns what the superstep of its receivers may write.
+ByteSet written_while_receiving(const Sram& sram, std::span<const Step> steps) {
+  const auto ends_superstep = [](const Step& step) {
+    return std::holds_alternative<Exchange>(step) || is_loop_marker(step);
   };
-  for (const Send& send : std::get<Exchange>(steps.front()).sends) {
-    for (const Span& to : send.to) write(to.buffer);
+  std::vector<ByteRange> written;
+  for (const Step& step : std::span(steps.begin(), std::ranges::find_if(steps.subspan(1), ends_superstep))) {
+    for_each_named_buffer(step, [&](BufferId buffer, bool is_write) {
+      if (is_write && (written.empty() || written.back() != sram.root_of(buffer)))
+        written.push_back(sram.root_of(buffer));
+    });
   }
-  bool ended = false;
-  const auto end = [&] { ended = true; };
-  for (std::size_t at = 1; at < steps.size() && !ended; ++at) {
-    std::visit(
-        Overloaded{[&](const Fill& fill) { write(fill.span.buffer); }, [&](const Copy& copy) { write(copy.to.buffer); },
-                   [&](const Call& call) { write(call.result); },
-                   [&](const Opaque& call) {
-                     for (const Span& to : call.to) write(to.buffer);
-                   },
-                   [&](const Exchange&) { end(); }, [&](const Repeat&) { end(); }, [&](const End&) { end(); }},
-        steps[at]);
-  }
-  std::ranges::sort(written);
-  std::size_t kept = 0;
-  for (const Extent extent : written) {
-    if (kept == 0 || extent.begin > written[kept - 1].end) written[kept++] = extent;
-    written[kept - 1].end = std::max(written[kept - 1].end, extent.end);
-  }
-  written.resize(kept);
-  return written;
+  return ByteSet(std::move(written));
 }
 
-bool overlaps(const std::vector<Extent>& disjoint, Extent extent) {
-  const auto next = std::ranges::upper_bound(disjoint, extent.begin, {}, &Extent::end);
-  return next != disjoint.end() && next->begin < extent.end;
+bool overlaps(const ByteSet& bytes, ByteRange range) {
+  const auto next = std::ranges::upper_bound(bytes.ranges(), range.begin, {}, &ByteRange::end);
+  return next != bytes.ranges().end() && next->begin < range.end;
 }
 
 class Scheduler {
@@ -87,7 +71,7 @@ class Scheduler {
     for (std::size_t at = 0; at < program_.steps.size(); ++at) {
       const auto* exchange = std::get_if<Exchange>(&program_.steps[at]);
       if (exchange == nullptr) continue;
-      const std::vector<Extent> written = written_while_receiving(sram_, std::span(program_.steps).subspan(at));
+      const ByteSet written = written_while_receiving(sram_, std::span(program_.steps).subspan(at));
       Bytes total = 0;
       for (const Send& send : exchange->sends) {
         if (is_empty(send.from)) continue;

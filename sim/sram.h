@@ -6,7 +6,7 @@
 //     tile 7   .........[ d ].............
 #pragma once
 
-#include "compiler/ir/tile_program.h"
+#include "compiler/kernels/byte_set.h"
 #include "sim/host_memory.h"
 
 namespace tileproof::sim {
@@ -17,13 +17,6 @@ struct Location {
   Bytes step = 0;
 
   std::uint8_t* at(std::int64_t trip) const { return first + trip * step; }
-};
-
-/// A range of offsets into the host's memory.
-struct Extent {
-  Bytes begin = 0;
-  Bytes end = 0;
-  auto operator<=>(const Extent&) const = default;
 };
 
 class Sram {
@@ -41,8 +34,9 @@ class Sram {
   /// The allocated bytes of a buffer or view.
   Bytes size(BufferId buffer) const { return windows_[index_of(buffer)].size; }
 
-  /// All that a buffer or view can reach, on any trip. Two that may share a byte have extents that overlap.
-  Extent root_of(BufferId buffer) const { return windows_[index_of(buffer)].root; }
+  /// All the host's bytes that a buffer or view can reach, on any trip. Two that may share a byte have ranges that
+  /// overlap.
+  ByteRange root_of(BufferId buffer) const { return windows_[index_of(buffer)].root; }
 
  private:
   /// A buffer or view, as offsets into `memory_`.
@@ -50,7 +44,7 @@ class Sram {
     Bytes begin = 0;
     Bytes size = 0;
     Bytes step = 0;
-    Extent root;
+    ByteRange root;
   };
 
   /// Gives each buffer its place, and returns the bytes that they need together.

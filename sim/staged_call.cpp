@@ -1,16 +1,28 @@
-// block_softmax, merge and reduce_pack, bound to scratch.
+// The row kernels, block_softmax, merge and reduce_pack, bound to scratch.
 #include <cstring>
+#include <utility>
 
-#include "compiler/kernels/family.h"
+#include "compiler/kernels/families.h"
 #include "sim/bound_call.h"
+#include "sim/kernels/rows.h"
 
 namespace tileproof::sim {
 namespace {
 
 constexpr Bytes kHalfBytes = element_bytes(kF16);
-using Operands = std::array<std::uint8_t*, 2>;
+using Operands = BoundStaged::Operands;
 
 /// Each sets `compute`, and returns how many floats of working space that needs.
+std::int64_t bind_rows(BoundStaged::Stages& stages, const Shape& shape, const Call& call) {
+  stages.compute = [kernel = row_kernel(call.kernel), rows = element_count(shape) / shape.back(), width = shape.back(),
+                    epsilon = call.epsilon](const VectorKernels& kernels, Operands operands, std::uint8_t* y,
+                                            float* work) {
+    for (std::int64_t row = 0; row < rows; ++row)
+      kernel(kernels, {y + row * width * kHalfBytes, width, {operands[1], operands[2]}, work, epsilon});
+  };
+  return shape.back();
+}
+
 std::int64_t bind_block_softmax(BoundStaged::Stages& stages, const Shape& scores, const Shape& result, float scale) {
   const std::int64_t keys = scores.back();
   stages.compute = [keys, scale, rows = element_count(scores) / keys, pitch = result.back() * kHalfBytes](
@@ -49,6 +61,7 @@ std::int64_t bind_compute(BoundStaged::Stages& stages, const TileProgram& progra
   if (call.kernel == Kernel::BlockSoftmax) {
     return bind_block_softmax(stages, first.logical, program[call.result].storage.logical, call.scale);
   }
+  if (call.kernel != Kernel::ReducePack) return bind_rows(stages, first.logical, call);
   return bind_reduce(stages, element_count(first.physical), element_count(operand_storage(program, call, 1).physical));
 }
 
@@ -58,37 +71,38 @@ BoundStaged bind_staged(const TileProgram& program, const Sram& sram, const Call
   const Storage& result = program[call.result].storage;
   const Storage& first = operand_storage(program, call, 0);
   const bool reduces = call.kernel == Kernel::ReducePack;
+  // A row kernel changes its first operand in scratch, and its parameters are dense already.
+  const bool by_rows = !reduces && description_of(call.kernel).reach != Reach::Blocks;
   auto stages = std::make_unique<BoundStaged::Stages>();
   const auto reserve = [&](Bytes bytes) {
-    stages->offsets.push_back(stages->scratch_bytes);
-    stages->scratch_bytes += round_up(bytes, kCacheLineBytes);
+    return std::exchange(stages->scratch_bytes, stages->scratch_bytes + round_up(bytes, kCacheLineBytes));
   };
-  for (const BufferId operand : call.operands) {
-    stages->operands.push_back(sram.locate(operand, trips));
-    if (reduces) continue;
-    const Storage dense = dense_storage(kF16, program[operand].storage.logical);
-    stages->gathers.emplace_back(dense, program[operand].storage);
-    reserve(physical_bytes(dense));
+  for (std::size_t index = 0; index < call.operands.size(); ++index) {
+    stages->operands.at(index) = sram.locate(call.operands[index], trips);
+    if (reduces || (by_rows && index > 0)) continue;
+    const Storage& stored = operand_storage(program, call, index);
+    const Storage dense = dense_storage(kF16, stored.logical);
+    stages->gathers.emplace_back(Packing(dense, stored), reserve(physical_bytes(dense)));
   }
   const Storage computed = reduces ? first : dense_storage(kF16, result.logical);
-  reserve(physical_bytes(computed));
+  stages->result = by_rows ? stages->gathers[0].second : reserve(physical_bytes(computed));
   const Packing& scatter = stages->scatter.emplace(result, computed);
   const std::int64_t floats = bind_compute(*stages, program, call);
-  reserve(std::max(floats * element_bytes(kF32), scatter.scratch_bytes()));
+  stages->work = reserve(std::max(floats * element_bytes(kF32), scatter.scratch_bytes()));
   return {sram.locate(call.result, trips), std::move(stages)};
 }
 
 void execute(const BoundStaged& call, const Context& context) {
   const BoundStaged::Stages& stages = *call.stages;
-  std::uint8_t* const result = context.scratch + stages.offsets.end()[-2];
-  std::uint8_t* const work = context.scratch + stages.offsets.back();
+  std::uint8_t* const result = context.scratch + stages.result;
+  std::uint8_t* const work = context.scratch + stages.work;
   Operands operands{};
   for (std::size_t index = 0; index < stages.operands.size(); ++index) {
     operands[index] = stages.operands[index].at(context.trip);
-    if (stages.gathers.empty()) continue;
-    std::uint8_t* const dense = context.scratch + stages.offsets[index];
-    stages.gathers[index].apply(context.kernels, dense, operands[index], work);
-    operands[index] = dense;
+    if (index >= stages.gathers.size()) continue;
+    const auto& [gather, place] = stages.gathers[index];
+    gather.apply(context.kernels, context.scratch + place, operands[index], work);
+    operands[index] = context.scratch + place;
   }
   stages.compute(context.kernels, operands, result, reinterpret_cast<float*>(work));
   context.saturated += stages.scatter->apply(context.kernels, call.y.at(context.trip), result, work);

@@ -1,4 +1,4 @@
-// F16 numbers in the files that we read.
+// F16 numbers, one at a time: in the files that we read, and in the simulator's tables.
 #pragma once
 
 #include <cstdint>

@@ -6,44 +6,18 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
+
+#include "compiler/io/half.h"
 
 namespace tileproof::sim {
 namespace {
 
-constexpr std::uint16_t kSign = 0x8000;
-constexpr std::uint16_t kInfinity = 0x7C00;
-constexpr std::uint16_t kNan = 0x7E00;
-
-/// The gap between neighbouring F16 values is two to this power, around a finite magnitude.
-int ulp_exponent(double magnitude) { return magnitude < 0x1p-14 ? -24 : std::ilogb(magnitude) - 10; }
-
-double decode(std::uint16_t code) {
-  const int exponent = code >> 10 & 0x1F;
-  const int fraction = code & 0x3FF;
-  double magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25);
-  if (exponent == 0x1F) magnitude = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-  return (code & kSign) != 0 ? -magnitude : magnitude;
-}
-
-/// Rounds once, to nearest even. A significand that rounds up to 2048 carries into the exponent by itself.
-std::uint16_t encode(double value) {
-  if (std::isnan(value)) return kNan;
-  const double magnitude = std::fabs(value);
-  int code = kInfinity;
-  if (magnitude < 65520) {
-    const int ulp = ulp_exponent(magnitude);
-    code = ((ulp + 24) << 10) + static_cast<int>(std::lrint(std::ldexp(magnitude, -ulp)));
-  }
-  return static_cast<std::uint16_t>(std::signbit(value) ? code | kSign : code);
-}
-
 /// The nearest F16 value. Adding a power of two 42 binades up leaves just its bits, rounded by the addition itself.
 double h(double value) {
   const double magnitude = std::fabs(value);
-  if (magnitude >= 65520) return std::copysign(HUGE_VAL, value);
+  if (magnitude >= kF16Overflow) return std::copysign(HUGE_VAL, value);
   const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(magnitude) & 0x7FF0'0000'0000'0000);
-  const double lift = std::max(binade, 0x1p-14) * 0x1p42;
+  const double lift = std::max(binade, kLeastNormalF16) * 0x1p42;
   return std::copysign(magnitude + lift - lift, value);
 }
 
@@ -59,13 +33,13 @@ double mix_polynomial(double c, double u) { return h(static_cast<float>(kGamma *
 
 template <double (*kPolynomial)(double, double)>
 std::uint16_t gelu_of(std::uint16_t code) {
-  const double x = decode(code);
+  const double x = half_value(code);
   const double c = std::clamp(x, -8.0, 8.0);
   const double t = kPolynomial(c, h(h(c * c) * c));
-  return encode(x * h(0.5 * h(1 + h(std::tanh(t)))));
+  return half_bits(x * h(0.5 * h(1 + h(std::tanh(t)))));
 }
 
-std::uint16_t exponential_of(std::uint16_t code) { return encode(std::exp(decode(code))); }
+std::uint16_t exponential_of(std::uint16_t code) { return half_bits(std::exp(half_value(code))); }
 
 /// Entries are filled on first use, so a short-lived process pays only for the values that it meets. Threads that race
 /// for an entry store the same value. Entries are kept inverted: zero then stands for a NaN that no arithmetic writes.

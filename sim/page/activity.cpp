@@ -1,10 +1,11 @@
 #include "sim/page/activity.h"
 
 #include <fmt/format.h>
-
-#include <algorithm>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/formula.h"
+#include "compiler/ir/lists.h"
+#include "compiler/ir/step_queries.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/fill.h"
 #include "compiler/kernels/strides.h"
@@ -35,31 +36,26 @@ std::string_view arrangement_name(const Span& span) {
 
 Activity local_activity(const TileProgram& program, std::uint32_t step, Tile tile) {
   Activity activity{.step = step, .tile = tile, .text = to_text(program, program.steps[step]) + "\n# "};
-  const auto touch = [&](BufferId buffer) { activity.roots.push_back(resolve(program, buffer).root); };
+  for (const bool writes : {false, true}) {
+    for_each_named_buffer(program.steps[step], [&](BufferId buffer, bool is_write) {
+      if (is_write == writes) activity.roots.push_back(resolve(program, buffer).root);
+    });
+  }
   const auto physical_type = [&](BufferId buffer) {
     return to_text(TensorType{program[buffer].storage.element, program[buffer].storage.physical});
   };
   if (const auto* fill = std::get_if<Fill>(&program.steps[step])) {
     activity.padding = covers_padding(program, fill->span);
     activity.text += fmt::format("{} B, {}", fill->span.rows * fill->span.width, arrangement_name(fill->span));
-    touch(fill->span.buffer);
   } else if (const auto* copy = std::get_if<Copy>(&program.steps[step])) {
     activity.text += fmt::format("{} B", copy->to.rows * copy->to.width);
-    touch(copy->from.buffer);
-    touch(copy->to.buffer);
   } else if (const auto* opaque = std::get_if<Opaque>(&program.steps[step])) {
     activity.text += formula_of(program.machine, opaque->name) != nullptr ? "a formula kernel, at a derived cost"
                                                                           : "an opaque kernel, at a placeholder cost";
-    for (const Span& span : opaque->from) touch(span.buffer);
-    for (const Span& span : opaque->to) touch(span.buffer);
   } else {
     const Call& call = std::get<Call>(program.steps[step]);
-    activity.text += physical_type(call.result);
-    for (std::size_t index = 0; index < call.operands.size(); ++index) {
-      activity.text += (index == 0 ? " <- " : ", ") + physical_type(call.operands[index]);
-      touch(call.operands[index]);
-    }
-    touch(call.result);
+    activity.text +=
+        fmt::format("{} <- {}", physical_type(call.result), fmt::join(map_each(call.operands, physical_type), ", "));
   }
   return activity;
 }
@@ -115,8 +111,7 @@ std::vector<Activity> exchange_activities(const TileProgram& program, std::uint3
 
 Lanes make_lanes(const TileProgram& program, const Timeline& timeline) {
   constexpr std::size_t kUnseen = static_cast<std::size_t>(-1);
-  std::size_t tiles = 1;
-  for (const Buffer& buffer : program.buffers) tiles = std::max<std::size_t>(tiles, buffer.tile + 1);
+  const auto tiles = static_cast<std::size_t>(tiles_in_use(program));
   Lanes lanes{.tiles = std::vector<Lane>(tiles)};
 
   // A step's activities are made when its first event is met: one for a local step, and for an exchange one for each

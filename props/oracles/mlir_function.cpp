@@ -31,8 +31,9 @@ Outcome failure_of(const mlir::Fault& fault, const std::string& sentence) {
 
 Outcome junk_failure(const std::string& sentence, Datum junk) {
   if (junk.bits == kOnOnePath) return mlir_unknown(sentence + ", on one side of a branch on data");
+  const std::int64_t line = ~used_junk(junk.bits).bits;
   return failure(FindingKind::Junk, "none", "uninitialised memory reaches an output",
-                 junk.bits > 0 ? fmt::format("{}.\nThe memory is that of line {}", sentence, junk.bits) : sentence);
+                 line > 0 ? fmt::format("{}.\nThe memory is that of line {}", sentence, line) : sentence);
 }
 
 class FunctionJudge {
@@ -73,7 +74,7 @@ class FunctionJudge {
     }
   }
 
-  /// Junk that it passes to an external function only leaves the second function free.
+  /// Unused junk that it passes to an external function only leaves the second function free.
   Outcome junk_in_first() const {
     for (const Observed& value : before_.events.back().values) {
       const auto junk =
@@ -106,7 +107,7 @@ class FunctionJudge {
 
   /// Sets aside the elements that need a judge.
   Outcome compare_values(std::size_t event, const Observed& before, const Observed& after) {
-    if (before.is_freed) return {};
+    if (before.is_freed || after.is_gone) return {};
     if (after.is_freed) {
       return failure(FindingKind::Memory, "none", "memory is used that may not be",
                      fmt::format("In {}, {} is freed after and not before", scenes_[event], before.name));
@@ -123,7 +124,7 @@ class FunctionJudge {
       const MlirElement element{&scenes_[event], &before, &after, position};
       const Datum was = element.was().datum;
       const Datum is = element.is().datum;
-      if ((was.kind == Datum::Kind::Junk && was.bits != kOnOnePath) || was.kind == Datum::Kind::Unspecified) continue;
+      if ((was.kind == Datum::Kind::Junk && was.bits >= 0) || was.kind == Datum::Kind::Unspecified) continue;
       ++observed_;
       const auto sentence = [&](const std::string& now) {
         return fmt::format("In {}, {} is {} before and {} after", scenes_[event], element.name(), text_of(was), now);
@@ -175,7 +176,8 @@ class FunctionJudge {
     if ((opens_an_order_ || (after_.reduces_in_parallel && !before_.reduces_in_parallel)) && !claim_.may_round)
       after_.doubt = "a parallel loop leaves the order of a reduction open; --may-round allows that";
     for (const std::string& assumption : after_.assumptions) {
-      if (after_.doubt.empty() && !before_.assumptions.contains(assumption))
+      const std::string always = assumption.substr(0, assumption.find(kWhere));
+      if (after_.doubt.empty() && !before_.assumptions.contains(assumption) && !before_.assumptions.contains(always))
         after_.doubt = "it is newly assumed that " + assumption;
     }
     if (!after_.doubt.empty())
@@ -208,22 +210,28 @@ class FunctionJudge {
   bool opens_an_order_ = false;  ///< Some element is reduced in parallel after, and in a fixed order before.
 };
 
-/// Judges a pair again, with the least regular layout that the first function can take.
-Outcome with_another_layout(const std::string& name, const Function& original, const Function& function,
-                            const MlirJudge& standard, Runs& runs) {
-  for (const Spacing spacing : {Spacing::Spread, Spacing::Shifted}) {
-    runs.spacing = spacing;
+/// Judges a pair again with every `?` of a layout stretched. Then each is stretched alone, if the first function cannot
+/// take that, or if one could be mistaken for another.
+Outcome with_other_layouts(const std::string& name, const Function& original, const Function& function,
+                           const MlirJudge& standard, Runs& runs) {
+  constexpr std::size_t kMostTries = 100;
+  std::vector<std::string> tries{""};
+  tries.insert(tries.end(), runs.layouts.open.begin(), runs.layouts.open.end());
+  for (const std::string& stretched : tries) {
+    if (!stretched.empty() && (tries.size() > kMostTries + 1 || runs.work > kMostMlirWork))
+      return mlir_unknown(fmt::format("in @{}, to try each ? of a layout passes the limit of {}, or that on operations",
+                                      name, kMostTries));
+    runs.layouts.stretched = stretched;
     FunctionJudge judge(name, standard, runs);
     Outcome outcome = judge.run_first(original);
     if (outcome.result == Result::Fail) continue;
     if (outcome.result == Result::Pass) outcome = judge.run_second(function, original);
-    const std::string when =
-        fmt::format("when each ? of a layout stands for {}",
-                    spacing == Spacing::Spread ? "an offset or a stride with gaps" : "an offset or a dense stride");
+    const std::string when = stretched.empty() ? "when each ? of a layout stands for an offset or a stride with gaps"
+                                               : fmt::format("when {} is not that of a dense layout", stretched);
     if (outcome.result == Result::Fail) outcome.finding.story += fmt::format("That is {}.\n", when);
     if (outcome.result == Result::Unknown) outcome.reason += ", " + when;
     outcome.obligations.clear();
-    return outcome;
+    if (outcome.result != Result::Pass || (stretched.empty() && !runs.layouts.are_read)) return outcome;
   }
   return {};
 }
@@ -251,9 +259,13 @@ Outcome judge_function(const std::string& name, const Function& first, const std
   Runs runs;
   FunctionJudge judge(name, standard, runs);
   Outcome outcome = judge.run_first(first);
+  // It may be meant for other layouts.
+  if (outcome.result == Result::Fail && outcome.finding.kind == FindingKind::Operands && !runs.layouts.open.empty())
+    outcome = mlir_unknown("if each ? of a layout is dense: " +
+                           outcome.finding.story.substr(0, outcome.finding.story.find(".\n")));
   if (outcome.result == Result::Pass && second) outcome = judge.run_second(*second, first);
-  if (outcome.result == Result::Pass && second && runs.has_open_layout)
-    merge_outcome(outcome, with_another_layout(name, first, *second, standard, runs));
+  if (outcome.result == Result::Pass && second && !runs.layouts.open.empty())
+    merge_outcome(outcome, with_other_layouts(name, first, *second, standard, runs));
   totals.observed += judge.observed();
   totals.work += runs.work;
   return outcome;

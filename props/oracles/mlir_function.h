@@ -5,6 +5,9 @@
 
 namespace tileproof {
 
+/// No further function or layout is begun after so many operations.
+constexpr std::int64_t kMostMlirWork = std::int64_t{1} << 27;
+
 /// Over the functions of a pair of modules.
 struct MlirTotals {
   std::int64_t observed = 0;  ///< Elements that were compared.

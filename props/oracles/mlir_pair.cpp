@@ -12,9 +12,6 @@ namespace {
 
 using namespace mlir;
 
-/// No further function is begun after so many operations.
-constexpr std::int64_t kMostWorkInAll = std::int64_t{1} << 27;
-
 bool is_public(const Operation& symbol) {
   const Attribute* visibility = symbol.find("sym_visibility");
   return visibility == nullptr || visibility->text == "\"public\"";
@@ -65,9 +62,9 @@ Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJud
   Outcome sum{.trials = standard.verifier.trials, .as_reals = claim.may_round};
   MlirTotals totals;
   for (const std::string& name : names) {
-    if (totals.work > kMostWorkInAll) {
+    if (totals.work > kMostMlirWork) {
       merge_outcome(sum, mlir_unknown(fmt::format("the functions before @{} run past the limit of {} operations in all",
-                                                  name, kMostWorkInAll)));
+                                                  name, kMostMlirWork)));
       break;
     }
     const Function original{before, *before.functions.at(name)};
@@ -87,6 +84,10 @@ Outcome check_modules(const Symbols& before, const Symbols& after, const MlirJud
     if (sum.result == Result::Fail) break;
   }
   for (const auto& [name, global] : before.globals) merge_outcome(sum, compare_global(name, *global, after));
+  for (const auto& [name, home] : before.homes) {
+    if (const auto found = after.homes.find(name); found != after.homes.end() && found->second != home)
+      merge_outcome(sum, mlir_unknown(fmt::format("@{} is in another module, or in one with other attributes", name)));
+  }
   if (names.empty()) merge_outcome(sum, mlir_unknown("the first module has no function with a body"));
   if (totals.observed == 0)
     merge_outcome(sum, mlir_unknown("no function has an output, so there is nothing to hold it to"));

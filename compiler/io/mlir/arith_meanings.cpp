@@ -37,7 +37,7 @@ void elementwise(Executor& run, const Operation& op) {
     // One on data need never choose its junk.
     if (op.operands.size() == 3 && data[0].kind == Datum::Kind::Term && junk != data.end())
       return Datum{junk->kind, data[1].kind == data[2].kind ? std::min(data[1].bits, data[2].bits) : kOnOnePath};
-    return junk != data.end() ? *junk : kElement(run, op, data);
+    return junk != data.end() ? used_junk(junk->bits) : kElement(run, op, data);
   };
   if (result_type(op).kind == Type::Kind::Scalar) return run.define(op, element({}));
   // Only a `select` has a scalar first, and it chooses a whole operand.
@@ -46,6 +46,7 @@ void elementwise(Executor& run, const Operation& op) {
     return run.define(op, run.operand(op, Executor::known(*condition) != 0 ? 1 : 2));
   const View result = run.memory.allocate(result_type(op), run.view(op, op.operands.size() - 1).sizes);
   for (std::size_t at = condition != nullptr ? 1 : 0; at < op.operands.size(); ++at) {
+    if (condition != nullptr) share_lender(*run.view(op, at).buffer, *result.buffer);
     if (run.view(op, at).sizes == result.sizes) continue;
     if (condition != nullptr) throw Unsupported("gives a shape that depends on data");
     throw Fault(Fault::Kind::Operands, "has operands of different shapes");
@@ -124,11 +125,24 @@ Datum compare_floats(Executor& run, const Operation& op, const Data& data) {
       make(Scalar::NotEqual, ordered(predicate == 14 ? 7 : 14 - predicate), make.term(integer_datum(-1))));
 }
 
+/// Memory may be used again once it is freed, and equal constants may be merged.
+bool may_coincide(const std::shared_ptr<const Allocation>& a, const std::shared_ptr<const Allocation>& b) {
+  using enum Allocation::Owner;
+  const auto is_apart = [](const auto& each) {
+    return each && *each->is_live && !each->cells.empty() && each->owner != Borrowed;
+  };
+  return !is_apart(a) || !is_apart(b) || (a->owner == Constant && b->owner == Constant) ||
+         (a->is_cloned && b->is_cloned);
+}
+
 /// The predicates are eq, ne, slt, sle, sgt, sge, ult, ule, ugt and uge.
-Datum compare_integers(Executor& /*run*/, const Operation& op, const Data& data) {
+Datum compare_integers(Executor& run, const Operation& op, const Data& data) {
   const std::int64_t predicate = integers(op, "predicate").at(0);
-  if (data[0].kind == Datum::Kind::Address && data[1].kind == Datum::Kind::Address && predicate <= 1)
+  if (data[0].kind == Datum::Kind::Address && data[1].kind == Datum::Kind::Address && predicate <= 1) {
+    if (data[0] != data[1] && may_coincide(run.addressed[data[0].bits].lock(), run.addressed[data[1].bits].lock()))
+      throw Unsupported("compares two buffers that may have one address");
     return integer_datum((data[0] == data[1]) == (predicate == 0) ? -1 : 0);
+  }
   const auto number = [&](Datum datum) {
     return predicate >= 6 ? without_sign(Executor::known(datum), operand_bits(op)) : Executor::known(datum);
   };
@@ -184,7 +198,9 @@ Wide exact(Integer op, Wide a, Wide b, int bits) {
 
 template <Integer kOp, bool kIsSigned = true>
 Datum integer_arithmetic(Executor& /*run*/, const Operation& op, const Data& data) {
-  const auto number = [&](Datum datum) {
+  constexpr bool kIsPolynomial = kOp == Integer::Add || kOp == Integer::Sub || kOp == Integer::Mul;
+  const auto number = [&](Datum datum) -> Wide {
+    if (kIsPolynomial && datum.kind == Datum::Kind::Layout) return datum.bits;
     return kIsSigned ? Executor::known(datum) : without_sign(Executor::known(datum), operand_bits(op));
   };
   const Wide value = exact(kOp, number(data[0]), number(data[1]), operand_bits(op));
@@ -194,7 +210,7 @@ Datum integer_arithmetic(Executor& /*run*/, const Operation& op, const Data& dat
     if (result != value || (has_sign && flags->text.find("nuw") != std::string::npos))
       throw Unsupported("may overflow, against its flags");
   }
-  return integer_datum(result);
+  return {data[1].kind == Datum::Kind::Layout ? data[1].kind : data[0].kind, result};
 }
 
 template <Integer kOp, Scalar kOnTruth>

@@ -14,17 +14,13 @@ bool is_constant(const Value& memref) { return std::get<View>(memref).buffer->ow
 class Caller {
  public:
   Caller(const Function& function, const Function& original, Terms& terms, Runs& runs)
-      : function_(function), original_(original), runs_(runs), run_(function.symbols, terms) {
+      : function_(function), original_(original), runs_(runs), run_(function.symbols, terms, runs.layouts) {
     run_.is_first = &function.op == &original.op;
     run_.latitude = run_.is_first ? kFixedOrder : 0;
-    run_.spacing = runs.spacing;
     run_.call_external = [this](const Operation& call, const Operation& callee) { call_external(call, callee); };
   }
 
-  ~Caller() {
-    runs_.work += run_.memory.spent();
-    runs_.has_open_layout = runs_.has_open_layout || run_.has_open_layout;
-  }
+  ~Caller() { runs_.work += run_.memory.spent(); }
 
   Behaviour call() && {
     const auto placed = [&](std::string_view message) { return fmt::format("{} {}", run_.place(), message); };
@@ -68,10 +64,11 @@ class Caller {
     if (type.kind == Kind::Other || !type.format)
       throw Unsupported(fmt::format("takes the type {}, which is not read", type.text));
     if (std::ranges::count(type.shape, kDynamic) > 0) throw Unsupported("takes the dynamic shape " + type.text);
-    const View view = run_.memory.allocate(run_.laid_out(type, type.shape), type.shape);
+    const View view = run_.allocate_outside(type, type.shape, name);
     if (type.kind == Kind::Memref) view.buffer->name = name;
     overwrite(view, name, type);
     for (Cell& cell : view.buffer->cells) cell.line = 0;
+    view.buffer->writes = 0;
     return type.kind == Kind::Scalar ? Value(run_.memory.load(view, {})) : Value(view);
   }
 
@@ -82,10 +79,22 @@ class Caller {
     observed.shape = view != nullptr ? view->sizes : Shape{};
     // A name and a shape take as much room as a few elements.
     run_.memory.hold(multiply_add(1, count_of(observed.shape), 8));
-    if (view != nullptr)
+    if (view != nullptr) {
+      run_.memory.use(*view->buffer);
       run_.memory.for_each(view->sizes,
                            [&](const Shape& index) { observed.cells.push_back(run_.memory.cell(*view, index)); });
+    }
+    for (Cell& cell : observed.cells) {
+      if (cell.datum.kind == Datum::Kind::Layout) cell.datum.kind = Datum::Kind::Integer;
+    }
     return observed;
+  }
+
+  void observe_globals(Event& event) {
+    for (const Visible& global : globals_) {
+      event.values.push_back(observe(global));
+      event.values.back().is_gone = !function_.symbols.globals.contains(global.name.substr(1));
+    }
   }
 
   /// Lists each element of a memref that is also one of an earlier memref.
@@ -115,7 +124,7 @@ class Caller {
     for (const Visible& memref : memrefs) {
       const Allocation* other = std::get<View>(memref.value).buffer.get();
       if (memref.name != result.name && (other == &own || other == own.lender.get()))
-        run_.assumptions.insert(fmt::format("{} may be in the buffer of {}", result.name, memref.name));
+        run_.assume(fmt::format("{} may be in the buffer of {}", result.name, memref.name));
     }
   }
 
@@ -123,8 +132,6 @@ class Caller {
   void call_external(const Operation& call, const Operation& declared) {
     const auto first = original_.symbols.functions.find(symbol(call, "callee"));
     const Operation& callee = first != original_.symbols.functions.end() ? *first->second : declared;
-    if (first == original_.symbols.functions.end() && declared.find("llvm.readnone") != nullptr)
-      throw Unsupported("calls a new external function that has no effects, and whose values are not known");
     const Signature signature = signature_of(callee);
     require_same_callee(signature, signature_of(declared));
     require_same_attributes(callee, declared);
@@ -155,10 +162,14 @@ class Caller {
         written.push_back(operand);
       }
     }
-    for (const Visible& global : globals_) event.values.push_back(observe(global));
+    observe_globals(event);
     run_.memory.hold(8);
     if (!written.empty()) event.sharing += sharing(memrefs);
     for (const Visible& memref : written) overwrite(std::get<View>(memref.value), answer(memref.name), memref.type);
+    // It may read any operand after those writes.
+    for (const Value& operand : run_.operands(call)) {
+      if (const auto* view = std::get_if<View>(&operand)) run_.memory.use(*view->buffer);
+    }
     for (std::size_t at = 0; at < call.results.size(); ++at) {
       // A memref could be any memory. One that stands for a tensor is a value of its own.
       if (call.results[at].type->kind == Kind::Memref && signature.results.at(at).kind != Kind::Tensor)
@@ -186,6 +197,8 @@ class Caller {
     if (own.arguments.size() < wanted.arguments.size() ||
         own.arguments.size() + own.results.size() != wanted.arguments.size() + wanted.results.size())
       throw Unsupported("has gained or lost arguments or results, which cannot be matched");
+    if (original_.op.find("llvm.emit_c_interface") != nullptr && function_.op.find("llvm.emit_c_interface") == nullptr)
+      throw Unsupported("has lost llvm.emit_c_interface, by which it may be called");
     make_globals();
     Values arguments;
     for (std::size_t at = 0; at < own.arguments.size(); ++at) {
@@ -194,7 +207,7 @@ class Caller {
       if (is_result && (type.kind != Kind::Memref || std::ranges::count(type.shape, kDynamic) > 0))
         throw Unsupported("has gained an argument of the type " + type.text);
       if (is_result) {
-        arguments.emplace_back(run_.memory.allocate(run_.laid_out(type, type.shape), type.shape));
+        arguments.emplace_back(run_.allocate_outside(type, type.shape, fmt::format("%arg{}", at)));
         continue;
       }
       const std::string name = fmt::format("%arg{}", at);
@@ -216,10 +229,14 @@ class Caller {
       if (is_freed && argument.type.kind == Kind::Tensor)
         throw Fault(Fault::Kind::Lifetime, "comes after a dealloc of " + argument.name);
       if (argument.type.kind == Kind::Memref && !is_freed) memrefs.push_back(argument);
-      if (argument.type.kind == Kind::Memref || is_read_only(original_.op, at))
-        event.values.push_back(is_freed ? Observed{.name = argument.name, .is_freed = true} : observe(argument));
+      if (argument.type.kind != Kind::Memref && !is_read_only(original_.op, at)) continue;
+      event.values.push_back(is_freed ? Observed{.name = argument.name, .is_freed = true} : observe(argument));
+      // A constant cannot take even the value that it holds.
+      if (const auto* view = std::get_if<View>(&argument.value);
+          is_freed || (view != nullptr && view->buffer->writes > 0))
+        run_.assume(argument.name + " may be written");
     }
-    for (const Visible& global : globals_) event.values.push_back(observe(global));
+    observe_globals(event);
     memrefs.insert(memrefs.end(), globals_.begin(), globals_.end());
     std::vector<Visible> arrays;
     std::size_t returned = 0;

@@ -15,6 +15,7 @@ struct Observed {
   Shape shape{};
   std::vector<Cell> cells{};
   bool is_freed = false;
+  bool is_gone = false;      ///< A global that the module does not have, and so cannot depend on.
   bool is_borrowed = false;  ///< A memref result that is the buffer of a tensor, and not the caller's to write or free.
 };
 
@@ -39,8 +40,7 @@ struct Function {
 
 /// How functions are run, and what their runs have come to, however they ended.
 struct Runs {
-  Spacing spacing = Spacing::Dense;
-  bool has_open_layout = false;  ///< Some run depended on `spacing`.
+  Layouts layouts{};
   std::int64_t work = 0;
 };
 

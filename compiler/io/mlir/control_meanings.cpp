@@ -21,17 +21,17 @@ std::int64_t extreme(std::span<const std::int64_t> values, bool is_largest) {
   return is_largest ? std::ranges::max(values) : std::ranges::min(values);
 }
 
-std::int64_t trips_of(std::int64_t lower, std::int64_t upper, std::int64_t step) {
+std::int64_t trips_of(std::int64_t lower, std::int64_t upper, std::int64_t step, int bits = 64) {
   if (step <= 0) throw Unsupported("has a step that is not positive");
-  return upper <= lower ? 0 : (multiply_add(-1, lower, upper) - 1) / step + 1;
+  const std::int64_t trips = upper <= lower ? 0 : (multiply_add(-1, lower, upper) - 1) / step + 1;
+  if (multiply_add(trips, step, lower) > (INT64_MAX >> (64 - bits))) throw Unsupported("overflows its counter");
+  return trips;
 }
 
 void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t upper, std::int64_t step,
           Values carried) {
-  const std::int64_t trips = trips_of(lower, upper, step);
+  const std::int64_t trips = trips_of(lower, upper, step, op.regions.at(0).at(0).arguments.at(0).type->bits);
   run.memory.spend(trips);
-  const int bits = op.regions.at(0).at(0).arguments.at(0).type->bits;
-  if (multiply_add(trips, step, lower) > (INT64_MAX >> (64 - bits))) throw Unsupported("overflows its counter");
   // The body is an allocation scope, although the usual lowering keeps its allocas until the function returns.
   const auto leaves_its_scope = [older = run.memory.last_buffer()](const Value& value) {
     const auto* view = std::get_if<View>(&value);
@@ -222,6 +222,19 @@ void affine_extreme(Executor& run, const Operation& op) {
   run.define(op, integer_datum(extreme(mapped(run, op, "map", next), kIsLargest)));
 }
 
+void affine_apply(Executor& run, const Operation& op) {
+  std::size_t next = 0;
+  Datum result = integer_datum(mapped(run, op, "map", next).at(0));
+  for (std::size_t at = 0; at < op.operands.size(); ++at) {
+    if (run.datum(op, at).kind == Datum::Kind::Layout) result.kind = Datum::Kind::Layout;
+  }
+  if (const std::string& map = attribute(op, "map").text;
+      result.kind == Datum::Kind::Layout &&
+      (map.find("div") != std::string::npos || map.find("mod") != std::string::npos))
+    throw Unsupported("divides an integer that depends on a ? of a layout");
+  run.define(op, result);
+}
+
 /// The sizes of `rank` dimensions, from the operands at `next` on. That of the outermost may be left out, and is then
 /// 0.
 Shape basis_of(const Executor& run, const Operation& op, std::size_t next, std::size_t rank) {
@@ -275,7 +288,7 @@ Meanings control_meanings() {
       {"affine.parallel", affine_parallel},
       {"affine.yield", nothing},
       {"affine.prefetch", nothing},
-      {"affine.apply", affine_extreme<true>},
+      {"affine.apply", affine_apply},
       {"affine.max", affine_extreme<true>},
       {"affine.min", affine_extreme<false>},
       {"affine.delinearize_index", delinearize},

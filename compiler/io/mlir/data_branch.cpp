@@ -15,11 +15,14 @@ struct Side {
 };
 
 /// No input need take this side, so a fault in it proves nothing.
-Side try_side(Executor& run, const Region& region) {
+Side try_side(Executor& run, const Region& region, Datum condition, bool holds) {
   if (region.empty()) return {};
   try {
     run.memory.begin_trial();
+    const std::size_t outer = run.path.size();
+    run.path += fmt::format("{}value {} is {}", kWhere, condition.bits, holds);
     Values results = run.yielded(region, {});
+    run.path.resize(outer);
     return {std::move(results), run.memory.end_trial()};
   } catch (const Fault& fault) {
     throw Unsupported(std::string(fault.what()) + ", under a condition that depends on data");
@@ -52,6 +55,7 @@ Value choose(Executor& run, Datum condition, const Value& a, const Value& b, con
     const Datum first = run.memory.load(x, index);
     run.memory.store(result, index, choose(run, condition, first, run.memory.load(y, index), type.bits == 1));
   });
+  for (const View* side : {&x, &y}) share_lender(*side->buffer, *result.buffer);
   return result;
 }
 
@@ -60,12 +64,10 @@ Value choose(Executor& run, Datum condition, const Value& a, const Value& b, con
 void branch_on_data(Executor& run, const Operation& op) {
   const Datum condition = run.datum(op, 0);
   // `fastmath` can make it poison, and a branch on that is undefined even where both sides do the same.
-  if (const auto id = static_cast<TermId>(condition.bits); (run.terms[id].latitude & kFastMath) != 0) {
-    run.memory.spend(kAssumptionWork);
-    run.assumptions.insert(fmt::format("value {}, {}, is not poison", id, run.terms.text(id, 1)));
-  }
-  const Side taken = try_side(run, op.regions.at(0));
-  const Side other = try_side(run, op.regions.at(1));
+  if (const auto id = static_cast<TermId>(condition.bits); (run.terms[id].latitude & kFastMath) != 0)
+    run.assume(fmt::format("value {}, {}, is not poison", id, run.terms.text(id, 1)));
+  const Side taken = try_side(run, op.regions.at(0), condition, true);
+  const Side other = try_side(run, op.regions.at(1), condition, false);
   Writes all = taken.writes;
   all.insert(other.writes.begin(), other.writes.end());
   run.memory.spend(std::ssize(all));

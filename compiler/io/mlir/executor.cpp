@@ -13,16 +13,23 @@ namespace {
 
 constexpr std::size_t kMostSymbols = 1000;
 
+/// To note an assumption counts as so many operations.
+constexpr std::int64_t kAssumptionWork = 32;
+
+/// It is odd, so that an address with it is aligned in another way than without.
+constexpr std::int64_t kStretchedOffset = 61;
+
 /// The properties that some meaning reads, or that change none.
 bool is_known_property(std::string_view name) {
   constexpr std::string_view kKnown =
-      " alignment arg_attrs binary_fn callee cases cast condition dilations dim dimensions disjoint doc dst_map"
-      " fastmath fun indexing_maps inner_dims_pos isDataCache isWrite iterator_types kind localityHint lowerBoundMap"
-      " lowerBoundsGroups lowerBoundsMap map mapping memory_space name no_inline nofold nontemporal"
-      " operandSegmentSizes outer_dims_perm overflowFlags permutation predicate read_only reassociation reductions"
-      " res_attrs restrict src_map staticLowerBound staticStep staticUpperBound static_basis static_high"
-      " static_inner_tiles static_low static_offsets static_output_shape static_sizes static_strides step steps"
-      " strides tag_map upperBoundMap upperBoundsGroups upperBoundsMap value writable ";
+      " alignment arg_attrs binary_fn callee cases cast condition constant dilations dim dimensions disjoint doc"
+      " dst_map fastmath fun function_type indexing_maps initial_value inner_dims_pos isDataCache isWrite"
+      " iterator_types kind localityHint lowerBoundMap lowerBoundsGroups lowerBoundsMap map mapping memory_space name"
+      " no_inline nofold nontemporal operandSegmentSizes outer_dims_perm overflowFlags permutation predicate read_only"
+      " reassociation reductions res_attrs restrict src_map staticLowerBound staticStep staticUpperBound static_basis"
+      " static_high static_inner_tiles static_low static_offsets static_output_shape static_sizes static_strides step"
+      " steps strides sym_name sym_visibility tag_map type upperBoundMap upperBoundsGroups upperBoundsMap value"
+      " writable ";
   return kKnown.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
@@ -30,12 +37,6 @@ void require_known_types(const std::vector<Name>& names) {
   for (const Name& name : names) {
     if (name.type->kind == Type::Kind::Other)
       throw Unsupported("has the type " + name.type->text + ", which is not read");
-  }
-}
-
-void require_no_dialect_attribute(const Operation& op, std::string_view but = "") {
-  for (const std::string& each : dialect_attributes(op)) {
-    if (but.empty() || !each.starts_with(but)) throw Unsupported("has the attribute " + each + ", which is not read");
   }
 }
 
@@ -52,27 +53,31 @@ Meaning meaning_of(const Operation& op) {
   if (meaning == nullptr || !op.successors.empty()) throw Unsupported("is an operation that is not read");
   require_known_types(op.operands);
   require_known_types(op.results);
-  for (const Attribute& each : op.attributes) {
-    if (each.is_property && !is_known_property(each.name))
-      throw Unsupported("has the property " + each.name + ", which is not read");
-  }
-  require_no_dialect_attribute(op);
+  require_read_attributes(op);
   return meaning;
 }
 
-void gather(const std::vector<Operation>& operations, Symbols& symbols) {
+void gather(const std::vector<Operation>& operations, const std::string& home, Symbols& symbols) {
   for (const Operation& op : operations) {
     if (op.name == "builtin.module") {
-      if (const Attribute* sizes = op.find("dlti.dl_spec");
-          sizes != nullptr && sizes->text.find("index") != std::string::npos)
-        throw Unsupported("a module's dlti.dl_spec gives index a size, which is not read");
+      std::string inner = fmt::format("{}/{}", home, fmt::join(unread_attributes(op), ", "));
+      for (const Attribute& each : op.attributes) {
+        if (each.text.starts_with("#dlti.") && each.text.find("index") != std::string::npos)
+          throw Unsupported(fmt::format("a module's {} gives index a size, which is not read", each.name));
+        // Nothing refers to the outermost by its name.
+        if (!home.empty() && each.name.starts_with("sym_")) inner += each.text;
+      }
       for (const Region& region : op.regions) {
-        for (const Block& block : region) gather(block.operations, symbols);
+        // A digest, since a long attribute would otherwise be copied for each symbol.
+        for (const Block& block : region)
+          gather(block.operations, std::to_string(std::hash<std::string>{}(inner)), symbols);
       }
     } else if (op.name == "func.func" || op.name == "memref.global") {
       const std::string name = symbol(op, "sym_name");
       if (!(op.name == "func.func" ? symbols.functions : symbols.globals).emplace(name, &op).second)
         throw Unsupported(fmt::format("@{} is defined again at line {}", name, op.line));
+      if (op.name != "func.func") require_read_attributes(op, "", '@' + name + " has");
+      symbols.homes[name] = home;
     } else if (!op.name.starts_with("transform.")) {
       throw Unsupported(fmt::format("{} at line {} is an operation that is not read", op.name, op.line));
     }
@@ -82,7 +87,7 @@ void gather(const std::vector<Operation>& operations, Symbols& symbols) {
 }  // namespace
 
 Symbols::Symbols(const Module& whole) : module(whole) {
-  gather(whole.top, *this);
+  gather(whole.top, "", *this);
   if (std::max(functions.size(), globals.size()) > kMostSymbols)
     throw Unsupported(fmt::format("a module has more than {} functions or globals", kMostSymbols));
 }
@@ -112,7 +117,7 @@ std::string symbol(const Operation& op, std::string_view name) {
   return text.starts_with('"') ? text.substr(1, text.size() - 2) : text;
 }
 
-std::set<std::string> dialect_attributes(const Operation& op) {
+std::set<std::string> unread_attributes(const Operation& op) {
   constexpr std::array kHarmless{"bufferization.buffer_layout",
                                  "bufferization.manual_deallocation",
                                  "bufferization.writable",
@@ -122,12 +127,16 @@ std::set<std::string> dialect_attributes(const Operation& op) {
                                  "transform."};
   std::set<std::string> found;
   const auto note = [&](std::string_view text, const std::string& place) {
-    const bool has_dialect = text.substr(0, text.find(" = ")).find('.') != std::string_view::npos;
-    if (has_dialect && std::ranges::none_of(kHarmless, [&](const char* start) { return text.starts_with(start); }))
+    if (std::ranges::none_of(kHarmless, [&](const char* start) { return text.starts_with(start); }))
       found.insert(std::string(text) + place);
   };
+  // These are lowered with all their attributes, and LLVM's operation takes one such as `fastmathFlags` for its own.
+  const bool hands_on = op.name.starts_with("arith.") || op.name.starts_with("math.") || op.name.starts_with("func.");
   for (const Attribute& each : op.attributes) {
-    if (!each.is_property) note(each.text.empty() ? each.name : each.name + " = " + each.text, "");
+    const bool counts =
+        each.is_property || each.name.find('.') != std::string::npos || (hands_on && each.name[0] != '_');
+    if (counts && !is_known_property(each.name))
+      note(each.text.empty() ? each.name : each.name + " = " + each.text, "");
     if (each.name != "arg_attrs" && each.name != "res_attrs") continue;
     Cursor in{each.text};
     in.accept("[");
@@ -135,6 +144,13 @@ std::set<std::string> dialect_attributes(const Operation& op) {
       in.list("}", [&] { note(in.until(",}"), fmt::format(" in {}[{}]", each.name, at)); });
   }
   return found;
+}
+
+void require_read_attributes(const Operation& op, std::string_view but, std::string_view lead) {
+  for (const std::string& each : unread_attributes(op)) {
+    if (but.empty() || !each.starts_with(but))
+      throw Unsupported(fmt::format("{} the attribute {}, which is not read", lead, each));
+  }
 }
 
 std::int64_t weight_of(const Operation& op) {
@@ -155,11 +171,20 @@ Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs) {
   return results;
 }
 
-Executor::Executor(const Symbols& module_symbols, Terms& shared_terms)
+Executor::Executor(const Symbols& module_symbols, Terms& shared_terms, Layouts& shared_layouts)
     : symbols(module_symbols),
       terms(shared_terms),
+      layouts(shared_layouts),
       values_(symbols.module.slots),
       meanings_(symbols.module.operations) {}
+
+std::int64_t Executor::integer(const Operation& op, std::size_t at) const {
+  const Datum number = datum(op, at);
+  const bool finds_elements =
+      number.kind == Datum::Kind::Layout &&
+      (op.name == "affine.apply" || (op.name == "memref.reinterpret_cast" && view(op, 0).buffer->has_open_layout));
+  return finds_elements ? number.bits : known(number);
+}
 
 Values Executor::operands(const Operation& op, std::size_t first) const {
   Values values;
@@ -180,6 +205,7 @@ Shape Executor::mixed(const Operation& op, Shape list, std::size_t& next) const 
 }
 
 std::int64_t Executor::known(Datum datum) {
+  if (datum.kind == Datum::Kind::Layout) throw Unsupported("takes an integer that depends on a ? of a layout");
   if (datum.kind != Datum::Kind::Integer) throw Unsupported("takes a condition or an integer that depends on data");
   return datum.bits;
 }
@@ -194,6 +220,8 @@ void Executor::define(const Operation& op, Value value, std::size_t at) {
     if (op.name.ends_with(".cast")) throw Fault(Fault::Kind::Operands, message);
     throw Unsupported(message);
   }
+  if (auto* scalar = std::get_if<Datum>(&value); scalar != nullptr && scalar->kind == Datum::Kind::Junk)
+    *scalar = used_junk(scalar->bits);
   values_[result.slot] = std::move(value);
 }
 
@@ -201,24 +229,39 @@ void Executor::define_all(const Operation& op, Values values) {
   for (std::size_t at = 0; at < op.results.size(); ++at) define(op, std::move(values.at(at)), at);
 }
 
-Type Executor::laid_out(Type type, const Shape& sizes) {
-  if (!type.strides || (type.offset != kDynamic && std::ranges::count(*type.strides, kDynamic) == 0)) return type;
-  has_open_layout = true;
-  // Neighbours differ, so that the layout of one cannot stand for that of another. An argument has one turn in both
-  // runs.
-  const std::int64_t turn = memory.last_buffer();
-  if (spacing != Spacing::Dense && type.offset == kDynamic) type.offset = 64 * (1 + turn % 8);
-  // Inside a stride that is stated, there need be no room for gaps.
-  const auto open = static_cast<std::size_t>(
-      std::ranges::find_if(*type.strides, [](std::int64_t stride) { return stride != kDynamic; }) -
-      type.strides->begin());
+View Executor::allocate_outside(Type type, const Shape& sizes, std::string_view name) {
+  if (!type.strides) return memory.allocate(type, sizes);
+  bool is_open = false;
+  const auto is_stretched = [&](const std::string& part) {
+    is_open = true;
+    const std::string& whole = *layouts.open.insert(fmt::format("{} of {}", part, name)).first;
+    return layouts.stretched && (layouts.stretched->empty() || layouts.stretched == whole);
+  };
+  if (type.offset == kDynamic && is_stretched("the offset")) type.offset = kStretchedOffset;
+  // A stretched stride steps over all stated axes, even outer ones, and over those inside it.
+  Shape& strides = *type.strides;
   std::int64_t extent = 1;
-  for (std::size_t axis = sizes.size(); spacing == Spacing::Spread && axis-- > 0;) {
-    std::int64_t& stride = type.strides->at(axis);
-    if (stride == kDynamic) stride = multiply_add(1, extent, axis < open ? 1 + turn % 2 : 0);
-    extent = multiply_add(std::max<std::int64_t>(sizes[axis] - 1, 0), stride, extent);
+  const auto cover = [&](std::size_t axis) {
+    extent = multiply_add(std::max<std::int64_t>(sizes.at(axis) - 1, 0), strides[axis], extent);
+  };
+  Shape gaps(strides.size());
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] != kDynamic) cover(axis);
+    if (strides[axis] == kDynamic && is_stretched(fmt::format("stride {}", axis))) gaps[axis] = 1;
   }
-  return type;
+  for (std::size_t axis = strides.size(); std::ranges::count(gaps, 1) > 0 && axis-- > 0;) {
+    if (strides[axis] != kDynamic) continue;
+    strides[axis] = multiply_add(1, extent, gaps[axis]);
+    cover(axis);
+  }
+  View view = memory.allocate(type, sizes);
+  view.buffer->has_open_layout = is_open;
+  return view;
+}
+
+void Executor::assume(const std::string& what) {
+  memory.spend(kAssumptionWork + std::ssize(path) / 16);
+  assumptions.insert(what + path);
 }
 
 void Executor::enter(const Operation* op) {
@@ -248,7 +291,7 @@ const Operation& Executor::run(const Region& region, std::span<const Value> argu
 Values Executor::call(const Operation& function, std::span<const Value> arguments) {
   // The arguments of the outermost function are separate anyway.
   if (std::exchange(meanings_[function.id].second, 1) == 0)
-    require_no_dialect_attribute(function, calling_.empty() ? "llvm.noalias in arg_attrs" : "");
+    require_read_attributes(function, calling_.empty() ? "llvm.noalias in arg_attrs" : "");
   if (!calling_.insert(&function).second) throw Unsupported("is recursive");
   memory.begin_frame();
   const Operation& last = run(function.regions.at(0), arguments);

@@ -38,6 +38,7 @@ struct Symbols {
   const Module& module;
   std::map<std::string, const Operation*, std::less<>> functions;
   std::map<std::string, const Operation*, std::less<>> globals;
+  std::map<std::string, std::string> homes;  ///< Of each of those: what is said of the modules around it.
 };
 
 inline bool has_body(const Operation& function) { return !function.regions.empty() && !function.regions[0].empty(); }
@@ -51,9 +52,12 @@ std::string symbol(const Operation& op, std::string_view name);
 
 inline const Type& result_type(const Operation& op) { return *op.results.at(0).type; }
 
-/// Those of its attributes, and of its arguments and results, that belong to a dialect and so may have a meaning. Each
-/// is given as in `llvm.align = 8 : i64 in arg_attrs[1]`. Some that are known to be harmless are left out.
-std::set<std::string> dialect_attributes(const Operation& op);
+/// Those of its attributes, and of its arguments and results, that may have a meaning which the reader does not know.
+/// Each is given as in `llvm.align = 8 : i64 in arg_attrs[1]`.
+std::set<std::string> unread_attributes(const Operation& op);
+
+/// Throws Unsupported if it has any, but for those that start with `but`.
+void require_read_attributes(const Operation& op, std::string_view but = "", std::string_view lead = "has");
 
 /// What one run of it counts toward the limit on work, without its regions. That is 1 unless it is very long.
 std::int64_t weight_of(const Operation& op);
@@ -67,24 +71,24 @@ Shape apply_map(const AffineMap& map, std::span<const std::int64_t> inputs);
 /// A constant of this type, from the text of its attribute.
 Value constant_value(Executor& run, std::string_view text, const Type& type);
 
-/// To note an assumption counts as so many operations.
-constexpr std::int64_t kAssumptionWork = 32;
+/// Comes between an assumption and the conditions on data under which it is made.
+constexpr std::string_view kWhere = ", where ";
 
-/// What a `?` in the layout of a memref from outside stands for.
-enum class Spacing {
-  Dense,
-  Shifted,  ///< It has an offset.
-  Spread,   ///< It has an offset, and gaps along each axis.
+/// What each `?` in the layout of a memref from outside stands for. It is dense unless it is stretched.
+struct Layouts {
+  std::optional<std::string> stretched{};  ///< One of `open`, or empty for all.
+  std::set<std::string> open{};            ///< Those that have been met, such as `stride 0 of %arg1`.
+  bool are_read = false;                   ///< A function has taken one as a number.
 };
 
 class Executor {
  public:
-  Executor(const Symbols& module_symbols, Terms& shared_terms);
+  Executor(const Symbols& module_symbols, Terms& shared_terms, Layouts& shared_layouts);
 
   const Value& operand(const Operation& op, std::size_t at) const { return values_[op.operands.at(at).slot]; }
   Datum datum(const Operation& op, std::size_t at) const { return std::get<Datum>(operand(op, at)); }
   const View& view(const Operation& op, std::size_t at) const { return std::get<View>(operand(op, at)); }
-  std::int64_t integer(const Operation& op, std::size_t at) const { return known(datum(op, at)); }
+  std::int64_t integer(const Operation& op, std::size_t at) const;
 
   Values operands(const Operation& op, std::size_t first = 0) const;
   Shape indices(const Operation& op, std::size_t first, std::size_t count = SIZE_MAX) const;
@@ -99,8 +103,11 @@ class Executor {
   void define(const Operation& op, Value value, std::size_t at = 0);
   void define_all(const Operation& op, Values values);
 
-  /// The type, with numbers for the strides and the offset as `spacing` says.
-  Type laid_out(Type type, const Shape& sizes);
+  /// A buffer from outside, laid out as `layouts` says.
+  View allocate_outside(Type type, const Shape& sizes, std::string_view name);
+
+  /// Notes what the function takes for granted, of its caller and its inputs.
+  void assume(const std::string& what);
 
   /// Runs a region of one block, and returns its last operation.
   const Operation& run(const Region& region, std::span<const Value> arguments);
@@ -126,14 +133,15 @@ class Executor {
 
   const Symbols& symbols;
   Terms& terms;
+  Layouts& layouts;
   Memory memory;
   std::map<std::string, View> globals;
   std::map<const Cell*, std::function<void(std::int64_t count)>> transfers;  ///< What ends each DMA, by its tag.
   std::function<void(const Operation& call, const Operation& callee)> call_external;
-  const Shape* loop_index = nullptr;  ///< Of the innermost structured operation.
-  std::set<std::string> assumptions;  ///< What the function takes for granted, of its caller and its inputs.
-  Spacing spacing = Spacing::Dense;
-  bool has_open_layout = false;  ///< `spacing` has mattered.
+  const Shape* loop_index = nullptr;                                  ///< Of the innermost structured operation.
+  std::map<std::int64_t, std::weak_ptr<const Allocation>> addressed;  ///< Buffers whose address is taken, by number.
+  std::set<std::string> assumptions;
+  std::string path;  ///< The conditions on data under which the present operation runs.
   bool is_first = true;
   bool reduces_in_parallel = false;
   bool has_writable_tensor = false;  ///< One that was made of a memref.

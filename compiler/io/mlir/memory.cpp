@@ -184,6 +184,15 @@ void Memory::end_frame() {
   frames_.pop_back();
 }
 
+void Memory::use(const Allocation& buffer) {
+  if (!*buffer.is_live) {
+    throw Fault(Fault::Kind::Lifetime, buffer.owner == Owner::Stack ? "uses an alloca after the end of its scope"
+                                                                    : "uses memory after its dealloc");
+  }
+  if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live))
+    doubt("a tensor is used after the memref that it was made of has changed");
+}
+
 Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
   if (index.size() != view.sizes.size()) throw Unsupported("has indices of another rank");
   std::int64_t at = view.offset;
@@ -195,14 +204,7 @@ Cell& Memory::cell(const View& view, std::span<const std::int64_t> index) {
     at = multiply_add(index[axis], view.strides[axis], at);
   }
   Allocation& buffer = *view.buffer;
-  if (!*buffer.is_live) {
-    throw Fault(Fault::Kind::Lifetime, buffer.owner == Owner::Stack ? "uses an alloca after the end of its scope"
-                                                                    : "uses memory after its dealloc");
-  }
-  if (buffer.lender && (buffer.lender->writes != buffer.lender_writes || !*buffer.lender->is_live))
-    doubt("a tensor is used after the memref that it was made of has changed");
-  if (buffer.written_clone && *buffer.written_clone != 0 && *buffer.written_clone != buffer.number)
-    doubt("one side of a bufferization.clone is used after the other has changed");
+  use(buffer);
   if (at < 0 || at >= std::ssize(buffer.cells) || buffer.cells[at].datum.kind == Datum::Kind::Gap)
     throw Fault(Fault::Kind::Bounds,
                 fmt::format("reaches [{}] of a view, which is outside its buffer", fmt::join(index, ", ")));
@@ -260,7 +262,7 @@ void Memory::store(const View& view, std::span<const std::int64_t> index, Datum 
   element.datum = datum;
   element.line = line;
   ++view.buffer->writes;
-  if (view.buffer->written_clone) *view.buffer->written_clone = view.buffer->number;
+  if (view.buffer->is_cloned) doubt("one side of a bufferization.clone is written");
 }
 
 void Memory::copy(const View& from, const View& to) {

@@ -20,10 +20,11 @@ struct Fault : std::runtime_error {
 
 struct Datum {
   enum class Kind : std::uint8_t {
-    Junk,     ///< `bits` is the line that made it, or kOnOnePath.
+    Junk,     ///< `bits` is the line that made it, its complement once it is used, or kOnOnePath.
     Integer,  ///< Extended by its sign, so that true is -1.
     Term,
     Address,      ///< `bits` is the number of a buffer.
+    Layout,       ///< An integer that depends on a `?` of a layout, of which only a few values are tried.
     Unspecified,  ///< Memory that the function has handed over, and that may hold anything.
     Gap,          ///< Between the elements of a strided buffer.
   };
@@ -33,7 +34,10 @@ struct Datum {
 };
 
 /// Marks junk that only one side of a branch on data leaves. That side may never be taken where the value is used.
-constexpr std::int64_t kOnOnePath = -1;
+constexpr std::int64_t kOnOnePath = INT64_MIN;
+
+/// What an operation makes of junk is not known, and yet may not be just anything: `absf` of it is not negative.
+constexpr Datum used_junk(std::int64_t bits) { return {Datum::Kind::Junk, bits < 0 ? bits : ~bits}; }
 
 constexpr Datum integer_datum(std::int64_t value) { return {Datum::Kind::Integer, value}; }
 constexpr Datum term_datum(TermId id) { return {Datum::Kind::Term, id}; }
@@ -57,8 +61,8 @@ struct Allocation {
   /// `writes`.
   std::shared_ptr<const Allocation> lender{};
   std::int64_t lender_writes = 0;
-  /// A buffer and its clones may be one memory. They share the number of the one that has since been written, or 0.
-  std::shared_ptr<std::int64_t> written_clone{};
+  bool is_cloned = false;  ///< It is either side of a `bufferization.clone`, and the two may be one memory.
+  bool has_open_layout = false;
   std::string name{};                        ///< Of one that comes from outside, where its alignment is decided.
   std::int64_t alignment = 1;                ///< In bytes, of any other.
   std::optional<std::size_t> first_taker{};  ///< The id of the first operation that made a tensor of it.
@@ -67,6 +71,8 @@ struct Allocation {
 
 /// For a buffer that may be the same memory as `from`.
 inline void share_lender(const Allocation& from, Allocation& to) {
+  if (!from.lender) return;
+  if (to.lender && to.lender != from.lender) throw Unsupported("gives a tensor whose memref depends on data");
   to.lender = from.lender;
   to.lender_writes = from.lender_writes;
 }
@@ -114,6 +120,8 @@ class Memory {
   View copy_of(const View& view, const Type& type);
   void free(const View& view);
 
+  /// Throws Fault unless it is live.
+  void use(const Allocation& buffer);
   Cell& cell(const View& view, std::span<const std::int64_t> index);
   Datum load(const View& view, std::span<const std::int64_t> index);
   void store(const View& view, std::span<const std::int64_t> index, Datum datum);

@@ -61,16 +61,24 @@ void transpose(Executor& run, const Operation& op) {
 
 void strided_metadata(Executor& run, const Operation& op) {
   const View& view = run.view(op, 0);
-  Values parts{View{view.buffer}, integer_datum(view.offset)};
-  for (const Shape* list : {&view.sizes, &view.strides}) {
-    for (const std::int64_t entry : *list) parts.emplace_back(integer_datum(entry));
-  }
+  const Type& type = *op.operands[0].type;
+  const auto part = [&](std::int64_t stated, std::int64_t actual) {
+    const bool is_open = stated == kDynamic && view.buffer->has_open_layout;
+    run.layouts.are_read = run.layouts.are_read || is_open;
+    return Datum{is_open ? Datum::Kind::Layout : Datum::Kind::Integer, actual};
+  };
+  Values parts{View{view.buffer}, part(type.offset, view.offset)};
+  for (const std::int64_t size : view.sizes) parts.emplace_back(integer_datum(size));
+  for (std::size_t axis = 0; axis < view.strides.size(); ++axis)
+    parts.emplace_back(part(type.strides ? type.strides->at(axis) : 0, view.strides[axis]));
   run.define_all(op, std::move(parts));
 }
 
 /// Deallocation compares these to tell buffers apart. Any other use would see an address that we made up.
 void address(Executor& run, const Operation& op) {
-  run.define(op, Datum{Datum::Kind::Address, run.view(op, 0).buffer->number});
+  const auto& buffer = run.view(op, 0).buffer;
+  if (run.addressed.try_emplace(buffer->number, buffer).second) run.memory.hold(1);
+  run.define(op, Datum{Datum::Kind::Address, buffer->number});
 }
 
 /// One that may be written is there from the start, like an argument.
@@ -134,7 +142,7 @@ void dma_start(Executor& run, const Operation& op) {
   const View from = elements_at(run, source, count / length, length, is_inward ? stride : length);
   const View to = elements_at(run, target, count / length, length, is_inward ? length : stride);
   Memory& memory = run.memory;
-  const Datum junk{Datum::Kind::Junk, op.line};
+  const Datum junk = used_junk(op.line);
   memory.doubt_repeats(to);
   memory.store(tag.view, tag.index, junk);
   memory.for_each(to.sizes, [&](const Shape& index) { memory.store(to, index, junk); });
@@ -171,12 +179,9 @@ void duplicate(Executor& run, const Operation& op) {
   run.define(op, run.memory.copy_of(run.view(op, 0), result_type(op)));
 }
 
-/// It may be a copy, or the same memory.
 void clone(Executor& run, const Operation& op) {
   View copy = run.memory.copy_of(run.view(op, 0), result_type(op));
-  std::shared_ptr<std::int64_t>& written = run.view(op, 0).buffer->written_clone;
-  if (!written || *written != 0) written = std::make_shared<std::int64_t>(0);
-  copy.buffer->written_clone = written;
+  copy.buffer->is_cloned = run.view(op, 0).buffer->is_cloned = true;
   run.define(op, std::move(copy));
 }
 
@@ -204,16 +209,18 @@ void to_tensor(Executor& run, const Operation& op) {
       throw Unsupported("calls memory writable that may not be written");
     }
   }
-  tensor.buffer->lender = view.buffer;
-  tensor.buffer->lender_writes = view.buffer->writes;
-  if (view.buffer->owner == Owner::Borrowed) share_lender(*view.buffer, *tensor.buffer);
+  const bool is_borrowed = view.buffer->owner == Owner::Borrowed;
+  tensor.buffer->lender = is_borrowed ? view.buffer->lender : view.buffer;
+  tensor.buffer->lender_writes = is_borrowed ? view.buffer->lender_writes : view.buffer->writes;
   run.define(op, std::move(tensor));
 }
 
 /// A write through it would change the tensor in some lowerings and not in others.
 void to_buffer(Executor& run, const Operation& op) {
   const View& tensor = run.view(op, 0);
-  View view = run.memory.copy_of(tensor, run.laid_out(result_type(op), tensor.sizes));
+  View view =
+      run.allocate_outside(result_type(op), tensor.sizes, fmt::format("{} at line {}", op.results[0].text, op.line));
+  run.memory.copy(tensor, view);
   view.buffer->owner = Owner::Borrowed;
   share_lender(*tensor.buffer, *view.buffer);
   run.define(op, std::move(view));

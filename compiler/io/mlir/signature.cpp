@@ -45,7 +45,9 @@ bool argument_says(const Operation& function, std::size_t argument, std::string_
   Cursor in{all->text};
   in.accept("[");
   for (; argument > 0 && in.peek() != '\0'; --argument, in.accept(",")) in.until(",");
-  return in.until(",").find(text) != std::string_view::npos;
+  bool says = false;
+  if (in.accept("{")) in.list("}", [&] { says = in.until(",}") == text || says; });
+  return says;
 }
 
 bool is_read_only(const Operation& function, std::size_t argument) {
@@ -75,10 +77,11 @@ void require_same_callee(const Signature& before, const Signature& after) {
 }
 
 void require_same_attributes(const Operation& before, const Operation& after) {
-  const std::set<std::string> is = dialect_attributes(after);
-  std::set<std::string> was = dialect_attributes(before);
-  std::erase_if(was, [&](const std::string& each) { return each.starts_with("bufferization.") && !is.contains(each); });
-  if (was != is)
+  require_read_attributes(before, "bufferization.access = ", "calls a function with");
+  // With it, the call is of a function of another name.
+  const auto is_wrapped = [](const Operation& callee) { return callee.find("llvm.emit_c_interface") != nullptr; };
+  if (!std::ranges::includes(unread_attributes(before), unread_attributes(after)) ||
+      is_wrapped(before) != is_wrapped(after))
     throw Unsupported(fmt::format("declares @{} with other attributes than before", symbol(after, "sym_name")));
 }
 

@@ -17,7 +17,7 @@ struct InterfaceChange : std::runtime_error {
 
 Signature signature_of(const Operation& function);
 
-/// Whether the attributes of an argument hold this text.
+/// Whether the attributes of an argument hold this one.
 bool argument_says(const Operation& function, std::size_t argument, std::string_view text);
 bool is_read_only(const Operation& function, std::size_t argument);
 
@@ -30,7 +30,7 @@ void require_layout(Value value, const Type& type, const std::string& name);
 /// One external function serves both modules, so each must declare it alike.
 void require_same_callee(const Signature& before, const Signature& after);
 
-/// The second module may know less of how an external function uses its operands, and nothing else may differ.
+/// The second module may know less of how an external function uses its operands. Neither may say more than that.
 void require_same_attributes(const Operation& before, const Operation& after);
 
 }  // namespace tileproof::mlir

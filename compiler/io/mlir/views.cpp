@@ -109,9 +109,8 @@ void check_alignment(Executor& run, const Operation& op, std::size_t memref, con
   const std::int64_t byte =
       multiply_add(size, std::inner_product(index.begin(), index.end(), view.strides.begin(), view.offset));
   for (std::int64_t bytes = stated->integers.at(0); bytes > size; bytes /= 2) {
-    run.memory.spend(kAssumptionWork);
     if (!view.buffer->name.empty()) {
-      run.assumptions.insert(fmt::format("{} at byte {} is aligned to {}", view.buffer->name, byte % bytes, bytes));
+      run.assume(fmt::format("{} at byte {} is aligned to {}", view.buffer->name, byte % bytes, bytes));
     } else if (byte % bytes != 0 || view.buffer->alignment % bytes != 0) {
       run.memory.doubt(fmt::format("an address need not be aligned to {} bytes", bytes));
     }

@@ -18,4 +18,4 @@ func.func @f(%x: !any, %y: !any, %t: tensor<2xf32>) -> (f32, f32) {
 // first | return => %d = memref.cast %y : !any to memref<2xf32> return
 // pass | --expand-strided-metadata
 // first | to memref<2xf32> return => to memref<2xf32, strided<[1], offset: ?>> return
-// operands | strided<[1], offset: ?>> return => strided<[1]>> return | a dense stride
+// operands | strided<[1], offset: ?>> return => strided<[1]>> return | the offset of %arg1

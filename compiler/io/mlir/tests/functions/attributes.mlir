@@ -11,7 +11,7 @@ module {
     return
   }
 }
-// pass | false}) => false}) attributes {llvm.emit_c_interface, note = "any.thing"}
+// pass | false}) => false}) attributes {llvm.emit_c_interface, _note = "any.thing"}
 // pass | %x: memref<2xf32> => %x: memref<2xf32> {llvm.noalias}
 // unknown | %to: memref<2xf32> => %to: memref<2xf32> {llvm.noalias} | llvm.noalias
 // unknown | %x: memref<2xf32> => %x: memref<2xf32> {llvm.readonly} | llvm.readonly

@@ -8,6 +8,6 @@ func.func @f(%x: memref<2xf32>, %t: tensor<2xf32>, %v: f32) -> (f32, memref<2xf3
 }
 // pass | --lower-affine
 // unknown | %r, %own => %r, %lent | result#1 is now the buffer of a tensor
-// unknown | memref.alloc() : memref<2xf32> memref.copy %x, %copy => bufferization.clone %x | after the other has changed
+// unknown | memref.alloc() : memref<2xf32> memref.copy %x, %copy => bufferization.clone %x | clone is written
 // first | memref.alloc() : memref<2xf32> memref.copy %x, %copy => bufferization.clone %x
-// unknown | %copy[0] => %x[0] | after the other has changed
+// unknown | %copy[0] => %x[0] | clone is written

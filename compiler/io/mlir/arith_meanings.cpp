@@ -140,7 +140,7 @@ Datum compare_integers(Executor& run, const Operation& op, const Data& data) {
   const std::int64_t predicate = integers(op, "predicate").at(0);
   if (data[0].kind == Datum::Kind::Address && data[1].kind == Datum::Kind::Address && predicate <= 1) {
     if (data[0] != data[1] && may_coincide(run.addressed[data[0].bits].lock(), run.addressed[data[1].bits].lock()))
-      throw Unsupported("compares two buffers that may have one address");
+      run.memory.doubt("two buffers that are compared may have one address");
     return integer_datum((data[0] == data[1]) == (predicate == 0) ? -1 : 0);
   }
   const auto number = [&](Datum datum) {

@@ -49,6 +49,10 @@ void reinterpret(Executor& run, const Operation& op) {
   std::size_t next = 1;
   View view{run.view(op, 0).buffer, run.mixed(op, integers(op, "static_offsets"), next).at(0),
             run.mixed(op, integers(op, "static_sizes"), next), run.mixed(op, integers(op, "static_strides"), next)};
+  // Only the offset and the strides may come of a layout.
+  const auto first = 1 + std::ranges::count(integers(op, "static_offsets"), kDynamic);
+  for (auto at = std::ranges::count(integers(op, "static_sizes"), kDynamic); at-- > 0;)
+    Executor::known(run.datum(op, first + at));
   if (view.strides.size() != view.sizes.size()) throw Unsupported("has strides of another rank");
   run.define(op, std::move(view));
 }

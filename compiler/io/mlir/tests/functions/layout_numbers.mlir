@@ -11,3 +11,4 @@ func.func @f(%m: !any, %x: f32, %y: f32) -> f32 {
 // unknown | return => %n = affine.apply affine_map<()[s] -> (s mod 7)>()[%p#3] return | depends on a ?
 // unknown | return => %own = memref.alloc() : memref<99xf32> %v = memref.reinterpret_cast %own to offset: [%p#1], sizes: [2], strides: [%p#3] : memref<99xf32> to !any affine.store %x, %v[1] : !any return | depends on a ?
 // unknown | return => %b = memref.assume_alignment %p#0, 64 : memref<f32> return | newly assumed
+// unknown | return => %v = memref.reinterpret_cast %m to offset: [0], sizes: [%p#3], strides: [1] : !any to memref<?xf32> return | depends on a ?

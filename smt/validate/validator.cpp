@@ -105,6 +105,9 @@ class Validator::State {
     try {
       Validation validation = validate(*walks_.begin_call(first, options_.timeout, constants));
       walks_.end_call();
+      // If no run can keep a program's assumption, anything could be proved of it.
+      if (validation.verdict == Verdict::Holds && walks_.is_vacuous())
+        return {.reason = "the program assumes finite_scratch, and always divides by zero"};
       return validation;
     } catch (const GaveUp& cause) {
       walks_.forget();

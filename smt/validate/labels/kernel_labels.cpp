@@ -23,7 +23,6 @@ class CallLabeller {
     const bool minds = call_.kernel == Kernel::Gemm || call_.kernel == Kernel::Sub;
     Key key{Store::Kernel, word(call_.kernel), word(minds ? finite : Finite::Nothing),
             std::bit_cast<std::uint32_t>(call_.epsilon), std::bit_cast<std::uint32_t>(call_.scale)};
-    if (call_.kernel == Kernel::Div) key.push_back(program_.assumptions.finite_scratch ? 1 : 0);
     append(key, result_);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       append(key, storage(input));
@@ -61,7 +60,7 @@ class CallLabeller {
       case Kernel::Mul: return terms.combine_repeating(Operator::Mul, read(0), read(1));
       case Kernel::Sub:
         return differences_under(finite, terms.combine_repeating(Operator::Sub, read(0), read(1)), terms);
-      case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), divisors());
+      case Kernel::Div: return terms.combine_repeating(Operator::Div, read(0), read(1));
       case Kernel::ReducePack: return gather(storage(0), reduce(), storage(0).logical, store_.budget());
       case Kernel::BlockSoftmax: return store_.rows().block_softmax(read(0), storage(0).logical.back(), call_.scale);
       case Kernel::Merge:
@@ -74,15 +73,6 @@ class CallLabeller {
       case Kernel::Pack: return read(0);
     }
     throw GaveUp("the validator has no labels for a kernel of this program");
-  }
-
-  /// If no run can keep the program's assumption, anything could be proved of it.
-  Labels divisors() {
-    Labels labels = read(1);
-    if (program_.assumptions.finite_scratch && std::ranges::count(labels.runs(), Term::Zero, &Run::term) > 0) {
-      throw GaveUp("the program assumes finite_scratch, and always divides by zero");
-    }
-    return labels;
   }
 
   /// The rows of input 0, or the columns of input 1.

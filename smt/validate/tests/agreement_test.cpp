@@ -262,6 +262,14 @@ TEST(Agreement, OnPaddingAndParametersThatOnlyFiniteInputsKeep) {
   }
 }
 
+TEST(Agreement, NothingHoldsOfAProgramThatAlwaysBreaksItsAssumption) {
+  const std::string text =
+      "program p\nassume finite_scratch\nbuffer x tile=0 f16[4]\nbuffer y tile=0 f16[4]\ninput x\n"
+      "{fill y[0:8] value=1|sub y <- x, x}\ndiv y <- x, y\noutput y";
+  expect_verdict(Verdict::Unknown, twin(text, true), twin(text, true));
+  expect_verdict(Verdict::Refuted, twin(text, false), twin(text, true));
+}
+
 TEST(Agreement, OnOpaqueCalls) {
   const auto expect = [](Verdict verdict, const std::string& steps) {
     expect_twins(verdict, "input x padding=-inf\n" + steps + "\noutput y");

@@ -260,6 +260,10 @@ class TileWalker {
       if (loss && finite_ == Finite::Nothing) suspect(write.suspect, obligation::kPaddingSurvival, buffer, *loss);
       inputs.push_back(read(from, need(from, std::nullopt, extents), write.suspect));
     }
+    if (call.kernel == Kernel::Div && program_.assumptions.finite_scratch) {
+      const Labels divisors = store_.elements(inputs[1], element_bytes(kF16));
+      walk_.is_vacuous = walk_.is_vacuous || std::ranges::count(divisors.runs(), Term::Zero, &Run::term) > 0;
+    }
     const bool reads_f16 = program_[call.operands[0]].storage.element == kF16;
     if (assumed_.finite_scratch && reads_f16) {
       walk_.finite_values.note_cancelling(call, inputs, is_inductive(), store_);

@@ -25,6 +25,7 @@ struct Walk {
   std::vector<Failure> suspects{};
 
   FiniteValues finite_values{};  ///< Empty unless the walk assumes something.
+  bool is_vacuous = false;       ///< The program assumes `finite_scratch`, and always divides by zero.
 };
 
 }  // namespace tileproof::smt

@@ -15,6 +15,7 @@ constexpr std::size_t kMaxInheritedBytes = kMemoryLimit / 3;
 std::shared_ptr<Subject> Walks::begin_call(const Program& first, std::chrono::milliseconds limit,
                                            const Tensors& constants) {
   budget_ = Budget(limit);
+  is_vacuous_ = false;
   std::shared_ptr<Subject> known =
       inherited_bytes_ <= kMaxInheritedBytes && constants == constants_ ? find(first) : nullptr;
   if (!known) {
@@ -70,12 +71,16 @@ const Walk& Walks::of(Subject& subject, Unrolling unrolling, Assumptions assumed
   const auto* tiles = std::get_if<TileProgram>(&subject.program);
   assumed.finite_values = assumed.finite_values && tiles != nullptr;
   const std::tuple manner(unrolling, assumed.finite_scratch, assumed.finite_values);
-  if (const auto known = subject.walks.find(manner); known != subject.walks.end()) return known->second;
-  Walk walk = tiles != nullptr
-                  ? walk_tiles(*tiles, assumed, unrolling, *store_, solver_check_)
-                  : walk_graph(std::get<Graph>(subject.program), unrolling, finite_under(assumed), *store_);
-  for (const auto& [name, count] : rules.obligations) walk.obligations[name] += count;
-  return subject.walks[manner] = std::move(walk);
+  auto known = subject.walks.find(manner);
+  if (known == subject.walks.end()) {
+    Walk walk = tiles != nullptr
+                    ? walk_tiles(*tiles, assumed, unrolling, *store_, solver_check_)
+                    : walk_graph(std::get<Graph>(subject.program), unrolling, finite_under(assumed), *store_);
+    for (const auto& [name, count] : rules.obligations) walk.obligations[name] += count;
+    known = subject.walks.emplace(manner, std::move(walk)).first;
+  }
+  is_vacuous_ = is_vacuous_ || known->second.is_vacuous;
+  return known->second;
 }
 
 }  // namespace tileproof::smt

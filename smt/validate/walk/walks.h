@@ -45,6 +45,9 @@ class Walks {
   /// Under `assumed` in place of its own assumptions.
   const Walk& of(Subject& subject, Unrolling unrolling, Assumptions assumed);
 
+  /// Whether no run keeps the assumption of a program that this call has walked.
+  bool is_vacuous() const { return is_vacuous_; }
+
   Budget& budget() { return budget_; }
   /// It holds the labels of all the walks of this call.
   Store& store() { return *store_; }
@@ -61,6 +64,7 @@ class Walks {
   std::unique_ptr<Store> store_;
   std::optional<AnyOrder> any_order_;
   std::size_t inherited_bytes_ = 0;
+  bool is_vacuous_ = false;
   std::list<std::shared_ptr<Subject>> subjects_;  ///< The most recently used first.
 };
 

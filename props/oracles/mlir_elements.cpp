@@ -137,7 +137,8 @@ Outcome judge_elements(Elements elements, Latitude latitude, const Terms& terms,
   }
   if (outcome.result != Result::Fail) return outcome;
   if (has(kApproximate))
-    return excused("it has a constant exp or tanh, or divides by maxnumf or minnumf, whose bits are open");
+    return excused(
+        "it has fastmath<afn> or a constant exp or tanh, or divides by maxnumf or minnumf, whose bits are open");
   if ((may_round || may_reorder) && has(kFoldable))
     return excused("only its real value counts, and folding its constants may change that");
   return outcome;

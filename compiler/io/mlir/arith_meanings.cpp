@@ -63,6 +63,8 @@ class Builder {
     if (flags != nullptr && !flags->text.ends_with("<none>")) fast_math_ = flags->text;
   }
 
+  bool has_flags() const { return !fast_math_.empty(); }
+
   /// An integer here is a truth value.
   TermId term(Datum datum) const {
     return datum.kind == Datum::Kind::Term ? static_cast<TermId>(datum.bits)
@@ -118,7 +120,10 @@ Datum compare_floats(Executor& run, const Operation& op, const Data& data) {
     }
   };
   const std::int64_t predicate = integers(op, "predicate").at(0);
-  if (predicate == 0 || predicate == 15) return integer_datum(predicate == 0 ? 0 : -1);
+  if (predicate == 0 || predicate == 15) {
+    if (make.has_flags()) throw Unsupported("has fastmath, which may make even a constant predicate poison");
+    return integer_datum(predicate == 0 ? 0 : -1);
+  }
   if (predicate < 8) return term_datum(ordered(predicate));
   // Each unordered predicate denies an ordered one: ueq denies one, ugt denies ole, and so on.
   return term_datum(

@@ -125,6 +125,8 @@ class Caller {
       const Allocation* other = std::get<View>(memref.value).buffer.get();
       if (memref.name != result.name && (other == &own || other == own.lender.get()))
         run_.assume(fmt::format("{} may be in the buffer of {}", result.name, memref.name));
+      if (other->is_cloned && (own.is_cloned || (own.lender && own.lender->is_cloned)))
+        run_.assume(fmt::format("the caller does not write {}, which is one side of a clone", memref.name));
     }
   }
 

@@ -35,7 +35,9 @@ void loop(Executor& run, const Operation& op, std::int64_t lower, std::int64_t u
   // The body is an allocation scope, although the usual lowering keeps its allocas until the function returns.
   const auto leaves_its_scope = [older = run.memory.last_buffer()](const Value& value) {
     const auto* view = std::get_if<View>(&value);
-    return view != nullptr && view->buffer->owner == Allocation::Owner::Stack && view->buffer->number > older;
+    if (view == nullptr) return false;
+    const Allocation& home = view->buffer->lender ? *view->buffer->lender : *view->buffer;
+    return home.owner == Allocation::Owner::Stack && home.number > older;
   };
   for (std::int64_t trip = 0; trip < trips; ++trip) {
     carried.insert(carried.begin(), integer_datum(lower + trip * step));

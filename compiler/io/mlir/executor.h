@@ -115,15 +115,11 @@ class Executor {
   Values call(const Operation& function, std::span<const Value> arguments);
 
   /// Runs `work` as a reduction whose order MLIR leaves open.
-  void in_any_order(const auto& work, Latitude of_second = 0) {
-    const Latitude outer = std::exchange(latitude, is_first ? kAnyOrder : of_second);
-    work();
-    latitude = outer;
-  }
-
   void reduce_in_parallel(const auto& work) {
     reduces_in_parallel = true;
-    in_any_order(work, kParallel);
+    const Latitude outer = std::exchange(latitude, is_first ? kAnyOrder : kParallel);
+    work();
+    latitude = outer;
   }
 
   void enter(const Operation* op);

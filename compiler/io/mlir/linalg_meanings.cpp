@@ -1,6 +1,8 @@
 // A structured operation is a nest of loops, a map from those to each operand, and a body. The generic form shows the
-// body of a named operation too, and for contractions, convolutions and pooling its maps.
+// body of a named operation too, and for contractions, convolutions and pooling its maps. A pass that
+// goes by the name, or by the printed form, sees neither, so both must be what the name and the attributes say.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -88,6 +90,98 @@ bool reduces_several_loops(Shape sizes, const AffineMap& output) {
   return std::ranges::count_if(sizes, [](std::int64_t size) { return size > 1; }) > 1;
 }
 
+/// The operation of the body that gives the value, if there is one.
+const Operation* maker_of(const Block& body, const Name& value) {
+  const auto found = std::ranges::find_if(body.operations, [&](const Operation& each) {
+    return each.results.size() == 1 && each.results[0].slot == value.slot;
+  });
+  return found != body.operations.end() ? &*found : nullptr;
+}
+
+/// An operand in a body that has run, as in `add(c,mul(a,b))`. The letters are its arguments, which may be converted.
+std::string formula_of(Executor& run, const Block& body, const Operation& user, std::size_t at, bool is_signed,
+                       int depth = 0) {
+  const auto argument = std::ranges::find(body.arguments, user.operands.at(at).slot, &Name::slot);
+  if (argument != body.arguments.end()) return {static_cast<char>('a' + (argument - body.arguments.begin()))};
+  const Operation* op = maker_of(body, user.operands[at]);
+  if (op == nullptr || op->operands.empty() || depth > 2) {
+    const auto format = user.operands[at].type->format;
+    return format && run.datum(user, at) == term_datum(run.terms.constant(*format, 1)) ? "1" : "?";
+  }
+  std::vector<std::string> parts(op->operands.size());
+  for (std::size_t part = 0; part < parts.size(); ++part)
+    parts[part] = formula_of(run, body, *op, part, is_signed, depth + 1);
+  std::string word = op->name.substr(op->name.find('.') + 1);
+  const auto is_among = [&](std::string_view words) { return words.find(' ' + word + ' ') != std::string_view::npos; };
+  const bool converts =
+      is_among(" extf truncf trunci index_cast ") || is_among(is_signed ? " extsi sitofp " : " extui uitofp ");
+  if (converts && maker_of(body, op->operands[0]) == nullptr) return parts[0];
+  if (is_among(" addf addi subf subi mulf muli divf maximumf minimumf ") ||
+      is_among(is_signed ? " divsi maxsi minsi " : " divui maxui minui "))
+    word.resize(3);
+  if (is_among(" add mul max min ")) std::ranges::sort(parts);
+  return fmt::format("{}({})", word, fmt::join(parts, ","));
+}
+
+bool has_the_body_of_its_name(Executor& run, const Operation& op) {
+  static const std::map<std::string_view, std::string_view> formulas{{"fill", "a"},
+                                                                     {"copy", "a"},
+                                                                     {"transpose", "a"},
+                                                                     {"broadcast", "a"},
+                                                                     {"add", "add(a,b)"},
+                                                                     {"sub", "sub(a,b)"},
+                                                                     {"mul", "mul(a,b)"},
+                                                                     {"div", "div(a,b)"},
+                                                                     {"max", "max(a,b)"},
+                                                                     {"min", "min(a,b)"},
+                                                                     {"abs", "absf(a)"},
+                                                                     {"negf", "negf(a)"},
+                                                                     {"exp", "exp(a)"},
+                                                                     {"sqrt", "sqrt(a)"},
+                                                                     {"tanh", "tanh(a)"},
+                                                                     {"square", "mul(a,a)"},
+                                                                     {"reciprocal", "div(1,a)"},
+                                                                     {"select", "select(a,b,c)"},
+                                                                     {"pooling sum", "add(a,c)"},
+                                                                     {"pooling max", "max(a,c)"},
+                                                                     {"pooling min", "min(a,c)"}};
+  std::string name = op.name.substr(op.name.find('.') + 1);
+  if (name == "generic" || name == "map" || name == "reduce") return true;
+  // Such as `#linalg.binary_fn<max_signed>`.
+  if (const Attribute* kind = op.find(name == "elementwise" ? "kind" : "fun"); name.starts_with("elem"))
+    name = kind != nullptr ? kind->text.substr(kind->text.find('<') + 1) : (name == "elemwise_unary" ? "exp" : "add");
+  const Attribute* cast = op.find("cast");
+  const bool is_signed = (name + (cast != nullptr ? cast->text : "")).find("unsigned") == std::string::npos;
+  const bool pools = name.starts_with("pooling_");
+  const auto found = formulas.find(pools ? "pooling " + name.substr(name.find('_', 8) + 1, 3)
+                                         : name.substr(0, name.find_first_of("_>")));
+  const Block& body = op.regions[0][0];
+  return formula_of(run, body, body.operations.back(), 0, is_signed) ==
+         (found != formulas.end() ? found->second : "add(c,mul(a,b))");
+}
+
+/// The maps of a convolution or a pooling are a cache, which a pass that sets `strides` or `dilations` may leave stale.
+bool has_the_window_of_its_attributes(const Operation& op, const AffineMap& image) {
+  if (op.name.find("conv") == std::string::npos && op.name.find("pooling") == std::string::npos) return true;
+  std::size_t axis = 0;
+  const auto stated = [&](std::string_view name) {
+    const Attribute* all = op.find(name);
+    return all == nullptr ? 1 : all->integers.at(all->integers.size() == 1 ? 0 : axis);
+  };
+  for (const AffineExpression& expression : image.results) {
+    if (is_loop(expression)) continue;
+    Shape factors;
+    for (std::size_t loop = 0; loop < image.inputs; ++loop) {
+      Shape unit(image.inputs);
+      unit[loop] = 1;
+      if (const std::int64_t factor = evaluate(expression, unit).value(); factor != 0) factors.push_back(factor);
+    }
+    if (factors != Shape{stated("strides"), stated("dilations")}) return false;
+    ++axis;
+  }
+  return true;
+}
+
 /// Iterations that are said to be parallel and may write one element have no one result.
 void doubt_parallel_loops(Executor& run, const Operation& op, const Shape& sizes, const AffineMap& output) {
   const Attribute* iterators = op.find("iterator_types");
@@ -111,7 +205,9 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
   bool may_overlap = false;
   bool outputs_may_overlap = false;
   std::vector<const Allocation*> outputs;
+  std::vector<bool> is_open(operands.size());
   for (std::size_t at = inputs; at < operands.size(); ++at) {
+    is_open[at] = run.is_first && reduces_several_loops(sizes, maps.at(at));
     run.memory.doubt_repeats(std::get<View>(operands[at]));
     outputs_may_overlap = outputs_may_overlap || std::ranges::count(outputs, buffer_of(operands[at]).get()) > 0;
     outputs.push_back(buffer_of(operands[at]).get());
@@ -121,6 +217,9 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
   // Before version 22, the body of a `linalg.map` does not take the output.
   Values arguments(op.regions.at(0).at(0).arguments.size());
   const Shape* outer = run.loop_index;
+  // Only what the body yields is a step of a reduction. The rest of it is the same in any order.
+  const Latitude latitude = run.latitude;
+  if (std::ranges::count(is_open, true) > 0) run.latitude = 0;
   run.memory.for_each(sizes, [&](const Shape& loops) {
     run.loop_index = &loops;
     overlap.next_step();
@@ -134,11 +233,14 @@ void iterate(Executor& run, const Operation& op, const Maps& maps, const Values&
     const Operation& yield = op.regions[0][0].operations.back();
     for (std::size_t at = inputs; at < operands.size(); ++at) {
       const Shape index = apply_map(maps.at(at), loops);
-      run.memory.store(std::get<View>(operands[at]), index, run.datum(yield, at - inputs));
+      const Datum datum = run.datum(yield, at - inputs);
+      if (is_open[at] && datum.kind == Datum::Kind::Term) run.terms.open_order(static_cast<TermId>(datum.bits));
+      run.memory.store(std::get<View>(operands[at]), index, datum);
       if (may_overlap) overlap.note(std::get<View>(operands[at]), index, true);
     }
   });
   run.loop_index = outer;
+  run.latitude = latitude;
 }
 
 template <Maps (*kMapsOf)(const Operation&)>
@@ -153,9 +255,9 @@ void structured(Executor& run, const Operation& op) {
   const Shape sizes = loop_sizes(maps, operands);
   for (std::size_t at = inputs; at < operands.size(); ++at) doubt_parallel_loops(run, op, sizes, maps.at(at));
   run.memory.spend(multiply_add(count_of(sizes), weight_of(op) - 1));
-  const auto work = [&] { iterate(run, op, maps, operands, inputs, sizes); };
-  const auto is_open = [&](const AffineMap& output) { return reduces_several_loops(sizes, output); };
-  std::ranges::any_of(std::span(maps).subspan(inputs), is_open) ? run.in_any_order(work) : work();
+  iterate(run, op, maps, operands, inputs, sizes);
+  if (count_of(sizes) > 0 && !(has_the_body_of_its_name(run, op) && has_the_window_of_its_attributes(op, maps[0])))
+    run.memory.doubt(op.name + " has another body or other maps than its name and attributes say");
   run.define_all(op, {operands.begin() + static_cast<std::ptrdiff_t>(inputs), operands.end()});
 }
 

@@ -109,6 +109,12 @@ void repack(Executor& run, const Operation& op) {
     run.memory.doubt("a packed operand has tiles of another size");
   if (kPacks && !is_padded && count_of(to.sizes) > count_of(from.sizes))
     run.memory.doubt("a pack does not fill its tiles, and has no padding value");
+  // Only the tensor dialect's allow whole tiles of padding.
+  Shape needed = (kPacks ? from : to).sizes;
+  for (std::size_t at = 0; at < tiled.size(); ++at)
+    needed.at(tiled[at]) = multiply_add(1, needed.at(tiled[at]), tiles.at(at) - 1) / tiles[at] * tiles[at];
+  if (op.name.starts_with("linalg.") && count_of(packed_sizes) > count_of(needed))
+    run.memory.doubt("a packed operand has more tiles than its elements need");
   run.memory.doubt_repeats(to);
   if (kPacks) run.memory.for_each(to.sizes, [&](const Shape& index) { run.memory.store(to, index, padding); });
   run.memory.for_each((kPacks ? from : to).sizes, [&](const Shape& plain) {

@@ -164,6 +164,9 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
   if (!fast_math.empty()) {
     term.flags += 2 * flag_numbers_.try_emplace(std::string(fast_math), flag_numbers_.size() + 1).first->second;
     term.latitude |= kFastMath;
+    const bool may_approximate = fast_math.find("afn") != std::string_view::npos || fast_math.ends_with("<fast>");
+    if (may_approximate && (op == Scalar::Exp || op == Scalar::Tanh || op == Scalar::Sqrt))
+      term.latitude |= kApproximate;
   }
   for (std::size_t at = 0; at < arity(op); ++at) {
     term.operands[at] = operands[at];
@@ -180,6 +183,13 @@ TermId Terms::compute(Scalar op, Format format, std::array<TermId, 3> operands, 
   if (op == Scalar::Div && (terms_[operands[1]].latitude & kZeroSign) != 0) term.latitude |= kApproximate;
   if (ignores_zero_sign(op)) term.latitude &= static_cast<Latitude>(~kZeroSign);
   return intern(term);
+}
+
+void Terms::open_order(TermId id) {
+  Term& term = terms_[id];
+  if (term.kind != Term::Kind::Computed || term.op == Scalar::Max || term.op == Scalar::Min) return;
+  term.is_reduction = true;
+  term.latitude |= kAnyOrder;
 }
 
 std::string Terms::text(TermId id, int depth) const {

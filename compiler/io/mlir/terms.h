@@ -72,6 +72,9 @@ class Terms {
   TermId compute(Scalar op, Format format, std::array<TermId, 3> operands, Latitude latitude = 0,
                  std::string_view fast_math = {});
 
+  /// Makes it a step of a reduction whose order is open.
+  void open_order(TermId id);
+
   /// As in `addf(%arg0[1], 0.5)`, with what lies deep left out.
   std::string text(TermId id, int depth = 3) const;
 

@@ -53,6 +53,37 @@ TEST(Shrink, ObservesOneRowOfABufferThatHasManyWriters) {
   EXPECT_LE(shrunk(body + "output y", "coalesce-copies", "evenly-spaced").finding.steps, 4);
 }
 
+TEST(Shrink, TakesSramAwayWithTheBuffersThatFilledIt) {
+  const std::string body = R"(machine tiles=3 sram=0x72430:0x72eb8 gemm_align=8 banks=none
+buffer seed tile=0 f16[2,32] order=amp_left
+buffer far tile=1 f16[32]
+buffer stack tile=0 f16[2,64]
+buffer x tile=0 f16[2,64]
+buffer sum tile=0 f16[2,32] order=amp_left
+view narrow of=stack offset=0 f8[2,32] scale=-7 order=amp_left
+buffer p tile=0 f16[64]
+buffer a tile=0 f16[1,12] pad=[2,16] order=amp_left
+buffer w tile=0 f16[16,48] order=amp_right
+buffer y tile=0 f16[1,48] pad=[2,48] order=amp_left
+input x
+param p
+input a
+repeat 2 {
+  repeat 2 {
+    gemm y <- a, w
+    exchange {
+      send seed[64:96] <- far[32:64]
+    }
+  }
+  copy stack[0:8] <- x[0:8]
+  reduce sum <- seed, stack
+}
+cast narrow <- sum
+output a
+)";
+  EXPECT_LE(shrunk(body, "place", "no-access-tail").finding.steps, 6);
+}
+
 /// Hundreds of steps on 64 tiles, with a K tail in the second product.
 TileProgram compiled_mlp() {
   return compile(parse_program("graph mlp\ninput x f16[16,64]\nparam w0 f16[64,120]\nparam w1 f16[120,64]\n"

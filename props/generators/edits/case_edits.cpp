@@ -115,7 +115,26 @@ std::vector<CaseEdit> fine_edits(const Case& content, const std::string& /*focus
   return edits;
 }
 
-/// These put in steps that the user never wrote, so they are kept for cases that would otherwise stay long.
+Bytes bytes_on_fullest_tile(const Case& content) {
+  std::map<Tile, Bytes> bytes;
+  Bytes most = 0;
+  for (const Buffer& buffer : std::get<TileProgram>(content.program).buffers) {
+    if (!buffer.view) most = std::max(most, bytes[buffer.tile] += allocated_bytes(buffer.storage));
+  }
+  return most;
+}
+
+/// A fault that needs SRAM to be nearly full stays only if SRAM shrinks with the program.
+CaseEdit with_less_sram(const CaseEdit& edit) {
+  return [edit](Case& content) {
+    const Bytes before = bytes_on_fullest_tile(content);
+    edit(content);
+    std::get<TileProgram>(content.program).machine.sram_end -= before - bytes_on_fullest_tile(content);
+  };
+}
+
+/// These put in steps or a machine that the user never wrote, so they are kept for cases that would otherwise stay
+/// long.
 std::vector<CaseEdit> last_edits(const Case& content, const std::string& /*focus*/) {
   constexpr std::size_t kShortEnough = 6;
   constexpr std::size_t kTooLongToTry = 80;
@@ -128,6 +147,8 @@ std::vector<CaseEdit> last_edits(const Case& content, const std::string& /*focus
   const std::vector<Shard> idle = idle_buffers(*program);
   for (const TileEdit& edit : bridge_edits(*program)) edits.push_back(on_case(edit, idle));
   for (const TileEdit& edit : step_edits(*program, "", true)) edits.push_back(on_case(edit, idle));
+  if (program->machine.sram_end == Machine{}.sram_end) return edits;
+  for (const TileEdit& edit : step_edits(*program, "")) edits.push_back(with_less_sram(on_case(edit, idle)));
   return edits;
 }
 

@@ -23,6 +23,7 @@ std::int64_t extreme(std::span<const std::int64_t> values, bool is_largest) {
 
 std::int64_t trips_of(std::int64_t lower, std::int64_t upper, std::int64_t step, int bits = 64) {
   if (step <= 0) throw Unsupported("has a step that is not positive");
+  if (bits == 0) throw Unsupported("has a counter that is no integer");
   const std::int64_t trips = upper <= lower ? 0 : (multiply_add(-1, lower, upper) - 1) / step + 1;
   if (multiply_add(trips, step, lower) > (INT64_MAX >> (64 - bits))) throw Unsupported("overflows its counter");
   return trips;

@@ -134,6 +134,15 @@ TEST(MlirLimits, AreNamed) {
               testing::ThrowsMessage<InputError>(testing::HasSubstr("big.mlir passes the limit of 32 MiB")));
 }
 
+TEST(MlirLoops, WhoseCounterIsNoIntegerAreUnknown) {
+  std::string generic = MlirOpt("mlir-opt-22").read("func.func @f() { affine.for %i = 0 to 2 {} return }", "text");
+  const std::string counter = ": index";
+  generic.replace(generic.find(counter, generic.find("^bb")), counter.size(), ": none");
+  const Outcome outcome = check_mlir(generic, generic, {}, {});
+  EXPECT_EQ(outcome.result, Result::Unknown);
+  EXPECT_THAT(outcome.reason, testing::HasSubstr("a counter that is no integer"));
+}
+
 TEST(MlirPasses, InvalidIrIsAFindingAndAnErrorIsNot) {
   const auto tool_with = [](const std::string& option) {
     return MlirOpt("mlir-opt-22")

@@ -19,7 +19,8 @@ OffsetTable tabulate(const Shape& extents, Bytes first, Term term) {
   for (std::size_t axis = last; axis-- > 0; inner *= extents[axis]) {
     for (std::int64_t index = 1; index < extents[axis]; ++index) {
       const Bytes shift = term(axis, index);
-      for (std::int64_t row = 0; row < inner; ++row) table.rows[index * inner + row] = table.rows[row] + shift;
+      table.rows[index * inner] = first + shift;
+      for (std::int64_t row = 1; row < inner; ++row) table.rows[index * inner + row] = table.rows[row] + shift;
     }
   }
   return table;

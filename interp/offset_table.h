@@ -12,6 +12,11 @@ struct OffsetTable {
   std::vector<Bytes> columns{};
 };
 
+/// Whether the buffer holds its logical elements in row-major order, and nothing else. It then needs no table.
+inline bool is_dense(const Storage& storage) {
+  return storage.order.kind == OrderKind::Linear && storage.logical == storage.physical;
+}
+
 /// The elements of `storage` whose coordinates are below `extents`.
 OffsetTable storage_offsets(const Storage& storage, const Shape& extents);
 

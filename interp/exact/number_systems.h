@@ -39,6 +39,7 @@ class NumberSystem {
 
   /// -1, 0 or 1, if the system can tell.
   virtual std::optional<int> sign(Number a) const = 0;
+  virtual bool is_surely_zero(Number a) const { return sign(a) == 0; }
 
   virtual Enclosure enclosure(Number a) const = 0;
 };

@@ -54,6 +54,7 @@ class PrimeField final : public NumberSystem {
   Number apply(Function function, Number a) override { return kept(random(static_cast<int>(function), at(a))); }
   Number exp_ratio(Number a, Number b) override { return kept(times(exponential(a), inverted(exponential(b)))); }
   std::optional<int> sign(Number a) const override { return at(a) == 0 ? std::optional(0) : std::nullopt; }
+  bool is_surely_zero(Number a) const override { return at(a) == 0; }
   Enclosure enclosure(Number /*a*/) const override { return {0, HUGE_VAL}; }
 
  private:

@@ -38,7 +38,7 @@ Reals::Reals(std::unique_ptr<NumberSystem> numbers, const RealInputs& inputs)
 }
 
 Real Reals::made(Number number, Real a, Real b) {
-  if (numbers_->sign(number) == 0) return {};
+  if (numbers_->is_surely_zero(number)) return {};
   Real result{number, Finite};
   join_paths(result, a);
   join_paths(result, b);

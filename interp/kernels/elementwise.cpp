@@ -29,19 +29,23 @@ std::optional<Refusal> refuse_reduce(const TileProgram& program, const Call& cal
   return std::nullopt;
 }
 
+std::uint16_t either_junk(std::uint16_t a, std::uint16_t b) { return f16_shadow((a | b) != 0); }
+
+/// `y = kOperation(a, b)`, with the `period` bytes of `b` from `first` on, over and over.
+template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t)>
+void apply(const Operand& y, const Operand& a, const Operand& b, Bytes first, Bytes period) {
+  const Bytes size = physical_bytes(*y.storage);
+  combine<kOperation>(y.bytes, a.bytes, {b.bytes + first, b.bytes + first + period}, size);
+  combine<either_junk>(y.junk, a.junk, {b.junk + first, b.junk + first + period}, size);
+}
+
 std::int64_t run_reduce(const Frame& frame) {
   const Operand y = frame.result;
-  const Operand seed = frame.operands[0];
   const Operand stack = frame.operands[1];
   const Bytes size = physical_bytes(*y.storage);
   const Bytes stack_size = physical_bytes(*stack.storage);
-  for (Bytes layer = 0; layer < stack_size; layer += size) {
-    const Operand sum = layer == 0 ? seed : y;
-    for (Bytes at = 0; at < size; at += 2) {
-      store16(y.bytes + at, add_f16(load16(sum.bytes + at), load16(stack.bytes + layer + at)));
-      store16(y.junk + at, f16_shadow((load16(sum.junk + at) | load16(stack.junk + layer + at)) != 0));
-    }
-  }
+  for (Bytes layer = 0; layer < stack_size; layer += size)
+    apply<add_f16>(y, layer == 0 ? frame.operands[0] : y, stack, layer, size);
   return 0;
 }
 
@@ -69,17 +73,8 @@ std::optional<Refusal> refuse_binary(const TileProgram& program, const Call& cal
 
 template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t)>
 std::int64_t run_binary(const Frame& frame) {
-  const Operand y = frame.result;
-  const Operand a = frame.operands[0];
   const Operand b = frame.operands[1];
-  const Bytes size = physical_bytes(*y.storage);
-  const Bytes period = physical_bytes(*b.storage);
-  for (Bytes start = 0; start < size; start += period) {
-    for (Bytes at = 0; at < period; at += 2) {
-      store16(y.bytes + start + at, kOperation(load16(a.bytes + start + at), load16(b.bytes + at)));
-      store16(y.junk + start + at, f16_shadow((load16(a.junk + start + at) | load16(b.junk + at)) != 0));
-    }
-  }
+  apply<kOperation>(frame.result, frame.operands[0], b, 0, physical_bytes(*b.storage));
   return 0;
 }
 

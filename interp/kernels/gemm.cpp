@@ -41,7 +41,16 @@ std::vector<float> gather(const Operand& operand, const OffsetTable& offsets) {
   std::vector<float> values(offsets.rows.size() * offsets.columns.size());
   const ElementType type = operand.storage->element;
   float* next = values.data();
-  for_each_offset(offsets, [&](Bytes offset) { *next++ = decode_float(type, operand.bytes + offset); });
+  if (type != kF16) {
+    for_each_offset(offsets, [&](Bytes offset) { *next++ = decode_float(type, operand.bytes + offset); });
+    return values;
+  }
+  // Widening vectorises once it is apart from gathering.
+  std::vector<std::uint16_t> codes(values.size());
+  for_each_offset(offsets, [bytes = operand.bytes, code = codes.data()](Bytes offset) mutable {
+    *code++ = load16(bytes + offset);
+  });
+  std::ranges::transform(codes, next, [](std::uint16_t code) { return f16_to_float(code); });
   return values;
 }
 

@@ -104,12 +104,17 @@ RealRow by_rows(RealFrame& frame) {
 /// What an element of the result reads of the first operand. Of a row parameter, it reads its own column.
 enum class Reach { Element, Row };
 
-/// For each logical element of the result, in row-major order, whether it is junk.
-std::vector<bool> junk_elements(const Frame& frame, const OffsetTable& from, Reach reach) {
+OffsetTable logical_offsets(const Operand& operand) {
+  return storage_offsets(*operand.storage, operand.storage->logical);
+}
+
+/// For each logical element of the result, in row-major order, whether it is junk. Empty if no operand holds any.
+std::vector<bool> junk_elements(const Frame& frame, Reach reach) {
+  if (std::ranges::none_of(frame.operands, holds_junk)) return {};
   const Operand& x = frame.operands[0];
+  const OffsetTable from = logical_offsets(x);
   const std::size_t width = from.columns.size();
   std::vector<bool> junk(from.rows.size() * width);
-  if (std::ranges::none_of(frame.operands, holds_junk)) return junk;
   for (std::size_t row = 0; row < from.rows.size(); ++row) {
     const auto junk_in_x = [&](Bytes column) { return is_junk(x, from.rows[row] + column); };
     const bool whole_row = reach == Reach::Row && std::ranges::any_of(from.columns, junk_in_x);
@@ -122,29 +127,41 @@ std::vector<bool> junk_elements(const Frame& frame, const OffsetTable& from, Rea
   return junk;
 }
 
-template <void (*kCompute)(Rows, const Frame&), Reach kReach>
-std::int64_t run(const Frame& frame) {
-  const Operand y = frame.result;
-  const Operand x = frame.operands[0];
-  const OffsetTable from = storage_offsets(*x.storage, x.storage->logical);
-  const std::vector<bool> junk = junk_elements(frame, from, kReach);
-  std::vector<std::uint8_t> dense(2 * junk.size());
+std::vector<std::uint8_t> dense_rows(const Operand& x) {
+  if (is_dense(*x.storage)) return {x.bytes, x.bytes + physical_bytes(*x.storage)};
+  std::vector<std::uint8_t> dense(2 * element_count(x.storage->logical));
   std::size_t element = 0;
-  for_each_offset(from, [&](Bytes offset) { store16(&dense[2 * element++], load16(x.bytes + offset)); });
+  for_each_offset(logical_offsets(x), [&](Bytes offset) { store16(&dense[2 * element++], load16(x.bytes + offset)); });
+  return dense;
+}
 
-  kCompute({dense.data(), std::ssize(from.rows), std::ssize(from.columns)}, frame);
-
+/// Returns how many elements saturated.
+std::int64_t store_rows(const Operand& y, const std::vector<std::uint8_t>& dense, const std::vector<bool>& junk) {
   clear(y);
   const ElementType type = y.storage->element;
+  if (type == kF16 && is_dense(*y.storage) && junk.empty()) {
+    std::ranges::copy(dense, y.bytes);
+    return 0;
+  }
   std::int64_t saturated = 0;
-  element = 0;
-  for_each_offset(storage_offsets(*y.storage, y.storage->logical), [&](Bytes offset) {
+  std::size_t element = 0;
+  for_each_offset(logical_offsets(y), [&](Bytes offset) {
     const double value = decode(kF16, &dense[2 * element]);
     encode(type, value, y.bytes + offset);
     saturated += saturates(type, value) ? 1 : 0;
-    if (junk[element++]) std::fill_n(y.junk + offset, element_bytes(type), 1);
+    if (!junk.empty() && junk[element]) std::fill_n(y.junk + offset, element_bytes(type), 1);
+    ++element;
   });
   return saturated;
+}
+
+template <void (*kCompute)(Rows, const Frame&), Reach kReach>
+std::int64_t run(const Frame& frame) {
+  const Shape& shape = frame.operands[0].storage->logical;
+  const std::vector<bool> junk = junk_elements(frame, kReach);
+  std::vector<std::uint8_t> dense = dense_rows(frame.operands[0]);
+  kCompute({dense.data(), element_count(shape) / shape.back(), shape.back()}, frame);
+  return store_rows(frame.result, dense, junk);
 }
 
 template <Reach kReach>

@@ -1,7 +1,5 @@
 #include "interp/numbers/arithmetic.h"
 
-#include <array>
-#include <atomic>
 #include <numbers>
 
 namespace tileproof::interp {
@@ -32,11 +30,13 @@ void accumulate(const MatrixProduct& product, std::optional<std::int64_t> panel_
 }
 
 /// A float holds a product of two F16 values exactly, and enough of a sum that rounding it again changes nothing.
-std::uint16_t gelu_of(float x, GeluForm form) {
+template <GeluForm kForm>
+std::uint16_t gelu_of(std::uint16_t code) {
   constexpr auto h = nearest_f16;
+  const float x = f16_to_float(code);
   const float c = std::clamp(x, -kGeluClamp, kGeluClamp);
   const float u = h(h(c * c) * c);
-  const float t = form == GeluForm::Mix ? h(kGeluGamma * u + kGeluAlpha * c) : h(kGeluAlpha * h(c + h(kGeluBeta * u)));
+  const float t = kForm == GeluForm::Mix ? h(kGeluGamma * u + kGeluAlpha * c) : h(kGeluAlpha * h(c + h(kGeluBeta * u)));
   return round_to_f16(x * h(0.5F * h(1.0F + f16_to_float(tanh_f16(t)))));
 }
 
@@ -45,16 +45,11 @@ std::uint16_t gelu_of(float x, GeluForm form) {
 // No tanh of an F16 value is near enough to a midpoint for the error of a double to matter. A test checks them all.
 std::uint16_t tanh_f16(float x) { return round_to_f16(std::tanh(static_cast<double>(x))); }
 
-// One element is a long chain of dependent steps, and there are only 65,536 of them, so each is worked out once.
 void gelu_f16(const std::uint8_t* from, std::uint8_t* to, std::int64_t count, GeluForm form) {
-  constexpr std::uint32_t kKnown = 1U << 16;
-  static std::array<std::array<std::atomic<std::uint32_t>, 1U << 16>, 2> results;
-  auto& of_form = results[static_cast<std::size_t>(form)];
+  using enum GeluForm;
   for (Bytes at = 0; at < 2 * count; at += 2) {
     const std::uint16_t x = load16(from + at);
-    std::uint32_t result = of_form[x].load(std::memory_order_relaxed);
-    if (result == 0) of_form[x].store(result = kKnown | gelu_of(f16_to_float(x), form), std::memory_order_relaxed);
-    store16(to + at, static_cast<std::uint16_t>(result));
+    store16(to + at, form == Mix ? remembered<gelu_of<Mix>>(x) : remembered<gelu_of<Plain>>(x));
   }
 }
 

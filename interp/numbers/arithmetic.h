@@ -1,6 +1,9 @@
 // The arithmetic of docs/machine.md, on F16 codes and dense matrices. Graphs and tile programs both compute with it.
 #pragma once
 
+#include <array>
+#include <atomic>
+
 #include "compiler/ir/formula.h"
 #include "interp/numbers/numbers.h"
 
@@ -9,20 +12,44 @@ namespace tileproof::interp {
 /// K values that a matrix product takes at a time: an F16 panel, or half of an FP8 one.
 constexpr std::int64_t kStepDepth = panel_lanes(kF16);
 
-// A double holds the sum or product of two F16 values exactly, so these round once.
+// A float has twice the digits of F16 and two more, so rounding its result again gives the nearest F16.
 inline std::uint16_t add_f16(std::uint16_t a, std::uint16_t b) {
-  return round_to_f16(static_cast<double>(f16_to_float(a)) + f16_to_float(b));
+  return float_to_f16(f16_to_float(a) + f16_to_float(b));
 }
 inline std::uint16_t mul_f16(std::uint16_t a, std::uint16_t b) {
-  return round_to_f16(static_cast<double>(f16_to_float(a)) * f16_to_float(b));
+  return float_to_f16(f16_to_float(a) * f16_to_float(b));
+}
+inline std::uint16_t sub_f16(std::uint16_t a, std::uint16_t b) {
+  return float_to_f16(f16_to_float(a) - f16_to_float(b));
+}
+inline std::uint16_t div_f16(std::uint16_t a, std::uint16_t b) {
+  return float_to_f16(f16_to_float(a) / f16_to_float(b));
 }
 
-inline std::uint16_t sub_f16(std::uint16_t a, std::uint16_t b) {
-  return round_to_f16(static_cast<double>(f16_to_float(a)) - f16_to_float(b));
+/// `to[i] = kOperation(a[i], b[i])` for `size` bytes of 16-bit elements, where `b` repeats. `to` may be either.
+template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t)>
+void combine(std::uint8_t* to, const std::uint8_t* a, std::span<const std::uint8_t> b, Bytes size) {
+  const std::vector<std::uint8_t> spread = std::ssize(b) < size ? repeated(b, size) : std::vector<std::uint8_t>();
+  const std::uint8_t* second = spread.empty() ? b.data() : spread.data();
+  // A loop that may write what it reads does not vectorise, so each block of results is made apart.
+  std::array<std::uint16_t, 256> block;
+  for (Bytes done = 0; done < size; done += sizeof block) {
+    const Bytes bytes = std::min<Bytes>(size - done, sizeof block);
+    std::uint16_t* const results = block.data();
+    for (Bytes i = 0; i < bytes / 2; ++i)
+      results[i] = kOperation(load16(a + done + 2 * i), load16(second + done + 2 * i));
+    std::memcpy(to + done, results, bytes);
+  }
 }
-/// A double has more than twice the digits of F16, so rounding its quotient again gives the nearest.
-inline std::uint16_t div_f16(std::uint16_t a, std::uint16_t b) {
-  return round_to_f16(static_cast<double>(f16_to_float(a)) / f16_to_float(b));
+
+/// `kFunction(code)`, worked out once for each of the 65,536 codes that is met.
+template <std::uint16_t (*kFunction)(std::uint16_t)>
+std::uint16_t remembered(std::uint16_t code) {
+  constexpr std::uint32_t kKnown = 1U << 16;
+  static constinit std::array<std::atomic<std::uint32_t>, 1U << 16> results{};
+  std::uint32_t result = results[code].load(std::memory_order_relaxed);
+  if (result == 0) results[code].store(result = kKnown | kFunction(code), std::memory_order_relaxed);
+  return static_cast<std::uint16_t>(result);
 }
 
 /// Correctly rounded, if `x` is an F16 value.
@@ -61,7 +88,7 @@ void accumulate_gemm(const MatrixProduct& product, ElementType operands);
 void accumulate_f32(const MatrixProduct& product);
 
 /// What a GEMM stores for a finished sum: every zero is +0.
-inline std::uint16_t gemm_result(float sum) { return sum == 0 ? std::uint16_t{0} : round_to_f16(sum); }
+inline std::uint16_t gemm_result(float sum) { return float_to_f16(sum + 0.0F); }
 
 /// Each result of a formula kernel, before it is rounded to its type. `operands` holds the elements of each, which are
 /// as many as the results or, for a fold, a multiple of that.

@@ -3,22 +3,6 @@
 #include "compiler/ir/errors.h"
 
 namespace tileproof::interp {
-namespace {
-
-constexpr std::uint32_t kF32Nan = 0x7FC00000;
-
-}  // namespace
-
-void encode(ElementType type, double value, std::uint8_t* bytes) {
-  if (type.format == Format::F16) {
-    store16(bytes, round_to_f16(value));
-  } else if (type.format == Format::F8) {
-    *bytes = round_to_f8(value, type.scale);
-  } else {
-    const std::uint32_t code = std::isnan(value) ? kF32Nan : std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    std::memcpy(bytes, &code, sizeof code);
-  }
-}
 
 std::vector<double> to_doubles(const HostTensor& tensor) {
   const Bytes size = element_bytes(tensor.type.element);
@@ -33,6 +17,14 @@ HostTensor from_doubles(const TensorType& type, std::span<const double> values) 
   HostTensor tensor{type, std::vector<std::uint8_t>(values.size() * size)};
   for (std::size_t i = 0; i < values.size(); ++i) encode(type.element, values[i], &tensor.bytes[i * size]);
   return tensor;
+}
+
+std::vector<std::uint8_t> repeated(std::span<const std::uint8_t> period, Bytes size) {
+  std::vector<std::uint8_t> bytes(size);
+  std::copy_n(period.begin(), std::min(std::ssize(period), size), bytes.begin());
+  for (Bytes done = std::ssize(period); done < size; done *= 2)
+    std::copy_n(bytes.begin(), std::min(done, size - done), bytes.begin() + done);
+  return bytes;
 }
 
 bool all_finite_f16(std::span<const std::uint8_t> bytes) {

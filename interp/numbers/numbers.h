@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little, "elements are loaded a
 constexpr std::uint16_t kF16Sign = 0x8000;
 constexpr std::uint16_t kF16Infinity = 0x7C00;
 constexpr std::uint16_t kF16Nan = 0x7E00;
+constexpr std::uint32_t kF32Nan = 0x7FC00000;
 
 /// Halfway from the largest F16 to the next power of two: the least magnitude that rounds to infinity.
 constexpr double kF16Overflow = 65520;
@@ -43,14 +44,18 @@ inline std::uint16_t load16(const std::uint8_t* bytes) {
 
 inline void store16(std::uint8_t* bytes, std::uint16_t code) { std::memcpy(bytes, &code, sizeof code); }
 
+/// `condition ? yes : no`, with no branch. Test data is full of subnormals and NaNs, which no processor predicts, and a
+/// loop with a branch does not vectorise.
+constexpr std::int32_t chosen(bool condition, std::int32_t yes, std::int32_t no) {
+  return no ^ ((yes ^ no) & -static_cast<std::int32_t>(condition));
+}
+
 /// Exact.
 inline float f16_to_float(std::uint16_t code) {
-  const std::uint32_t sign = (code & 0x8000U) << 16;
-  const std::uint32_t magnitude = code & 0x7FFFU;
-  std::uint32_t bits = (magnitude << 13) + ((127U - 15U) << 23);
-  if (magnitude >= kF16Infinity) bits |= 0x7F800000U;
-  if (magnitude < 0x400) bits = std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
-  return std::bit_cast<float>(sign | bits);
+  const std::int32_t magnitude = code & 0x7FFF;
+  const std::int32_t normal = (magnitude << 13) + chosen(magnitude >= kF16Infinity, (255 - 31) << 23, (127 - 15) << 23);
+  const auto subnormal = std::bit_cast<std::int32_t>(static_cast<float>(magnitude) * 0x1p-24F);
+  return std::bit_cast<float>(chosen(magnitude < 0x400, subnormal, normal) | (code & kF16Sign) << 16);
 }
 
 /// The exponent and mantissa fields nearest to a finite magnitude, ties to even, in a format with subnormals.
@@ -66,17 +71,29 @@ inline int nearest_code(double magnitude, int mantissa_bits, int least_exponent)
 /// To nearest, ties to even. Every NaN becomes kF16Nan.
 inline std::uint16_t round_to_f16(double value) {
   if (std::isnan(value)) return kF16Nan;
-  const double magnitude = std::fabs(value);
-  const int code = magnitude >= kF16Overflow ? kF16Infinity : nearest_code(magnitude, 10, -14);
-  return static_cast<std::uint16_t>(code | (std::signbit(value) ? kF16Sign : 0));
+  const int code = nearest_code(std::min(std::fabs(value), kF16Overflow), 10, -14);
+  return static_cast<std::uint16_t>(code | chosen(std::signbit(value), kF16Sign, 0));
 }
 
-/// `f16_to_float(round_to_f16(value))`, up to which NaN, with no branch so that loops over it vectorise.
+/// The same for a float, with no branch.
+inline std::uint16_t float_to_f16(float value) {
+  constexpr std::int32_t kExponent = 0x7F800000;
+  constexpr std::int32_t kLeastBinade = (127 - 14) << 23;
+  const auto bits = std::bit_cast<std::int32_t>(value);
+  const std::int32_t magnitude = std::min(bits & 0x7FFFFFFF, std::bit_cast<std::int32_t>(65536.0F));
+  const std::int32_t binade = std::max(magnitude & kExponent, kLeastBinade);
+  // Floats 2^13 times as large are spaced as F16 values are here, so adding one of them does the rounding.
+  const std::int32_t shifter = binade + (13 << 23);
+  const float sum = std::bit_cast<float>(magnitude) + std::bit_cast<float>(shifter);
+  const std::int32_t code = ((binade - kLeastBinade) >> 13) + (std::bit_cast<std::int32_t>(sum) - shifter);
+  return static_cast<std::uint16_t>(chosen((bits & 0x7FFFFFFF) > kExponent, kF16Nan, code | (bits >> 16 & kF16Sign)));
+}
+
+/// `f16_to_float(float_to_f16(value))`, up to which NaN, in half as many steps.
 inline float nearest_f16(float value) {
   constexpr std::int32_t kExponent = 0x7F800000;
   const auto bits = std::bit_cast<std::int32_t>(value);
   const std::int32_t magnitude = bits & 0x7FFFFFFF;
-  // Floats 2^13 times as large are spaced as F16 values are here, so adding one of them does the rounding.
   const std::int32_t binade = std::min(std::max(bits & kExponent, (127 - 14) << 23), (127 + 15) << 23);
   const auto shifter = std::bit_cast<float>(binade + (13 << 23));
   const auto rounded = std::bit_cast<std::int32_t>((std::bit_cast<float>(magnitude) + shifter) - shifter);
@@ -102,7 +119,7 @@ inline float f8_to_float(std::uint8_t code, int scale) {
 inline std::uint8_t round_to_f8(double value, int scale) {
   if (std::isnan(value)) return kF8Nan;
   const int code = nearest_code(std::min(std::fabs(value) * power_of_two(-scale), kF8Largest), 3, -7);
-  return static_cast<std::uint8_t>(value < 0 && code != 0 ? code | kF8Sign : code);
+  return static_cast<std::uint8_t>(code | chosen(code != 0, chosen(value < 0, kF8Sign, 0), 0));
 }
 
 /// Whether converting `value` to `type` clips it, where rounding alone would have passed the largest value. Only FP8
@@ -123,7 +140,16 @@ inline float decode_float(ElementType type, const std::uint8_t* bytes) {
 inline double decode(ElementType type, const std::uint8_t* bytes) { return decode_float(type, bytes); }
 
 /// Rounds once, to nearest even, and writes the format's one NaN. FP8 saturates, and has no negative zero.
-void encode(ElementType type, double value, std::uint8_t* bytes);
+inline void encode(ElementType type, double value, std::uint8_t* bytes) {
+  if (type.format == Format::F16) {
+    store16(bytes, round_to_f16(value));
+  } else if (type.format == Format::F8) {
+    *bytes = round_to_f8(value, type.scale);
+  } else {
+    const std::uint32_t code = std::isnan(value) ? kF32Nan : std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    std::memcpy(bytes, &code, sizeof code);
+  }
+}
 
 /// By flat index.
 inline float element_at(const HostTensor& tensor, std::int64_t element) {
@@ -138,6 +164,9 @@ std::vector<double> to_doubles(const HostTensor& tensor);
 
 /// `values` holds every element, in row-major order.
 HostTensor from_doubles(const TensorType& type, std::span<const double> values);
+
+/// Copies of `period`, end to end, that make `size` bytes.
+std::vector<std::uint8_t> repeated(std::span<const std::uint8_t> period, Bytes size);
 
 /// Whether a run of F16 elements holds no Inf and no NaN.
 bool all_finite_f16(std::span<const std::uint8_t> bytes);

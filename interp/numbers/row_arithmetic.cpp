@@ -5,43 +5,52 @@
 namespace tileproof::interp {
 namespace {
 
-float value_at(const std::uint8_t* row, std::int64_t column) { return f16_to_float(load16(row + 2 * column)); }
+Bytes size_of(Rows rows) { return 2 * rows.count * rows.width; }
 
-void layernorm_row(std::uint8_t* row, std::int64_t width, const std::uint8_t* scale, const std::uint8_t* shift,
-                   float epsilon) {
+/// Lets `change` work on each row as floats, and rounds what it leaves to F16.
+void change_rows(Rows rows, const auto& change) {
+  std::vector<float> floats(rows.count * rows.width);
+  float* const values = floats.data();
+  for (std::int64_t i = 0; i < rows.count * rows.width; ++i) values[i] = f16_to_float(load16(rows.bytes + 2 * i));
+  for (std::int64_t row = 0; row < rows.count; ++row) change(std::span(values + row * rows.width, rows.width));
+  for (std::int64_t i = 0; i < rows.count * rows.width; ++i) store16(rows.bytes + 2 * i, float_to_f16(values[i]));
+}
+
+float sum_of(std::span<const float> row) {
   float sum = 0;
-  for (std::int64_t i = 0; i < width; ++i) sum += value_at(row, i);
-  const float mean = sum / static_cast<float>(width);
+  for (const float value : row) sum += value;
+  return sum;
+}
+
+void normalise(std::span<float> row, float epsilon) {
+  const auto width = static_cast<float>(row.size());
+  const float mean = sum_of(row) / width;
   float squares = 0;
-  for (std::int64_t i = 0; i < width; ++i) {
-    const float d = value_at(row, i) - mean;
-    squares += d * d;
-  }
-  const float r = inverse_sqrt(squares / static_cast<float>(width) + epsilon);
-  for (std::int64_t i = 0; i < width; ++i) {
-    const float normalised = (value_at(row, i) - mean) * r;
-    store16(row + 2 * i, add_f16(mul_f16(round_to_f16(normalised), load16(scale + 2 * i)), load16(shift + 2 * i)));
-  }
+  for (const float value : row) squares += (value - mean) * (value - mean);
+  const float r = inverse_sqrt(squares / width + epsilon);
+  for (float& value : row) value = (value - mean) * r;
 }
 
 /// A NaN needs no place in the maximum: it reaches the sum, and through that every element.
-void softmax_row(std::uint8_t* row, std::int64_t width) {
-  float largest = value_at(row, 0);
-  for (std::int64_t i = 1; i < width; ++i) largest = std::max(largest, value_at(row, i));
-  float sum = 0;
-  for (std::int64_t i = 0; i < width; ++i) {
-    store16(row + 2 * i, exp_f16(nearest_f16(value_at(row, i) - largest)));
-    sum += value_at(row, i);
-  }
-  for (std::int64_t i = 0; i < width; ++i) store16(row + 2 * i, round_to_f16(value_at(row, i) / sum));
+void subtract_largest(std::span<float> row) {
+  float largest = row[0];
+  for (const float value : row) largest = std::max(largest, value);
+  for (float& value : row) value -= largest;
 }
+
+void divide_by_sum(std::span<float> row) {
+  const float sum = sum_of(row);
+  for (float& value : row) value /= sum;
+}
+
+std::uint16_t exp_of(std::uint16_t code) { return exp_f16(f16_to_float(code)); }
 
 /// NaN if either is, and +0 for either zero, so that the order of the scores does not matter.
 float larger(float a, float b) { return std::isnan(a) || std::isnan(b) ? NAN : std::max(a, b) + 0.0F; }
 
 /// A block of nothing but -Inf weighs nothing, so that it does not matter where the blocks are cut.
 std::uint16_t weight(std::uint16_t score, float largest, float scale) {
-  return exp_f16(nearest_f16((f16_to_float(score) - (largest == -HUGE_VALF ? 0 : largest)) * scale));
+  return remembered<exp_of>(float_to_f16((f16_to_float(score) - (largest == -HUGE_VALF ? 0 : largest)) * scale));
 }
 
 }  // namespace
@@ -51,21 +60,20 @@ std::uint16_t exp_f16(float x) { return round_to_f16(std::exp(static_cast<double
 float inverse_sqrt(float x) { return static_cast<float>(1 / std::sqrt(static_cast<double>(x))); }
 
 void bias_gelu_f16(Rows rows, const std::uint8_t* bias) {
-  for (std::int64_t row = 0; row < rows.count; ++row) {
-    std::uint8_t* x = rows.bytes + 2 * row * rows.width;
-    for (Bytes at = 0; at < 2 * rows.width; at += 2) store16(x + at, add_f16(load16(x + at), load16(bias + at)));
-  }
+  combine<add_f16>(rows.bytes, rows.bytes, {bias, bias + 2 * rows.width}, size_of(rows));
   gelu_f16(rows.bytes, rows.bytes, rows.count * rows.width, GeluForm::Mix);
 }
 
 void layernorm_f16(Rows rows, const std::uint8_t* scale, const std::uint8_t* shift, float epsilon) {
-  for (std::int64_t row = 0; row < rows.count; ++row) {
-    layernorm_row(rows.bytes + 2 * row * rows.width, rows.width, scale, shift, epsilon);
-  }
+  change_rows(rows, [&](std::span<float> row) { normalise(row, epsilon); });
+  combine<mul_f16>(rows.bytes, rows.bytes, {scale, scale + 2 * rows.width}, size_of(rows));
+  combine<add_f16>(rows.bytes, rows.bytes, {shift, shift + 2 * rows.width}, size_of(rows));
 }
 
 void softmax_f16(Rows rows) {
-  for (std::int64_t row = 0; row < rows.count; ++row) softmax_row(rows.bytes + 2 * row * rows.width, rows.width);
+  change_rows(rows, [](std::span<float> row) { subtract_largest(row); });
+  for (Bytes at = 0; at < size_of(rows); at += 2) store16(rows.bytes + at, remembered<exp_of>(load16(rows.bytes + at)));
+  change_rows(rows, [](std::span<float> row) { divide_by_sum(row); });
 }
 
 BlockStatistics block_softmax_f16(std::span<std::uint16_t> scores, float scale) {

@@ -73,14 +73,16 @@ TEST(Collisions, AreExactlyThoseThatMarkingEveryByteFinds) {
   const std::vector<Bytes> real_start{0, 32, 1000, 288, 48};  // On trip 1.
   const AddressMap map(program);
   int collisions = 0;
-  constexpr int kCases = 5000;
+  constexpr int kCases = 7500;
   check_property(kCases, [&] {
     std::vector<Span> spans(2 + below(5));
     std::vector<Access> accesses;
     std::map<Bytes, std::pair<int, int>> writes_and_uses;
+    // The sweep ends early if all have one pitch.
+    const Bytes common_pitch = below(3) == 0 ? 5 + below(16) : 0;
     for (Span& span : spans) {
       span = {buffer_id(below(5)), below(64), below(6), below(8)};
-      span.pitch = span.width + below(16);
+      span.pitch = common_pitch > 0 ? common_pitch : span.width + below(16);
       accesses.push_back({&span, below(2) == 0});
       for (Bytes n = 0; n < span.rows * span.width; ++n) {
         const Bytes byte = span.offset + n / span.width * span.pitch + n % span.width;

@@ -72,9 +72,10 @@ TEST(F16, EveryMidpointRoundsToEvenAndItsNeighboursToNearest) {
   EXPECT_EQ(round_to_f16(-5e-324), 0x8000);
 }
 
-TEST(F16, TheBranchFreeRoundingAgreesAtEveryMidpointAndInEveryBinade) {
+TEST(F16, TheBranchFreeRoundingsAgreeAtEveryMidpointAndInEveryBinade) {
   const auto agrees = [](float value) {
     const float rounded = nearest_f16(value);
+    if (float_to_f16(value) != round_to_f16(value)) return false;
     if (std::isnan(value)) return std::isnan(rounded);
     return std::bit_cast<std::uint32_t>(rounded) == std::bit_cast<std::uint32_t>(f16_to_float(round_to_f16(value)));
   };
@@ -89,6 +90,28 @@ TEST(F16, TheBranchFreeRoundingAgreesAtEveryMidpointAndInEveryBinade) {
       ASSERT_TRUE(agrees(std::bit_cast<float>(binade << 23 | mantissa))) << binade;
     }
   }
+}
+
+template <std::uint16_t (*kOperation)(std::uint16_t, std::uint16_t)>
+void expect_as_in_doubles(const auto& operation) {
+  // Seven does not divide the number of codes, so the last copy is cut short.
+  constexpr std::array<std::uint16_t, 7> kSeconds{0x8000, 0x0001, 0x03FF, 0x3C01, 0xC555, 0x7BFF, 0xFC00};
+  std::vector<std::uint8_t> seconds(sizeof kSeconds);
+  std::memcpy(seconds.data(), kSeconds.data(), seconds.size());
+  std::vector<std::uint8_t> bytes(0x20000);
+  for (std::size_t code = 0; code < 0x10000; ++code) store16(&bytes[2 * code], code);
+  combine<kOperation>(bytes.data(), bytes.data(), seconds, std::ssize(bytes));
+  for (std::size_t code = 0; code < 0x10000; ++code) {
+    const double exact = operation(double{f16_to_float(code)}, double{f16_to_float(kSeconds[code % kSeconds.size()])});
+    ASSERT_EQ(load16(&bytes[2 * code]), round_to_f16(exact)) << code;
+  }
+}
+
+TEST(F16, ArithmeticInFloatsAndInPlaceRoundsAsDoublesDo) {
+  expect_as_in_doubles<add_f16>(std::plus{});
+  expect_as_in_doubles<sub_f16>(std::minus{});
+  expect_as_in_doubles<mul_f16>(std::multiplies{});
+  expect_as_in_doubles<div_f16>(std::divides{});
 }
 
 TEST(F8, EveryCodeAndMidpointIsExactAtEveryScale) {

@@ -3,6 +3,7 @@
 #include "interp/tile/collisions.h"
 
 #include <algorithm>
+#include <limits>
 #include <queue>
 
 namespace tileproof::interp {
@@ -56,6 +57,20 @@ class RowQueue {
   std::priority_queue<Row, std::vector<Row>, std::greater<>> open_;
 };
 
+/// No row that begins here or later is the first to meet another. If all spans have one pitch, and two later rows meet,
+/// so do the rows before them: the first collision has a first row in it.
+Bytes horizon_of(std::span<const Row> first_rows) {
+  Bytes horizon = std::numeric_limits<Bytes>::min();
+  std::optional<Bytes> pitch;
+  for (const Row& row : first_rows) {
+    horizon = std::max(horizon, row.end());
+    if (row.further_rows == 0) continue;
+    if (pitch && pitch != row.access->span->pitch) return std::numeric_limits<Bytes>::max();
+    pitch = row.access->span->pitch;
+  }
+  return horizon;
+}
+
 }  // namespace
 
 std::optional<Collision> find_collision(const AddressMap& map, std::span<const Access> accesses, std::int64_t trip) {
@@ -71,10 +86,12 @@ std::optional<Collision> find_collision(const AddressMap& map, std::span<const A
     if (!is_empty(span)) first_rows.push_back({base(access) + span.offset, span.rows - 1, &access});
   }
 
+  const Bytes horizon = horizon_of(first_rows);
   Row written;
   Row read;
   for (RowQueue queue(std::move(first_rows)); !queue.empty();) {
     const Row row = queue.pop();
+    if (row.begin >= horizon) break;
     const auto meets = [&](const Row& earlier) { return earlier.access != nullptr && row.begin < earlier.end(); };
     if (meets(written)) return collision(*written.access, *row.access, row.begin);
     if (row.access->writes) {

@@ -49,6 +49,11 @@ bool has_finite_values(const Operand& result) {
   return finite;
 }
 
+/// Whether the buffer holds all of a tensor, just as the host does.
+bool is_as_on_host(const Storage& storage, const TensorType& type) {
+  return is_dense(storage) && storage.logical == type.shape;
+}
+
 }  // namespace
 
 Run::Run(const TileProgram& program, const AddressMap& map, const Tensors& inputs, JunkPattern junk)
@@ -87,6 +92,10 @@ HostTensor Run::output(const Port& port) {
   HostTensor tensor = zero_tensor(port.type);
   for (const Shard& shard : port.shards) {
     const Operand from = operand(shard.buffer);
+    if (is_as_on_host(*from.storage, port.type)) {
+      std::copy_n(from.bytes, tensor.bytes.size(), tensor.bytes.begin());
+      continue;
+    }
     const Shape& extents = from.storage->logical;
     copy_elements(port.type.element, tensor.bytes.data(), host_offsets(port.type, shard.origin, extents), from.bytes,
                   storage_offsets(*from.storage, extents));
@@ -223,6 +232,7 @@ Bytes run_host_bytes(const TileProgram& program, const AddressMap& map) {
 }
 
 void write_shard(const HostTensor& tensor, const Shape& origin, const Storage& storage, std::uint8_t* bytes) {
+  if (is_as_on_host(storage, tensor.type)) return void(std::ranges::copy(tensor.bytes, bytes));
   copy_elements(storage.element, bytes, storage_offsets(storage, storage.logical), tensor.bytes.data(),
                 host_offsets(tensor.type, origin, storage.logical));
 }

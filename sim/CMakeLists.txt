@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 
 tileproof_library(sim FOLDERS . kernels page PUBLIC tileproof_compiler
   PRIVATE hwy::hwy Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+tileproof_vectorise(tileproof_sim)
 
 tileproof_embed(tileproof_sim HEADER sim/page/files.h NAMESPACE tileproof::sim::page FILES
   kHtml page/profile.html

@@ -100,11 +100,7 @@ void execute(const BoundReduce& call, const Context& context) {
 
 void execute(const BoundElementwise& call, const Context& context) {
   const std::int64_t trip = context.trip;
-  for (std::int64_t row = 0; row < call.rows; ++row) {
-    const Bytes offset = row * call.width * element_bytes(kF16);
-    context.kernels.elementwise(call.kernel, call.y.at(trip) + offset, call.a.at(trip) + offset, call.b.at(trip),
-                                call.width);
-  }
+  context.kernels.by_rows(call.kernel, call.y.at(trip), call.a.at(trip), call.b.at(trip), call.rows, call.width);
 }
 
 void execute(const BoundConversion& call, const Context& context) {

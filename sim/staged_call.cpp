@@ -14,13 +14,21 @@ using Operands = BoundStaged::Operands;
 
 /// Each sets `compute`, and returns how many floats of working space that needs.
 std::int64_t bind_rows(BoundStaged::Stages& stages, const Shape& shape, const Call& call) {
-  stages.compute = [kernel = row_kernel(call.kernel), rows = element_count(shape) / shape.back(), width = shape.back(),
-                    epsilon = call.epsilon](const VectorKernels& kernels, Operands operands, std::uint8_t* y,
-                                            float* work) {
-    for (std::int64_t row = 0; row < rows; ++row)
-      kernel(kernels, {y + row * width * kHalfBytes, width, {operands[1], operands[2]}, work, epsilon});
+  const std::int64_t width = shape.back();
+  const std::int64_t rows = element_count(shape) / width;
+  const std::int64_t group = rows_at_once(rows, width);
+  stages.compute = [kernel = row_kernel(call.kernel), rows, width, group, epsilon = call.epsilon](
+                       const VectorKernels& kernels, Operands operands, std::uint8_t* y, float* work) {
+    for (std::int64_t row = 0; row < rows; row += group) {
+      kernel(kernels, {y + row * width * kHalfBytes,
+                       width,
+                       {operands[1], operands[2]},
+                       work,
+                       epsilon,
+                       std::min(group, rows - row)});
+    }
   };
-  return shape.back();
+  return group * width;
 }
 
 std::int64_t bind_block_softmax(BoundStaged::Stages& stages, const Shape& scores, const Shape& result, float scale) {

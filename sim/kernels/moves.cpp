@@ -70,6 +70,12 @@ Rearrangement::Rearrangement(const Storage& to, const Shape& to_origin, const St
   const Bytes element = element_bytes(from.element);
   const Bytes stretch = element / element_bytes(to.element);
   const bool whole_rows = to.order.kind == OrderKind::Linear && from.order.kind == OrderKind::Linear;
+  if (whole_rows && to.physical == extents && from.physical == extents) {
+    // The box is all of both, so its rows lie end to end.
+    terms_ = {{0, 0, element_count(extents) * element}};
+    first_term_[1] = rank_ = 1;
+    return;
+  }
   // The innermost axis is the one along which both sides are contiguous, if there is one.
   const std::size_t inner = std::max(inner_axis(to.order, rank_), inner_axis(from.order, rank_));
   terms_.reserve(std::accumulate(extents.begin(), extents.end() - 1, whole_rows ? 1 : extents.back()));

@@ -63,6 +63,18 @@ std::atomic<std::size_t> chosen_target = 0;
 
 }  // namespace
 
+void VectorKernels::by_rows(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b,
+                            std::int64_t rows, std::int64_t width) const {
+  const Bytes pitch = width * element_bytes(kF16);
+  const std::int64_t group = rows_at_once(rows, width);
+  std::array<std::uint8_t, kElementsAtOnce * element_bytes(kF16)> repeated;
+  for (std::int64_t row = 0; group > 1 && row < group; ++row) std::copy_n(b, pitch, repeated.data() + row * pitch);
+  for (std::int64_t row = 0; row < rows; row += group) {
+    elementwise(kernel, y + row * pitch, a + row * pitch, group > 1 ? repeated.data() : b,
+                std::min(group, rows - row) * width);
+  }
+}
+
 std::int64_t VectorKernels::cast(ElementType to, std::uint8_t* y, ElementType from, const std::uint8_t* x,
                                  std::int64_t count) const {
   Cast* const kernel = casts[static_cast<int>(to.format)][static_cast<int>(from.format)];

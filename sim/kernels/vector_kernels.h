@@ -32,6 +32,13 @@ constexpr std::int64_t gemm_scratch_floats(const GemmShape& shape) {
   return shape.k * (strip_columns(shape) + 2 * kMaxBlockRows);
 }
 
+/// A call costs more than a few elements do, so narrow rows are taken together, up to so many elements.
+constexpr std::int64_t kElementsAtOnce = 512;
+
+constexpr std::int64_t rows_at_once(std::int64_t rows, std::int64_t width) {
+  return std::clamp<std::int64_t>(kElementsAtOnce / width, 1, rows);
+}
+
 struct VectorKernels {
   /// `scratch` starts on a cache line.
   using Gemm = void(std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* w, const GemmShape& shape,
@@ -49,6 +56,10 @@ struct VectorKernels {
   /// Any F16 kernel that runs through memory in order. One of a single operand ignores `b`.
   void (*elementwise)(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t count);
   Cast* casts[3][3];  ///< By the Format of the result, and then of the operand.
+
+  /// `elementwise` on `rows` rows of `width` elements, each with the same `b`.
+  void by_rows(Kernel kernel, std::uint8_t* y, const std::uint8_t* a, const std::uint8_t* b, std::int64_t rows,
+               std::int64_t width) const;
 
   /// The types must differ. Returns how many elements saturated.
   std::int64_t cast(ElementType to, std::uint8_t* y, ElementType from, const std::uint8_t* x, std::int64_t count) const;

@@ -106,6 +106,17 @@ TEST(Elementwise, RowKernelsWriteF16ApartAndInPlace) {
   expect_cases(cases, 380);
 }
 
+TEST(Elementwise, NarrowRowsAreRightInEveryGroupAndInTheRemainder) {
+  for (const std::int64_t width : {std::int64_t{2}, std::int64_t{6}, kElementsAtOnce / 2, kElementsAtOnce / 2 + 2}) {
+    const Storage x = dense_storage(kF16, {2 * (kElementsAtOnce / width) + 1, width});
+    for (const char* kernel : {"bias_gelu", "layernorm", "softmax"}) expect_agreement(program_text({kernel, x, x}));
+    for (const char* kernel : {"add", "sub", "mul", "div"}) {
+      expect_agreement(fmt::format("{}input x\n{}input b\n{} x <- x, b\noutput x", guarded("x", x),
+                                   guarded("b", dense_storage(kF16, {width})), kernel));
+    }
+  }
+}
+
 TEST(Elementwise, LinearCastsConvertPaddingButCountOnlyTheResultsLogicalElements) {
   std::vector<Case> cases;
   for_each_geometry({1, 7, 16, 33}, [&](const Shape& shape, bool y, bool x, ElementType f8) {

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "compiler/ir/errors.h"
 #include "compiler/ir/limits.h"
@@ -110,20 +111,26 @@ std::optional<std::int64_t> Answer::integer(const z3::expr& term) const {
   return std::nullopt;
 }
 
-Solver::Solver() : incremental_(context_, z3::solver::simple()) { leave_signals_alone(incremental_); }
+Solver::Solver(Logic logic) : incremental_(context_, z3::solver::simple()) {
+  constexpr unsigned kSimplexEngine = 2;
+  leave_signals_alone(incremental_);
+  if (logic == Logic::Linear) incremental_.set("arith.solver", kSimplexEngine);
+}
 
 Proof::Proof(Solver& solver, const Options& options)
     : solver_(solver),
       smt2_dir_(options.smt2_dir),
       deadline_(RunningClock::after(options.timeout)),
-      premises_(solver.context()) {
-  push();
-}
+      premises_(solver.context()) {}
 
 // The C function reports no error by exception, as a destructor needs.
-Proof::~Proof() { Z3_solver_pop(solver_.context_, solver_.incremental_, static_cast<unsigned>(scopes_.size())); }
+Proof::~Proof() {
+  if (const auto open = static_cast<unsigned>(scopes_.size()) + (has_own_scope_ ? 1 : 0); open > 0)
+    Z3_solver_pop(solver_.context_, solver_.incremental_, open);
+}
 
 void Proof::assume(const z3::expr& premise) {
+  if (scopes_.empty() && !std::exchange(has_own_scope_, true)) solver_.incremental_.push();
   premises_.push_back(premise);
   solver_.incremental_.add(premise);
 }
@@ -134,7 +141,7 @@ void Proof::push() {
 }
 
 void Proof::pop() {
-  if (scopes_.size() <= 1) throw InternalError("a proof popped more scopes than it pushed");
+  if (scopes_.empty()) throw InternalError("a proof popped more scopes than it pushed");
   solver_.incremental_.pop();
   premises_.resize(scopes_.back());
   scopes_.pop_back();
@@ -144,7 +151,9 @@ Answer Proof::ask(std::string_view name, const z3::expr& formula, const Effort& 
   Answer answer{.reason = kOutOfTime};
   const bool from_scratch = effort.from_scratch || effort.alone;
   const z3::expr_vector premises = effort.alone ? z3::expr_vector(context()) : premises_;
-  if (!out_of_time()) {
+  if (effort.simplify_first && !out_of_time() && formula.simplify().is_false()) {
+    answer = {Satisfiable::No};
+  } else if (!out_of_time()) {
     z3::solver solver = solver_.incremental_;
     if (from_scratch) {
       solver = z3::solver(context());

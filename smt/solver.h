@@ -37,10 +37,13 @@ struct Answer {
   std::optional<std::int64_t> integer(const z3::expr& term) const;
 };
 
+/// What the incremental queries of a solver may hold. Z3 has a faster engine for those that multiply no two variables.
+enum class Logic { Any, Linear };
+
 /// A context and an incremental solver, for one thread and one Proof at a time.
 class Solver {
  public:
-  Solver();
+  explicit Solver(Logic logic = Logic::Any);
   z3::context& context() { return context_; }
 
  private:
@@ -58,6 +61,8 @@ struct Effort {
   bool from_scratch = false;
   /// From scratch, and without the premises.
   bool alone = false;
+  /// See whether rewriting makes the formula false. That has no time limit, so it is for arithmetic on numbers.
+  bool simplify_first = false;
 };
 
 /// Queries that share premises and a deadline. It leaves its Solver as it found it.
@@ -91,6 +96,7 @@ class Proof {
   RunningClock::time_point deadline_;
   z3::expr_vector premises_;
   std::vector<unsigned> scopes_;  ///< How many premises there were at each push().
+  bool has_own_scope_ = false;    ///< For the premises below every push(). Many proofs have none.
   std::unique_ptr<Watchdog> watchdog_;
 };
 

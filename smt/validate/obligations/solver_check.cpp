@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -15,28 +16,35 @@ namespace {
 /// In regions. When the cache is full, it and Z3's context start afresh.
 constexpr std::size_t kMaxCacheWeight = 1 << 19;
 constexpr std::size_t kMaxPending = 1 << 14;
+constexpr std::size_t kMostNumbers = 1 << 13;
 
-/// A query costs far more than a question about a few numbers, so such questions go together.
-constexpr std::size_t kBatchWeight = 256;
-constexpr std::size_t kMostBatchedWeight = 10;
+/// A query costs far more than a question with no byte to search for, so this many of those go together.
+constexpr std::size_t kBatchSize = 64;
 
 /// SMT-LIB has no `or` of one formula.
 z3::expr any_of(const z3::expr_vector& formulas) { return formulas.size() == 1 ? formulas[0] : z3::mk_or(formulas); }
 
+/// Whether each use seems to end before the next begins. It only chooses the formula, in which Z3 checks that.
+bool is_in_a_row(const Disjoint& question) {
+  const auto reaches = [](const Use& use, const Use& next) { return use.region.end() > next.region.offset; };
+  return question.uses.size() > 1 && std::ranges::adjacent_find(question.uses, reaches) == question.uses.end();
+}
+
 /// Builds the formula that a counterexample to a question satisfies.
 class Encoder {
  public:
-  explicit Encoder(z3::context& context) : context_(context), integers_(context.int_sort()) {}
+  explicit Encoder(z3::context& context) : context_(context), integers_(context.int_sort()), zero_(number(0)) {}
 
   z3::expr operator()(const SpanFits& span) {
     const z3::expr offset = number(span.offset);
     const z3::expr width = number(span.width);
     const z3::expr rows = number(span.rows);
     const z3::expr pitch = number(span.pitch);
+    const z3::expr word = number(span.word);
     // Rows ascend, so the first and the last bound the others.
-    return !(width > 0 && rows > 0 && pitch >= width && offset >= 0 &&
-             offset + (rows - 1) * pitch + width <= number(span.size) && divides(span.word, offset) &&
-             divides(span.word, width) && divides(span.word, pitch));
+    return !all_of(width > zero_, rows > zero_, pitch >= width, offset >= zero_,
+                   offset + (rows - number(1)) * pitch + width <= number(span.size), divides(word, offset),
+                   divides(word, width), divides(word, pitch));
   }
 
   z3::expr operator()(const ViewFits& view) {
@@ -88,8 +96,14 @@ class Encoder {
   }
 
   z3::expr operator()(const Disjoint& question) {
-    z3::expr written = context_.bool_val(false);
     z3::expr_vector clashes(context_);
+    if (is_in_a_row(question)) {
+      // No two uses can share a byte, unless one reaches the next.
+      for (std::size_t next = 1; next < question.uses.size(); ++next)
+        clashes.push_back(number(question.uses[next - 1].region.end()) > number(question.uses[next].region.offset));
+      return any_of(clashes);
+    }
+    z3::expr written = context_.bool_val(false);
     for (const bool writes : {true, false}) {
       for (const Use& use : question.uses) {
         if (use.is_write != writes) continue;
@@ -112,8 +126,19 @@ class Encoder {
   }
 
  private:
-  z3::expr number(std::int64_t value) { return {context_, Z3_mk_int64(context_, value, integers_)}; }
-  z3::expr divides(Bytes word, const z3::expr& value) { return z3::mod(value, number(word)) == 0; }
+  /// Z3 is slow to make a number, and programs use the same few again and again.
+  z3::expr number(std::int64_t value) {
+    const auto known = numbers_.find(value);
+    if (known != numbers_.end()) return known->second;
+    if (numbers_.size() == kMostNumbers) numbers_.clear();
+    return numbers_.emplace(value, z3::expr(context_, Z3_mk_int64(context_, value, integers_))).first->second;
+  }
+  z3::expr divides(const z3::expr& word, const z3::expr& value) { return z3::mod(value, word) == zero_; }
+  z3::expr divides(Bytes word, const z3::expr& value) { return divides(number(word), value); }
+  z3::expr all_of(const std::same_as<z3::expr> auto&... claims) {
+    const std::array<Z3_ast, sizeof...(claims)> terms{claims...};
+    return {context_, Z3_mk_and(context_, terms.size(), terms.data())};
+  }
   z3::expr byte() { return context_.int_const("byte"); }
   z3::expr within(const z3::expr& value, std::int64_t begin, std::int64_t end) {
     return value >= number(begin) && value <= number(end - 1);
@@ -141,7 +166,7 @@ class Encoder {
   }
 
   z3::expr with_columns(z3::expr formula) {
-    for (const auto& [pitch, column] : columns_) {
+    for (const auto& [pitch, column] : std::exchange(columns_, {})) {
       const z3::expr row = context_.int_const(fmt::format("row{}", pitch).c_str());
       formula = formula && byte() == row * number(pitch) + column && within(column, 0, pitch);
     }
@@ -150,12 +175,10 @@ class Encoder {
 
   z3::context& context_;
   z3::sort integers_;
+  std::unordered_map<std::int64_t, z3::expr> numbers_;
+  z3::expr zero_;
   std::map<Bytes, z3::expr> columns_;
 };
-
-z3::expr counterexample(z3::context& context, const Question& question) {
-  return std::visit(Encoder(context), question);
-}
 
 std::size_t weight(const Question& question) {
   if (const auto* disjoint = std::get_if<Disjoint>(&question)) return 4 + disjoint->uses.size();
@@ -165,12 +188,13 @@ std::size_t weight(const Question& question) {
   return 4;
 }
 
-bool is_about_bytes(const Question& question) {
-  return std::holds_alternative<Disjoint>(question) || std::holds_alternative<Survives>(question);
+bool needs_search(const Question& question) {
+  const auto* disjoint = std::get_if<Disjoint>(&question);
+  return disjoint != nullptr ? !is_in_a_row(*disjoint) : std::holds_alternative<Survives>(question);
 }
 
-bool has_no_counterexample(Proof& proof, const char* name, const z3::expr& formula) {
-  const Answer answer = proof.ask(name, formula);
+bool has_no_counterexample(Proof& proof, const char* name, const z3::expr& formula, const Effort& effort) {
+  const Answer answer = proof.ask(name, formula, effort);
   if (answer.satisfiable == Satisfiable::Unknown) throw GaveUp(answer.reason);
   return answer.unsat();
 }
@@ -182,6 +206,31 @@ void require_agreement(const char* name, bool walk, bool z3) {
 }
 
 }  // namespace
+
+struct SolverCheck::Z3 {
+  Solver solver{Logic::Linear};
+  Encoder encoder{solver.context()};
+};
+
+std::size_t SolverCheck::Hash::operator()(const Question& question) const {
+  std::size_t hash = question.index();
+  const auto add = [&](auto... numbers) { ((hash = (hash ^ hash >> 32 ^ numbers) * 0x9E3779B97F4A7C15), ...); };
+  const auto add_region = [&](const Region& region) { add(region.offset, region.width, region.rows, region.pitch); };
+  std::visit(Overloaded{[&](const SpanFits& span) { add(span.offset, span.width, span.rows, span.pitch, span.size); },
+                        [&](const ViewFits& view) { add(view.offset, view.step, view.size, view.parent_size); },
+                        [&](const BufferPlaced& buffer) { add(buffer.address, buffer.size, buffer.sram_end); },
+                        [&](const GemmPlaced& gemm) { add(gemm.result, gemm.left, gemm.right, gemm.left_size); },
+                        [&](const LoopbackApart& send) { add(send.to.address, send.from.address, send.width); },
+                        [&](const Disjoint& disjoint) {
+                          for (const Use& use : disjoint.uses) add_region(use.region);
+                        },
+                        [&](const Survives& survives) {
+                          std::ranges::for_each(survives.needed, add_region);
+                          for (const Survives::Write& write : survives.writes) add_region(write.region);
+                        }},
+             question);
+  return hash;
+}
 
 SolverCheck::SolverCheck(Options options, Budget& budget) : options_(std::move(options)), budget_(budget) {}
 SolverCheck::~SolverCheck() = default;
@@ -203,21 +252,22 @@ void SolverCheck::expect(const char* name, Question question, bool holds) {
 void SolverCheck::settle() {
   using Entry = decltype(pending_)::value_type;
   if (pending_.empty()) return;
-  const std::map<Question, Expectation> questions = std::exchange(pending_, {});
+  std::map<Question, Expectation> questions = std::exchange(pending_, {});
   if (answers_weight_ > kMaxCacheWeight) {
     answers_.clear();
     last_answer_ = nullptr;
     answers_weight_ = 0;
-    solver_.reset();
+    z3_.reset();
   }
-  if (!solver_) solver_ = std::make_unique<Solver>();
-  Proof proof(*solver_, {budget_.time_left(), options_.smt2_dir});
+  if (!z3_) z3_ = std::make_unique<Z3>();
+  Proof proof(z3_->solver, {budget_.time_left(), options_.smt2_dir});
 
   std::vector<const Entry*> batch;
   const auto ask = [&](std::span<const Entry* const> entries) {
     z3::expr_vector counterexamples(proof.context());
-    for (const Entry* entry : entries) counterexamples.push_back(counterexample(proof.context(), entry->first));
-    return has_no_counterexample(proof, entries[0]->second.name, any_of(counterexamples));
+    for (const Entry* entry : entries) counterexamples.push_back(std::visit(z3_->encoder, entry->first));
+    return has_no_counterexample(proof, entries[0]->second.name, any_of(counterexamples),
+                                 {.simplify_first = !needs_search(entries[0]->first)});
   };
   const auto ask_alone = [&](const Entry* entry) {
     require_agreement(entry->second.name, entry->second.holds, ask({&entry, 1}));
@@ -227,26 +277,22 @@ void SolverCheck::settle() {
     std::ranges::for_each(batch, ask_alone);
     throw InternalError("Z3 refutes a set of obligations, and none of them alone");
   };
-  std::size_t batch_weight = 0;
   for (const Entry& entry : questions) {
-    if (!entry.second.holds || weight(entry.first) > kMostBatchedWeight) {
+    if (!entry.second.holds || needs_search(entry.first)) {
       ask_alone(&entry);
       continue;
     }
     // A query that is written to a file is named for its kind of obligation.
     const bool is_other_kind =
         !batch.empty() && !options_.smt2_dir.empty() && std::string_view(batch[0]->second.name) != entry.second.name;
-    if (batch_weight >= kBatchWeight || is_other_kind) {
-      ask_batch();
-      batch_weight = 0;
-    }
+    if (batch.size() == kBatchSize || is_other_kind) ask_batch();
     batch.push_back(&entry);
-    batch_weight += is_about_bytes(entry.first) ? 4 * weight(entry.first) : weight(entry.first);
   }
   ask_batch();
-  for (const auto& [question, expectation] : questions) {
-    answers_weight_ += weight(question);
-    answers_.emplace(question, expectation.holds);
+  while (!questions.empty()) {
+    const auto settled = questions.extract(questions.begin());
+    answers_weight_ += weight(settled.key());
+    answers_.emplace(std::move(settled.key()), settled.mapped().holds);
   }
 }
 

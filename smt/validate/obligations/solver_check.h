@@ -3,13 +3,12 @@
 
 #include <map>
 #include <memory>
+#include <unordered_map>
 
 #include "smt/validate/obligations/questions.h"
 #include "smt/validate/validator.h"
 
 namespace tileproof::smt {
-
-class Solver;
 
 /// The names of obligations. Z3 discharges the first four; the labels alone settle the others.
 namespace obligation {
@@ -45,11 +44,16 @@ class SolverCheck {
     bool holds;
   };
 
+  struct Hash {
+    std::size_t operator()(const Question& question) const;
+  };
+  struct Z3;
+
   Options options_;
   Budget& budget_;
-  std::unique_ptr<Solver> solver_;  ///< Made when it is first needed.
+  std::unique_ptr<Z3> z3_;  ///< Made when it is first needed.
   std::map<Question, Expectation> pending_;
-  std::map<Question, bool> answers_;
+  std::unordered_map<Question, bool, Hash> answers_;
   const std::pair<const Question, bool>* last_answer_ = nullptr;  ///< The receivers of a send ask one question.
   std::size_t answers_weight_ = 0;
 };

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "smt/solver.h"
 #include "smt/validate/obligations/solver_check.h"
 #include "smt/validate/tests/replay.h"
 
@@ -295,8 +296,14 @@ TEST(Safety, LetsAParameterChangeOnlyIfItIsPutBack) {
 
 TEST(Engines, ADisagreementIsAnInternalError) {
   const Survives spoilt{{plain_region(8, 8)}, false, {{plain_region(0, 16), true}, {{2, 2, 2, 12}, false}}};
-  const std::vector<std::pair<Question, bool>> truths{
-      {SpanFits{0, 8, 2, 8, 16, 8}, true}, {SpanFits{0, 8, 3, 8, 16, 8}, false}, {spoilt, false}};
+  const auto after_a_write = [](Region read) { return Disjoint{{{{0, 4, 2, 8}, true}, {read, false}}}; };
+  const std::vector<std::pair<Question, bool>> truths{{SpanFits{0, 8, 2, 8, 16, 8}, true},
+                                                      {SpanFits{0, 8, 3, 8, 16, 8}, false},
+                                                      {spoilt, false},
+                                                      {after_a_write(plain_region(12, 4)), true},
+                                                      {after_a_write(plain_region(11, 4)), false},
+                                                      {after_a_write({4, 4, 2, 8}), true},
+                                                      {after_a_write({4, 5, 2, 8}), false}};
   for (const auto& [question, holds] : truths) {
     Budget budget(std::chrono::minutes(1));
     SolverCheck solver_check({}, budget);
@@ -305,6 +312,23 @@ TEST(Engines, ADisagreementIsAnInternalError) {
     solver_check.expect("bounds", question, holds);
     EXPECT_NO_THROW(solver_check.settle());
     EXPECT_THROW(solver_check.expect("bounds", question, !holds), InternalError) << "a cached answer is compared too";
+  }
+}
+
+TEST(Engines, AProofLeavesNoPremiseBehind) {
+  Solver solver;
+  const z3::expr x = solver.context().int_const("x");
+  for (const bool pushes_first : {false, true, false}) {
+    Proof proof(solver, {});
+    EXPECT_TRUE(proof.ask("free", x < 0).sat());
+    if (pushes_first) proof.push();
+    proof.assume(x > 0);
+    EXPECT_TRUE(proof.ask("bound", x < 0, {.simplify_first = true}).unsat());
+    if (pushes_first) proof.pop();
+    EXPECT_EQ(proof.ask("popped", x < 0).sat(), pushes_first);
+    EXPECT_THROW(proof.pop(), InternalError);
+    proof.assume(x > 1);
+    proof.push();
   }
 }
 

@@ -36,6 +36,7 @@ void Labels::append(Run run) {
 }
 
 void Labels::append(const Labels& from, std::int64_t first, std::int64_t count, std::int64_t step) {
+  if (runs_.empty() && first == 0 && count == from.size() && step == 1) return void(*this = from);
   for (std::size_t index = 0; count > 0; ++index) {
     const bool is_next =
         index > 0 && index < from.ends_.size() && first >= from.ends_[index - 1] && first < from.ends_[index];
@@ -43,7 +44,8 @@ void Labels::append(const Labels& from, std::int64_t first, std::int64_t count, 
     const Run& run = from.runs_[index];
     const std::int64_t skipped = first - (from.ends_[index] - run.count);
     std::int64_t taken = count;
-    if (step > 0) taken = std::min(count, (run.count - 1 - skipped) / step + 1);
+    if (step == 1) taken = std::min(count, run.count - skipped);
+    if (step > 1) taken = std::min(count, (run.count - 1 - skipped) / step + 1);
     if (step < 0) taken = std::min(count, skipped / -step + 1);
     append(run.slice(skipped, taken, step));
     first += taken * step;
@@ -60,6 +62,11 @@ Labels Labels::slice(std::int64_t first, std::int64_t count, std::int64_t step) 
 Label Labels::at(std::int64_t position) const {
   const std::size_t index = run_at(position);
   return runs_[index].at(position - (ends_[index] - runs_[index].count));
+}
+
+void Labels::clear() {
+  runs_.clear();
+  ends_.clear();
 }
 
 void Labels::shrink_to_fit() {

@@ -69,6 +69,7 @@ class Labels {
   std::int64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
   const std::vector<Run>& runs() const { return runs_; }
   std::size_t footprint() const { return sizeof(Labels) + runs_.size() * (sizeof(Run) + sizeof(std::uint32_t)); }
+  void clear();
   void shrink_to_fit();
   bool operator==(const Labels& other) const { return runs_ == other.runs_; }
 
@@ -91,8 +92,8 @@ void zip(const Labels& a, const Labels& b, const auto& visit) {
     const std::int64_t count = std::min(run_a.count - used_a, run_b.count - used_b);
     visit(run_a.slice(used_a, count), run_b.slice(used_b, count), position);
     position += count;
-    used_a = (used_a + count) % run_a.count;
-    used_b = (used_b + count) % run_b.count;
+    used_a = used_a + count < run_a.count ? used_a + count : 0;
+    used_b = used_b + count < run_b.count ? used_b + count : 0;
     in_a += used_a == 0 ? 1 : 0;
     in_b += used_b == 0 ? 1 : 0;
   }

@@ -10,6 +10,16 @@ bool runs_down_columns(const Storage& storage) {
   return storage.order.kind == OrderKind::AmpRight || storage.order.kind == OrderKind::BlockMajor;
 }
 
+/// Whether the slots are the elements below `extents`, in row-major order.
+bool is_dense(const Storage& storage, const Shape& extents) {
+  return storage.order.kind == OrderKind::Linear && storage.physical == extents;
+}
+
+Labels first_of(const Labels& labels, std::int64_t count, Budget& budget) {
+  budget.tick(labels.runs().size());
+  return labels.size() == count ? labels : labels.slice(0, count);
+}
+
 /// amp_right is block_major with blocks of all K rows and 16 columns.
 struct Blocks {
   std::int64_t rows, columns;
@@ -125,6 +135,7 @@ bool is_padding(const Storage& storage, Bytes byte) {
 
 Labels lay_out(const Storage& storage, const Labels& tensor, const Shape& shape, const Shape& origin, Label padding,
                Budget& budget) {
+  if (is_dense(storage, shape) && storage.logical == shape) return first_of(tensor, element_count(shape), budget);
   const std::int64_t start = flat_index(shape, origin);
   const std::int64_t step = runs_down_columns(storage) ? shape.back() : 1;
   Labels slots;
@@ -137,6 +148,7 @@ Labels lay_out(const Storage& storage, const Labels& tensor, const Shape& shape,
 }
 
 Labels gather(const Storage& storage, const Labels& slots, const Shape& extents, Budget& budget) {
+  if (is_dense(storage, extents)) return first_of(slots, element_count(extents), budget);
   // Along a row, slots are evenly spaced as far as the edge of a panel or block.
   const std::int64_t lanes = panel_lanes(storage.element);
   std::int64_t stretch = storage.order.kind == OrderKind::Linear ? storage.physical.back() : lanes;
@@ -159,6 +171,8 @@ Labels gather(const Storage& storage, const Labels& slots, const Shape& extents,
 
 std::vector<Region> regions_between(const Storage& storage, const std::optional<Shape>& inner, const Shape& outer,
                                     Budget& budget) {
+  if (inner == outer) return {};
+  if (!inner && outer == storage.physical) return {plain_region(0, physical_bytes(storage))};
   const Bytes size = element_bytes(storage.element);
   std::vector<Region> regions;
   Bytes begin = 0;

@@ -1,5 +1,6 @@
 #include "smt/validate/labels/rows.h"
 
+#include <array>
 #include <bit>
 
 #include "compiler/ir/tile_program.h"
@@ -18,7 +19,9 @@ bool has_one_largest(Operator op, const Labels& row, std::int64_t results) {
 
 std::uint32_t bits_of(float factor) { return std::bit_cast<std::uint32_t>(factor); }
 
-bool is_all(const Labels& row, Label value) { return row == Labels(repeated(value, row.size())); }
+bool is_all(const Labels& row, Label value) {
+  return std::ranges::equal(row.runs(), std::array{repeated(value, row.size())});
+}
 
 }  // namespace
 
@@ -88,10 +91,14 @@ bool Rows::is_softmax_of_zeros(const Labels& row) const {
 Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width, std::int64_t results, std::uint32_t setting) {
   const ElementType type = op == Operator::Fold ? terms_.formula_use(setting).result : kF16;
   Labels result;
+  Labels stored;
+  Labels row;
+  Key key;
   for (std::int64_t first = 0; first < x.size(); first += width) {
-    const Labels stored = x.slice(first, width);
+    stored.clear();
+    stored.append(x, first, width);
     budget_.tick(stored.runs().size());
-    Labels row;
+    row.clear();
     bool junk = false;
     for (Run run : stored.runs()) {
       junk = junk || terms_.has_junk(run.term);
@@ -105,7 +112,7 @@ Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width, std::int
     } else if (op == Operator::Normalize && zeros) {
       result.append(row, 0, width);
     } else {
-      Key key{has_one_largest(op, row, results) ? bits_of(1) : setting, word(results)};
+      key = {has_one_largest(op, row, results) ? bits_of(1) : setting, word(results)};
       write_runs(key, row);
       result.append(
           {terms_.of_row(op, rows_.intern(key), type), 0, zeros && op == Operator::Softmax ? 0 : 1, word(results)});

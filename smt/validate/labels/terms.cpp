@@ -297,11 +297,12 @@ Labels Terms::on_trip(const GenericLoop& loop, std::int64_t trip, const Labels& 
 }
 
 Labels Terms::combine_repeating(Operator op, const Labels& first, const Labels& period) {
+  if (period.size() == first.size()) return combine(op, first, period);
   Labels second;
   if (period.size() == 1) second.append(period, 0, first.size(), 0);
   while (second.size() < first.size()) {
     budget_.tick(period.runs().size());
-    second.append(period, 0, period.size());
+    second.append(period);
   }
   return combine(op, first, second);
 }

@@ -262,8 +262,9 @@ void print_source(std::string& out, const ValueSource& source) {
 }
 
 void print_integer(std::string& out, std::int64_t value) {
-  for (const fmt::format_int digits(value); const char digit : std::string_view(digits.data(), digits.size()))
-    out += digit;
+  if (value >= 0 && value < 10) return out.push_back(static_cast<char>('0' + value));
+  const fmt::format_int digits(value);
+  out.append(digits.data(), digits.size());
 }
 
 void print_option(std::string& out, std::string_view key, std::int64_t value) {

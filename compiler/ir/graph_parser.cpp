@@ -113,12 +113,17 @@ class GraphParser {
  public:
   GraphParser(std::string_view text, std::string_view file) : in_(text, file), map_{std::string(file)} {}
 
-  Graph parse(SourceMap* map) {
+  /// It may have a defect.
+  const Graph& read() {
     graph_.name = parse_heading(in_, "graph");
     // A file of a million mistakes should not take the memory of a million operations.
     graph_.ops.reserve(std::min<std::size_t>(count_statements(in_), 1024));
     while (in_.next_statement()) statement();
-    finish_parse(find_defect(graph_), map_, map);
+    return graph_;
+  }
+
+  Graph parse(SourceMap* map) {
+    finish_parse(find_defect(read()), map_, map);
     return std::move(graph_);
   }
 
@@ -269,5 +274,7 @@ class GraphParser {
 Graph parse_graph(std::string_view text, std::string_view file, SourceMap* map) {
   return GraphParser(text, file).parse(map);
 }
+
+bool round_trips(const Graph& graph) { return GraphParser(to_text(graph), "<text>").read() == graph; }
 
 }  // namespace tileproof

@@ -17,6 +17,7 @@ constexpr bool is_same_word(std::string_view a, std::string_view b) {
 
 /// Reads text that has one statement a line. It skips comments, blank lines and a byte-order mark, and takes tabs
 /// and carriage returns for spaces. Every method that finds something else than it wants throws InputError.
+/// A campaign parses every program that it judges, so the methods that take a literal are inlined, where they fold.
 class Scanner {
  public:
   Scanner(std::string_view text, std::string_view file);
@@ -26,28 +27,28 @@ class Scanner {
   bool at_statement_end() { return peek() == '\n'; }
 
   /// Where the next token begins.
-  Position position() {
+  [[gnu::always_inline]] Position position() {
     skip_spaces();
     return {std::max(line_number_, 1), static_cast<int>(at_ - line_begin_) + 1};
   }
 
   /// A newline at the end of the statement.
-  char peek() {
+  [[gnu::always_inline]] char peek() {
     skip_spaces();
     return at_ == line_end_ || *at_ == '#' ? '\n' : *at_;
   }
 
-  bool accept(std::string_view punctuation) {
-    if (peek() != punctuation[0] || !is_same_word(unread().substr(0, punctuation.size()), punctuation)) return false;
+  [[gnu::always_inline]] bool accept(std::string_view punctuation) {
+    if (peek() != punctuation[0] || (punctuation.size() > 1 && !unread().starts_with(punctuation))) return false;
     at_ += punctuation.size();
     return true;
   }
 
-  void expect(std::string_view punctuation) {
+  [[gnu::always_inline]] void expect(std::string_view punctuation) {
     if (!accept(punctuation)) fail_expecting_mark(punctuation);
   }
 
-  bool accept_word(std::string_view word) {
+  [[gnu::always_inline]] bool accept_word(std::string_view word) {
     return peek() == word[0] && (word.size() >= unread().size() || !is_name_char(at_[word.size()])) && accept(word);
   }
 
@@ -77,7 +78,7 @@ class Scanner {
  private:
   std::string_view unread() const { return {at_, line_end_}; }
 
-  void skip_spaces() {
+  [[gnu::always_inline]] void skip_spaces() {
     while (at_ != line_end_ && is_space(*at_)) ++at_;
   }
 

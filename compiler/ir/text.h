@@ -24,6 +24,10 @@ Program parse_program(std::string_view text, std::string_view file = "<text>", S
 Graph parse_graph(std::string_view text, std::string_view file = "<text>", SourceMap* map = nullptr);
 TileProgram parse_tile_program(std::string_view text, std::string_view file = "<text>", SourceMap* map = nullptr);
 
+/// Whether the text of a well-formed program parses to its equal. Throws InputError if it does not parse.
+bool round_trips(const Graph& graph);
+bool round_trips(const TileProgram& program);
+
 std::string to_text(const Program& program);
 std::string to_text(const Graph& graph);
 std::string to_text(const TileProgram& program);

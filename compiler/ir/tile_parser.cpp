@@ -53,10 +53,15 @@ class TileParser {
     program_.steps.reserve(room);
   }
 
-  TileProgram parse(SourceMap* map) {
+  /// It may have a defect.
+  const TileProgram& read() {
     program_.name = parse_heading(in_, "program");
     while (in_.next_statement()) statement();
-    finish_parse(find_defect(program_), map_, map);
+    return program_;
+  }
+
+  TileProgram parse(SourceMap* map) {
+    finish_parse(find_defect(read()), map_, map);
     return std::move(program_);
   }
 
@@ -121,6 +126,22 @@ class TileParser {
     return known_buffer(in_.name("a buffer's name"), where);
   }
 
+  void buffer_option(std::string_view key, Buffer& buffer, ViewOf& view) {
+    if (key == "tile") {
+      buffer.tile = static_cast<Tile>(in_.integer_in(0, std::numeric_limits<Tile>::max(), "tile="));
+    } else if (key == "at") {
+      buffer.address = in_.integer();
+    } else if (key == "pad") {
+      buffer.storage.physical = in_.integers();
+    } else if (key == "scale") {
+      buffer.storage.element.scale = parse_scale(in_);
+    } else if (key == "of") {
+      view.parent = buffer_name();
+    } else if (!parse_order_option(in_, key, buffer.storage.order)) {
+      (key == "offset" ? view.offset : view.step) = in_.integer();
+    }
+  }
+
   void buffer(bool is_view) {
     static constexpr std::array kBufferKeys{"tile"sv, "at"sv, "pad"sv, "order"sv, "block"sv, "scale"sv};
     static constexpr std::array kViewKeys{"of"sv, "offset"sv, "step"sv, "pad"sv, "order"sv, "block"sv, "scale"sv};
@@ -138,14 +159,7 @@ class TileParser {
       }
       const auto key = options.next();
       if (!key) break;
-      if (parse_order_option(in_, *key, storage.order)) continue;
-      if (key == "tile") buffer.tile = static_cast<Tile>(in_.integer_in(0, std::numeric_limits<Tile>::max(), "tile="));
-      if (key == "pad") storage.physical = in_.integers();
-      if (key == "at") buffer.address = in_.integer();
-      if (key == "scale") storage.element.scale = parse_scale(in_);
-      if (key == "of") view.parent = buffer_name();
-      if (key == "offset") view.offset = in_.integer();
-      if (key == "step") view.step = in_.integer();
+      buffer_option(*key, buffer, view);
     }
     if (storage.logical.empty()) in_.fail_expecting("a type such as f16[2,16]");
     if (!options.seen(is_view ? "of" : "tile")) in_.fail_expecting(is_view ? "of=BUFFER" : "tile=N");
@@ -208,7 +222,7 @@ class TileParser {
     while (in_.accept(",")) {
       const auto key = options.next();
       if (!key) in_.fail_expecting("rows= or pitch=");
-      (key == "rows" ? span.rows : span.pitch) = in_.integer();
+      (*key == "rows" ? span.rows : span.pitch) = in_.integer();
     }
     if (options.seen("rows") != options.seen("pitch")) in_.fail(where, "rows= and pitch= go together");
     in_.expect("]");
@@ -294,5 +308,7 @@ class TileParser {
 TileProgram parse_tile_program(std::string_view text, std::string_view file, SourceMap* map) {
   return TileParser(text, file).parse(map);
 }
+
+bool round_trips(const TileProgram& program) { return TileParser(to_text(program), "<text>").read() == program; }
 
 }  // namespace tileproof

@@ -179,10 +179,14 @@ class CaseChecker {
     relied_on_ = either(relied_on_, assumptions_of(next));
     const bool is_source = case_.target || std::holds_alternative<TileProgram>(current_);
     if (!source_ && is_source && is_any(either(relied_on_, case_.allowed))) source_ = std::move(current_);
-    current_ = std::move(next);
+    spare_ = std::exchange(current_, std::move(next));
   }
 
-  Program copy_of_current() { return spare_ ? *std::exchange(spare_, std::nullopt) : Program(current_); }
+  Program copy_of_current() {
+    // Assigning over an earlier program takes fewer allocations than a fresh copy does.
+    if (!std::exchange(is_spare_current_, false)) spare_ = current_;
+    return std::move(spare_);
+  }
 
   bool check_pass(const Pass& pass) {
     const Blame blamed = Blame::of_pass(pass.name);
@@ -209,6 +213,7 @@ class CaseChecker {
       outcome_.fired.push_back(pass.name);
     } else if (pass.stage == Stage::Source || pass.stage == Stage::Graph || pass.stage == Stage::Tile) {
       spare_ = std::move(after);
+      is_spare_current_ = true;
       return true;
     }
     report_pass(case_.validate ? "validating" : "testing");
@@ -245,9 +250,10 @@ class CaseChecker {
   const Watch& watch_;
   const Verifier& verifier_;
   Program current_;
-  std::optional<Program> spare_;   ///< Its equal, if the last pass changed nothing. The next pass may consume it.
-  std::optional<Program> source_;  ///< Kept once `current_` has moved on, if anything may be assumed.
-  Assumptions relied_on_;          ///< By any program so far.
+  Program spare_;                         ///< For the next pass to consume.
+  bool is_spare_current_ = false;         ///< It is if the last pass changed nothing.
+  std::optional<Program> source_;         ///< Kept once `current_` has moved on, if anything may be assumed.
+  Assumptions relied_on_;                 ///< By any program so far.
   Freedom since_source_ = Freedom::None;  ///< The most that any pass has had since the source.
   Outcome outcome_;
   Judges judges_;

@@ -159,6 +159,8 @@ Shape coordinates_of(std::int64_t flat, const Shape& shape) {
 
 std::optional<Difference> find_difference(const Tensors& expected, const Tensors& actual) {
   for (const auto& [name, tensor] : expected) {
+    // Equality is far faster to find than the place of a difference.
+    if (tensor.bytes == actual.at(name).bytes) continue;
     const auto byte = std::ranges::mismatch(tensor.bytes, actual.at(name).bytes).in1;
     if (byte != tensor.bytes.end())
       return Difference{name, (byte - tensor.bytes.begin()) / element_bytes(tensor.type.element)};

@@ -11,6 +11,7 @@
 #include "interp/numbers/numbers.h"
 #include "props/cases/random.h"
 #include "props/oracles/accuracy.h"
+#include "props/oracles/structure.h"
 
 namespace tileproof {
 namespace {
@@ -279,6 +280,8 @@ std::optional<Finding> find_gross_difference(const RealPair& pair) {
 
 RealTest test_reals(const RealPair& pair) {
   if (!is_within(pair, kUsualWork)) return {.doubt = "the programs are too large for exact arithmetic"};
+  // A plan means nothing over the reals, so both runs would be the same computation.
+  if (differ_only_in_plan(pair.before, pair.after)) return {};
   Run run(pair, interp::prime_field(pair.seed), as_reals(pair.weights));
   RealTest test = run.agree() ? RealTest{} : search_closely(pair);
   if (!test.finding) test.finding = detour_in(pair, run);

@@ -87,6 +87,7 @@ std::optional<std::string> port_change(std::string_view name, const Terms& old, 
 /// The operations without copies, each with only what the user can mean by it.
 std::vector<Op> erased(const Graph& graph) {
   std::vector<Op> ops;
+  ops.reserve(graph.ops.size());
   std::vector<ValueId> renamed(graph.ops.size());
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     Op op = graph.ops[index];
@@ -141,7 +142,8 @@ std::optional<std::string> missing_promise(const Graph& graph, const TileProgram
 std::optional<std::string> form_fault(const Program& program) {
   if (const auto defect = find_defect(program)) return defect->cause;
   try {
-    if (parse_program(to_text(program)) != program) return "its text parses to another program";
+    if (!std::visit([](const auto& form) { return round_trips(form); }, program))
+      return "its text parses to another program";
   } catch (const InputError& error) {
     return fmt::format("its text does not parse: {}", error.what());
   }
@@ -176,6 +178,13 @@ std::optional<std::string> interface_change(const Program& before, const Program
     return "it now assumes finite_values, which --assume-finite has not allowed";
   }
   return std::nullopt;
+}
+
+bool differ_only_in_plan(const Program& before, const Program& after) {
+  const auto* first = std::get_if<Graph>(&before);
+  const auto* second = std::get_if<Graph>(&after);
+  return first != nullptr && second != nullptr && first->machine == second->machine &&
+         erased(*first) == erased(*second);
 }
 
 std::optional<std::string> stage_fault(Stage stage, const Program& before, const Program& after) {

@@ -13,6 +13,9 @@ std::optional<std::string> form_fault(const Program& program);
 std::optional<std::string> interface_change(const Program& before, const Program& after, Assumptions allowed,
                                             const Tensors& weights = {});
 
+/// Whether two graphs are one, but for their layouts, copies, orders of sums and the names of inner values.
+bool differ_only_in_plan(const Program& before, const Program& after);
+
 /// What a stage owes beside refinement. A graph is planned, and erasing its plan gives back the source, with its pins.
 /// Lowering promises zero padding on every output that a move writes. Once placed, a program stays placed.
 std::optional<std::string> stage_fault(Stage stage, const Program& before, const Program& after);

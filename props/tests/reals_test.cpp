@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "compiler/driver/planning.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/text.h"
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
@@ -10,6 +12,7 @@
 #include "props/generators/families.h"
 #include "props/oracles/check.h"
 #include "props/oracles/real_trials.h"
+#include "props/oracles/structure.h"
 #include "testing/properties.h"
 
 namespace tileproof {
@@ -61,6 +64,38 @@ TEST(ExactArithmetic, ACompiledGraphIsTheSameFunction) {
     if (test.finding) RC_FAIL(test.finding->story + to_text(content.program));
     RC_ASSERT(test.doubt.empty());
   });
+}
+
+// This is why a pair that differs only in its plan is not run.
+TEST(ExactArithmetic, APlanChangesNoValueAndNoPathOfOne) {
+  check_property(200, [&] {
+    const Graph graph = std::get<Graph>(any_graph().program);
+    const auto planned = unless_refused<DoesNotFit>([&] { return plan(graph); });
+    RC_PRE(planned.has_value());
+    RC_ASSERT(differ_only_in_plan(graph, *planned));
+    const interp::RealInputs none;
+    interp::Reals reals(interp::prime_field(test_seed()), none);
+    const interp::RealOutputs expected = interp::real_outputs(graph, reals);
+    for (const auto& [name, values] : interp::real_outputs(*planned, reals)) {
+      for (std::size_t at = 0; at < values.size(); ++at) {
+        const interp::Real was = expected.at(name)[at];
+        RC_ASSERT(was.kind == values[at].kind);
+        RC_ASSERT(!was.is_finite() || reals.sub(was, values[at]).kind == interp::Real::Kind::Zero);
+        RC_ASSERT(was.through_f16 == values[at].through_f16 && was.through_f8 == values[at].through_f8);
+      }
+    }
+  });
+}
+
+TEST(ExactArithmetic, TheSameOperationsWithAnotherFormulaAreAnotherFunction) {
+  const auto with = [](const std::string& formula) {
+    return parse_program("graph g\nkernel f(x) = " + formula + "\ninput x f16[4]\ny = call f x\noutput y");
+  };
+  const Program square = with("x * x");
+  const Program twice = with("x + x");
+  const Tensors weights;
+  EXPECT_FALSE(test_reals({square, square, weights, 1}).finding);
+  EXPECT_TRUE(test_reals({square, twice, weights, 1}).finding);
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 namespace tileproof {
 
 ByteSet::ByteSet(std::vector<ByteRange> ranges) : ranges_(std::move(ranges)) {
-  std::ranges::sort(ranges_);
+  // They often come as a few sorted lists, one after another, which suits a merge sort.
+  if (!std::ranges::is_sorted(ranges_)) std::ranges::stable_sort(ranges_);
   std::size_t kept = 0;
   for (const ByteRange range : ranges_) {
     if (range.begin >= range.end) continue;
@@ -28,8 +29,8 @@ bool ByteSet::intersects(const ByteSet& other) const {
 }
 
 ByteSet ByteSet::operator|(const ByteSet& other) const {
-  std::vector<ByteRange> all = ranges_;
-  all.insert(all.end(), other.ranges_.begin(), other.ranges_.end());
+  std::vector<ByteRange> all(ranges_.size() + other.ranges_.size());
+  std::ranges::merge(ranges_, other.ranges_, all.begin());
   return ByteSet(std::move(all));
 }
 

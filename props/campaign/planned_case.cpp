@@ -13,7 +13,7 @@
 namespace tileproof {
 namespace {
 
-/// With no pass under test, so many cases have one walk for a built-in pass. Those take about a tenth of the time.
+/// With no pass under test, so many cases have one walk for a built-in pass. Those take about a twentieth of the time.
 constexpr std::uint64_t kWalkEvery = 128;
 
 /// If no family is named and all passes are built in, so many cases have one of the family of exports.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "interp/numbers/numbers.h"
 #include "props/cases/random.h"
@@ -36,12 +37,13 @@ class Deck {
     if (!periodic) cards_.assign(kInOrder.data(), kInOrder.data() + kHalves / spacing_);
   }
 
-  double deal() {
+  /// As an F16 code.
+  std::uint16_t deal() {
     const std::uint64_t index = dealt_++;
-    if (cards_.empty()) return value_of((stream_ % kHalves + index * kStride) % kHalves, 1);
-    const std::size_t top = index % cards_.size();
+    if (cards_.empty()) return code_of((stream_ % kHalves + index * kStride) % kHalves, 1);
+    const std::size_t top = std::exchange(top_, top_ + 1 == cards_.size() ? 0 : top_ + 1);
     std::swap(cards_[top], cards_[top + random_at(~stream_, index) % (cards_.size() - top)]);
-    return value_of(cards_[top], spacing_);
+    return code_of(cards_[top], spacing_);
   }
 
  private:
@@ -49,14 +51,15 @@ class Deck {
   static constexpr std::uint64_t kHalvesPerF8 = 128;
   static constexpr std::uint64_t kStride = 3967;
 
-  static double value_of(std::uint64_t card, std::uint64_t spacing) {
-    return interp::f16_to_float(static_cast<std::uint16_t>((card % 2 == 0 ? 0x3000 : 0xB000) + card / 2 * spacing));
+  static std::uint16_t code_of(std::uint64_t card, std::uint64_t spacing) {
+    return static_cast<std::uint16_t>(card % 2 * interp::kF16Sign + 0x3000 + card / 2 * spacing);
   }
 
   std::uint64_t stream_;
   std::uint64_t spacing_;
   std::vector<std::uint16_t> cards_;
   std::uint64_t dealt_ = 0;
+  std::size_t top_ = 0;
 };
 
 void write_special(ElementType element, std::uint64_t pick, bool finite, std::uint8_t* bytes) {
@@ -81,17 +84,19 @@ HostTensor draw_dealt(const Feed& feed, const ValueDraw& draw) {
   HostTensor tensor{feed.type, std::vector<std::uint8_t>(count * size)};
   Deck deck(stream, element.format, periodic);
   for (std::int64_t index = 0; index < count; ++index) {
-    const double dealt = deck.deal();
+    const auto dealt = static_cast<std::uint16_t>(deck.deal() | (mix == Mix::Negative ? interp::kF16Sign : 0));
     std::uint8_t* bytes = &tensor.bytes[index * size];
     const std::uint64_t bits = random_at(stream, index);
     if (mix == Mix::AnyBits && !finite) {
       std::memcpy(bytes, &bits, size);
     } else if ((mix == Mix::Specials || mix == Mix::AnyBits) && bits % 4 == 0) {
       write_special(element, bits >> 8, finite, bytes);
+    } else if (element == kF16 && shrink == 0) {
+      interp::store16(bytes, dealt);
     } else {
       // An F32 gets low bits too, which a cast has to round.
-      const double value = dealt * scale * (element == kF32 ? 1 + 0x1p-23 * static_cast<double>(bits % 8192) : 1);
-      interp::encode(element, mix == Mix::Negative ? -std::abs(value) : value, bytes);
+      const double low_bits = element == kF32 ? 1 + 0x1p-23 * static_cast<double>(bits % 8192) : 1;
+      interp::encode(element, interp::f16_to_float(dealt) * scale * low_bits, bytes);
     }
   }
   if (mix == Mix::OneInfinity && !finite && stream % 2 == 0) {

@@ -164,10 +164,10 @@ Answer Proof::ask(std::string_view name, const z3::expr& formula, const Effort& 
     }
     solver.add(formula);
 
-    if (!watchdog_) watchdog_ = std::make_unique<Watchdog>();
+    if (!watchdog_ && !effort.is_tiny) watchdog_ = std::make_unique<Watchdog>();
     const RunningClock::time_point deadline =
         effort.limit ? std::min(deadline_, RunningClock::after(*effort.limit)) : deadline_;
-    const z3::check_result result = watchdog_->check(solver, deadline);
+    const z3::check_result result = watchdog_ ? watchdog_->check(solver, deadline) : solver.check();
     // An interrupted Z3 may have cut corners, so nothing that it says after the deadline is believed.
     if (RunningClock::now() < deadline) {
       if (result == z3::sat) answer = {Satisfiable::Yes, solver.get_model()};

@@ -63,6 +63,8 @@ struct Effort {
   bool alone = false;
   /// See whether rewriting makes the formula false. That has no time limit, so it is for arithmetic on numbers.
   bool simplify_first = false;
+  /// The formula leaves Z3 next to nothing to search, so it needs no watchdog, whose thread would cost more than it.
+  bool is_tiny = false;
 };
 
 /// Queries that share premises and a deadline. It leaves its Solver as it found it.

@@ -20,6 +20,7 @@ constexpr std::size_t kMostNumbers = 1 << 13;
 
 /// A query costs far more than a question with no byte to search for, so this many of those go together.
 constexpr std::size_t kBatchSize = 64;
+constexpr std::size_t kMostTinyWeight = 16;
 
 /// SMT-LIB has no `or` of one formula.
 z3::expr any_of(const z3::expr_vector& formulas) { return formulas.size() == 1 ? formulas[0] : z3::mk_or(formulas); }
@@ -193,6 +194,16 @@ bool needs_search(const Question& question) {
   return disjoint != nullptr ? !is_in_a_row(*disjoint) : std::holds_alternative<Survives>(question);
 }
 
+/// A few regions with one pitch between them. Two pitches could make Z3 search through their common multiples.
+bool is_tiny(const Question& question) {
+  const auto* survives = std::get_if<Survives>(&question);
+  if (survives == nullptr || weight(question) > kMostTinyWeight) return false;
+  std::vector<Region> regions = survives->needed;
+  for (const Survives::Write& write : survives->writes) regions.push_back(write.region);
+  std::erase_if(regions, [](const Region& region) { return region.rows == 1; });
+  return std::ranges::adjacent_find(regions, std::not_equal_to{}, &Region::pitch) == regions.end();
+}
+
 bool has_no_counterexample(Proof& proof, const char* name, const z3::expr& formula, const Effort& effort) {
   const Answer answer = proof.ask(name, formula, effort);
   if (answer.satisfiable == Satisfiable::Unknown) throw GaveUp(answer.reason);
@@ -266,8 +277,9 @@ void SolverCheck::settle() {
   const auto ask = [&](std::span<const Entry* const> entries) {
     z3::expr_vector counterexamples(proof.context());
     for (const Entry* entry : entries) counterexamples.push_back(std::visit(z3_->encoder, entry->first));
-    return has_no_counterexample(proof, entries[0]->second.name, any_of(counterexamples),
-                                 {.simplify_first = !needs_search(entries[0]->first)});
+    return has_no_counterexample(
+        proof, entries[0]->second.name, any_of(counterexamples),
+        {.simplify_first = !needs_search(entries[0]->first), .is_tiny = is_tiny(entries[0]->first)});
   };
   const auto ask_alone = [&](const Entry* entry) {
     require_agreement(entry->second.name, entry->second.holds, ask({&entry, 1}));

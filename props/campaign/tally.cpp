@@ -93,8 +93,11 @@ void count(Tally& tally, const Generated& generated, const Outcome& outcome) {
     tally.judged[pass] += pass.find('/') == std::string::npos ? std::ranges::count(outcome.fired, pass) : 1;
   }
   if (!generated.family.empty()) ++tally.families[std::string(generated.family)];
+  auto of_pass = tally.conditions.end();
   for (const ConditionCount& condition : outcome.conditions) {
-    Answers& answers = tally.conditions[condition.pass][condition.name];
+    if (of_pass == tally.conditions.end() || of_pass->first != condition.pass)
+      of_pass = tally.conditions.try_emplace(condition.pass).first;
+    Answers& answers = of_pass->second[condition.name];
     answers.held += condition.held;
     answers.failed += condition.failed;
   }

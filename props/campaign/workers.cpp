@@ -17,7 +17,7 @@ namespace tileproof {
 namespace {
 
 /// A worker reports many cases at once, so that the parent's work does not grow with the speed of the cases.
-constexpr std::chrono::milliseconds kBatchTime{100};
+constexpr std::chrono::milliseconds kBatchTime{250};
 
 /// The turns that a worker has taken since its last report. If it dies, another runs them again.
 struct Unreported {

@@ -84,6 +84,25 @@ std::optional<std::string> port_change(std::string_view name, const Terms& old, 
   return std::nullopt;
 }
 
+std::optional<std::string> ports_change(const Interface& old_ports, const Interface& new_ports) {
+  for (const auto& [key, old] : old_ports) {
+    const auto now = new_ports.find(key);
+    if (now == new_ports.end()) return fmt::format("the {} {} is gone", role_word(old.role), key.second);
+    if (auto change = port_change(key.second, old, now->second)) return change;
+  }
+  for (const auto& [key, now] : new_ports) {
+    if (!old_ports.contains(key)) return fmt::format("the {} {} is new", role_word(now.role), key.second);
+  }
+  return std::nullopt;
+}
+
+/// Most passes leave them as they are.
+bool have_same_ports(const Program& before, const Program& after) {
+  const auto* first = std::get_if<TileProgram>(&before);
+  const auto* second = std::get_if<TileProgram>(&after);
+  return first != nullptr && second != nullptr && first->inputs == second->inputs && first->outputs == second->outputs;
+}
+
 /// The operations without copies, each with only what the user can mean by it.
 std::vector<Op> erased(const Graph& graph) {
   std::vector<Op> ops;
@@ -161,15 +180,8 @@ std::optional<std::string> interface_change(const Program& before, const Program
     return fmt::format("the machine is another one: it had {} tiles, and has {}", machine_of(before).tiles,
                        machine_of(after).tiles);
   if (hardware_of(machine_of(before)) != hardware_of(machine_of(after))) return "the machine is another one";
-  const Interface old_ports = ports_of(before);
-  const Interface new_ports = ports_of(after);
-  for (const auto& [key, old] : old_ports) {
-    const auto now = new_ports.find(key);
-    if (now == new_ports.end()) return fmt::format("the {} {} is gone", role_word(old.role), key.second);
-    if (auto change = port_change(key.second, old, now->second)) return change;
-  }
-  for (const auto& [key, now] : new_ports) {
-    if (!old_ports.contains(key)) return fmt::format("the {} {} is new", role_word(now.role), key.second);
+  if (!have_same_ports(before, after)) {
+    if (auto change = ports_change(ports_of(before), ports_of(after))) return change;
   }
   if (assumptions_of(after).finite_scratch && !assumptions_of(before).finite_scratch && !allowed.finite_scratch) {
     return "it now assumes finite_scratch, which --finite-scratch has not allowed";

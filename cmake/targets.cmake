@@ -22,7 +22,7 @@ endfunction()
 # At -O2, g++ does not vectorise a loop whose length it does not know. Nor does it where arithmetic might trap,
 # though nothing here turns traps on. Neither option changes a value.
 function(tileproof_vectorise target)
-  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-fno-trapping-math>")
+  target_compile_options(${target} PRIVATE -ftree-vectorize -fno-trapping-math)
 endfunction()
 
 # The sources that lie directly in these folders. A new one is found by the next build, so no list names them.

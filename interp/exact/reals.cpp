@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "interp/numbers/arithmetic.h"
+
 namespace tileproof::interp {
 namespace {
 
@@ -196,18 +198,9 @@ Real Reals::scalar(Scalar op, std::span<const Real> operands) {
 }
 
 RealRow Reals::formula(const Formula& formula, const std::vector<RealRow>& operands, std::size_t results) {
-  RealRow values(results);
-  RealRow arguments(operands.size());
-  for (std::size_t element = 0; element < operands[0].size(); ++element) {
-    for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = operands[at][element];
-    const Real value = evaluate_formula(
-        formula, arguments, [&](float number) { return constant(number); },
-        [&](Scalar op, const RealRow& each) { return scalar(op, each); });
-    const std::size_t run = operands[0].size() / results;
-    Real& result = values[element / run];
-    result = element % run == 0 ? value : scalar(*formula.fold, std::array{result, value});
-  }
-  return values;
+  return over_elements(
+      formula, operands, results, [&](float number) { return constant(number); },
+      std::bind_front(&Reals::scalar, this));
 }
 
 // It is smooth, so that arguments which are equal by any law give results that no system tells apart.

@@ -3,15 +3,10 @@
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/numbers.h"
 #include "interp/numbers/row_arithmetic.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {
 namespace {
-
-OffsetTable logical_offsets(const Operand& operand) {
-  return storage_offsets(*operand.storage, operand.storage->logical);
-}
 
 /// The rows of an operand that one row of the result reads, one after another: its own in each block.
 class RowReader {

@@ -1,7 +1,6 @@
 // The linear cast changes the element type, and pack the element order and padding.
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/numbers.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {
@@ -55,8 +54,8 @@ std::optional<Refusal> refuse_pack(const TileProgram& program, const Call& call)
 std::int64_t run_pack(const Frame& frame) {
   const Operand y = frame.result;
   const Operand x = frame.operands[0];
-  const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
-  const OffsetTable from = storage_offsets(*x.storage, x.storage->logical);
+  const OffsetTable to = logical_offsets(y);
+  const OffsetTable from = logical_offsets(x);
   clear(y);
   copy_elements(y.storage->element, y.bytes, to, x.bytes, from);
   copy_elements(y.storage->element, y.junk, to, x.junk, from);

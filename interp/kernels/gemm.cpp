@@ -1,7 +1,6 @@
 // gemm: the operands are gathered into dense matrices, multiplied, and scattered back.
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/arithmetic.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {

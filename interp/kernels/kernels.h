@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interp/exact/reals.h"
+#include "interp/offset_table.h"
 
 namespace tileproof::interp {
 
@@ -14,6 +15,10 @@ struct Operand {
   std::uint8_t* bytes = nullptr;
   std::uint8_t* junk = nullptr;
 };
+
+inline OffsetTable logical_offsets(const Operand& operand) {
+  return storage_offsets(*operand.storage, operand.storage->logical);
+}
 
 /// Whether any physical byte is junk.
 bool holds_junk(const Operand& operand);

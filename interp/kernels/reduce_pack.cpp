@@ -3,7 +3,6 @@
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/arithmetic.h"
 #include "interp/numbers/numbers.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {
@@ -36,8 +35,8 @@ std::int64_t run(const Frame& frame) {
   const Operand y = frame.result;
   const Operand seed = frame.operands[0];
   const Operand stack = frame.operands[1];
-  const OffsetTable from = storage_offsets(*seed.storage, seed.storage->logical);
-  const OffsetTable to = storage_offsets(*y.storage, y.storage->logical);
+  const OffsetTable from = logical_offsets(seed);
+  const OffsetTable to = logical_offsets(y);
   clear(y);
   const ElementType type = y.storage->element;
   const Bytes pitch = physical_bytes(*seed.storage);

@@ -4,7 +4,6 @@
 #include "interp/kernels/kernels.h"
 #include "interp/numbers/arithmetic.h"
 #include "interp/numbers/row_arithmetic.h"
-#include "interp/offset_table.h"
 #include "interp/orders.h"
 
 namespace tileproof::interp {
@@ -103,10 +102,6 @@ RealRow by_rows(RealFrame& frame) {
 
 /// What an element of the result reads of the first operand. Of a row parameter, it reads its own column.
 enum class Reach { Element, Row };
-
-OffsetTable logical_offsets(const Operand& operand) {
-  return storage_offsets(*operand.storage, operand.storage->logical);
-}
 
 /// For each logical element of the result, in row-major order, whether it is junk. Empty if no operand holds any.
 std::vector<bool> junk_elements(const Frame& frame, Reach reach) {

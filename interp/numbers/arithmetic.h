@@ -90,8 +90,24 @@ void accumulate_f32(const MatrixProduct& product);
 /// What a GEMM stores for a finished sum: every zero is +0.
 inline std::uint16_t gemm_result(float sum) { return float_to_f16(sum + 0.0F); }
 
-/// Each result of a formula kernel, before it is rounded to its type. `operands` holds the elements of each, which are
-/// as many as the results or, for a fold, a multiple of that.
+/// Each result of a formula kernel, in any kind of value. `operands` holds the elements of each, which are as many as
+/// the results or, for a fold, a multiple of that.
+template <typename Value>
+std::vector<Value> over_elements(const Formula& formula, const std::vector<std::vector<Value>>& operands,
+                                 std::size_t results, const auto& number, const auto& apply) {
+  std::vector<Value> values(results);
+  std::vector<Value> arguments(operands.size());
+  for (std::size_t element = 0; element < operands[0].size(); ++element) {
+    for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = operands[at][element];
+    const Value value = evaluate_formula(formula, arguments, number, apply);
+    const std::size_t run = operands[0].size() / results;
+    Value& result = values[element / run];
+    result = element % run == 0 ? value : apply(*formula.fold, std::array{result, value});
+  }
+  return values;
+}
+
+/// The same in F32, before each is rounded to its type.
 std::vector<float> formula_values(const Formula& formula, const std::vector<std::vector<float>>& operands,
                                   std::size_t results);
 

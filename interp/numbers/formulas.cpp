@@ -43,16 +43,7 @@ float apply_scalar(Scalar op, std::span<const float> operands) {
 
 std::vector<float> formula_values(const Formula& formula, const std::vector<std::vector<float>>& operands,
                                   std::size_t results) {
-  std::vector<float> values(results);
-  std::vector<float> arguments(operands.size());
-  for (std::size_t element = 0; element < operands[0].size(); ++element) {
-    for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = operands[at][element];
-    const float value = evaluate_formula(formula, arguments, std::identity{}, apply_scalar);
-    const std::size_t run = operands[0].size() / results;
-    float& result = values[element / run];
-    result = element % run == 0 ? value : apply_scalar(*formula.fold, std::array{result, value});
-  }
-  return values;
+  return over_elements(formula, operands, results, std::identity{}, apply_scalar);
 }
 
 }  // namespace tileproof::interp

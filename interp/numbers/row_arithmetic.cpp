@@ -1,5 +1,7 @@
 #include "interp/numbers/row_arithmetic.h"
 
+#include <numeric>
+
 #include "interp/numbers/arithmetic.h"
 
 namespace tileproof::interp {
@@ -16,11 +18,7 @@ void change_rows(Rows rows, const auto& change) {
   for (std::int64_t i = 0; i < rows.count * rows.width; ++i) store16(rows.bytes + 2 * i, float_to_f16(values[i]));
 }
 
-float sum_of(std::span<const float> row) {
-  float sum = 0;
-  for (const float value : row) sum += value;
-  return sum;
-}
+float sum_of(std::span<const float> row) { return std::accumulate(row.begin(), row.end(), 0.0F); }
 
 void normalise(std::span<float> row, float epsilon) {
   const auto width = static_cast<float>(row.size());

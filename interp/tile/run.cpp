@@ -43,7 +43,7 @@ bool are_finite(ElementType type, std::span<const std::uint8_t> bytes) {
 /// An element that is junk is no value, so that whether the assumption holds never depends on what junk happens to be.
 bool has_finite_values(const Operand& result) {
   bool finite = true;
-  for_each_offset(storage_offsets(*result.storage, result.storage->logical), [&](Bytes at) {
+  for_each_offset(logical_offsets(result), [&](Bytes at) {
     finite = finite && (is_finite(result.storage->element, result.bytes + at) || is_junk(result, at));
   });
   return finite;

@@ -28,10 +28,9 @@ constexpr std::array kKeys{"passes"sv,    "allow"sv, "seed"sv, "validate"sv, "le
 
 /// The lines that begin with `mark`, with it and every other line blanked, so that positions stay as they were.
 std::string marked_lines(std::string_view text, std::string_view mark) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find(mark) == std::string_view::npos) return {};
   std::string kept;
-  for (const std::string_view line : lines_of(text)) {
+  for (const std::string_view line : lines_of(without_byte_order_mark(text))) {
     const std::size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
     if (line.substr(indent).starts_with(mark))
       kept.append(indent + mark.size(), ' ').append(line.substr(indent + mark.size()));

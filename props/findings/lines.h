@@ -7,6 +7,10 @@
 
 namespace tileproof {
 
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 /// Without their newlines. The last need not have one.
 inline std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;

@@ -30,11 +30,10 @@ std::string generic_form(const std::string& text, const std::string& path, const
 }
 
 /// With the numbers of its lines, which a story cites.
-std::string listing_of(std::string text, const std::string& path) {
+std::string listing_of(std::string_view saved, const std::string& path) {
   constexpr std::size_t kMostLines = 40;
   constexpr std::size_t kLongestLine = 160;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  std::string text(without_byte_order_mark(saved));
   std::erase(text, '\r');
   const std::vector<std::string> lines = lines_of(text.substr(0, text.find_last_not_of('\n') + 1));
   std::string listing = path + ":\n";

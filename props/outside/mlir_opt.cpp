@@ -1,5 +1,6 @@
 #include "props/outside/mlir_opt.h"
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -9,8 +10,9 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
-#include <sstream>
 
+#include "compiler/ir/lists.h"
+#include "props/findings/lines.h"
 #include "props/oracles/outside_pass.h"
 #include "props/process/conversation.h"
 #include "props/process/system.h"
@@ -54,11 +56,9 @@ bool sets_up_the_tool(std::string_view option) {
 
 bool is_on_path(const std::string& name) {
   const char* path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access(fmt::format("{}/{}", folder, name).c_str(), X_OK) == 0) return true;
-  }
-  return false;
+  return std::ranges::any_of(split_at(":", path == nullptr ? "" : path), [&](const std::string& folder) {
+    return access(fmt::format("{}/{}", folder, name).c_str(), X_OK) == 0;
+  });
 }
 
 std::string trimmed(const std::string& log) { return log.substr(0, log.find_last_not_of(" \n") + 1); }
@@ -111,16 +111,12 @@ MlirAnswer answer_of(Reply reply, std::chrono::milliseconds timeout) {
 }
 
 /// A text that was declined leaves nothing between its markers.
-std::vector<MlirAnswer> split_answers(std::string_view output) {
-  std::vector<MlirAnswer> answers;
-  for (std::size_t end = 0; end != std::string_view::npos;) {
-    end = output.find(kSplitMarker);
-    const std::string_view piece = output.substr(0, end);
-    const bool is_blank = piece.find_first_not_of(" \n") == std::string_view::npos;
-    answers.push_back(is_blank ? MlirAnswer{.end = MlirAnswer::End::Declined} : MlirAnswer{.text = std::string(piece)});
-    if (end != std::string_view::npos) output.remove_prefix(end + kSplitMarker.size());
-  }
-  return answers;
+std::vector<MlirAnswer> split_answers(const std::string& output) {
+  Words pieces;
+  boost::iter_split(pieces, output, boost::first_finder(kSplitMarker));
+  return map_each(pieces, [](const std::string& piece) {
+    return trimmed(piece).empty() ? MlirAnswer{.end = MlirAnswer::End::Declined} : MlirAnswer{.text = piece};
+  });
 }
 
 /// An error of a pass and one of the verifier look alike, but only the second goes away when nothing is verified.
@@ -160,11 +156,6 @@ std::vector<std::string> MlirOpt::find_tools() {
   return tools;
 }
 
-std::optional<std::string> MlirOpt::find_tool() {
-  const Words tools = find_tools();
-  return tools.empty() ? std::nullopt : std::optional(tools.front());
-}
-
 MlirOpt::MlirOpt(std::string_view command, std::chrono::milliseconds timeout) : timeout_(timeout) {
   Words options;
   for (const std::string& word : words_of(command)) {
@@ -177,9 +168,9 @@ MlirOpt::MlirOpt(std::string_view command, std::chrono::milliseconds timeout) : 
     }
   }
   if (tool_.empty()) {
-    const std::optional<std::string> found = find_tool();
-    if (!found) throw CannotStart(fmt::format("there is no mlir-opt on the PATH: {}", kAdvice));
-    tool_ = {*found};
+    const Words found = find_tools();
+    if (found.empty()) throw CannotStart(fmt::format("there is no mlir-opt on the PATH: {}", kAdvice));
+    tool_ = {found.front()};
   }
   if (tool_[0].find('=') < tool_[0].find('/')) tool_.insert(tool_.begin(), "env");
   for (std::string& option : options) (sets_up_the_tool(option) ? tool_ : passes_).push_back(std::move(option));
@@ -212,11 +203,9 @@ MlirOpt MlirOpt::with_passes(std::vector<std::string> passes) const {
 }
 
 std::string MlirOpt::command() const {
-  std::string text;
-  for (const Words* words : {&tool_, &passes_}) {
-    for (const std::string& word : *words) text += (text.empty() ? "" : " ") + shell_quoted(word);
-  }
-  return text;
+  Words words = tool_;
+  words.insert(words.end(), passes_.begin(), passes_.end());
+  return fmt::to_string(fmt::join(map_each(words, shell_quoted), " "));
 }
 
 std::string MlirOpt::read(std::string_view text, std::string_view file) const {
@@ -225,15 +214,11 @@ std::string MlirOpt::read(std::string_view text, std::string_view file) const {
   if (answer.end != MlirAnswer::End::Declined || answer.log.empty())
     throw InputError(fmt::format("{}: {} cannot read it, and {}", file, tool_[0],
                                  answer.ending.empty() ? "gives no reason" : answer.ending));
-  std::string message = trimmed(answer.log);
-  for (std::size_t at = 0; (at = message.find(kInput, at)) != std::string::npos; at += file.size())
-    message.replace(at, kInput.size(), file);
-  throw InputError(message);
+  throw InputError(boost::replace_all_copy(trimmed(answer.log), kInput, file));
 }
 
 MlirAnswer MlirOpt::run(std::string_view text, MlirSyntax syntax) const {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   if (text.size() > kLargestInput) {
     return {.end = MlirAnswer::End::Declined,
             .log = fmt::format("{} passes the limit of {} MiB for MLIR", kInput, kLargestInput >> 20)};

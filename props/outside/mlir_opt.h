@@ -37,10 +37,7 @@ class MlirOpt {
   /// tool is the newest `mlir-opt` on the PATH. Throws CannotStart if there is none, or if the command cannot run.
   explicit MlirOpt(std::string_view command = {}, std::chrono::milliseconds timeout = std::chrono::seconds(10));
 
-  /// The tool that an empty command would get.
-  static std::optional<std::string> find_tool();
-
-  /// That one, and then those of other versions, the newest first.
+  /// Those on the PATH: the one that an empty command gets, and then those of other versions, the newest first.
   static std::vector<std::string> find_tools();
 
   /// LLVM's major version.

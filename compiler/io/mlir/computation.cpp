@@ -59,15 +59,9 @@ bool suits_slices(Statement statement) {
   return suits;
 }
 
-Shape identity(std::size_t rank) {
-  Shape coordinates(rank);
-  std::iota(coordinates.begin(), coordinates.end(), 0);
-  return coordinates;
-}
-
-std::string map_text(std::size_t rank, const Shape& coordinates) {
+std::string map_text(std::int64_t rank, const Shape& coordinates) {
   const auto list = [](const Shape& of) { return of.empty() ? "" : fmt::format("d{}", fmt::join(of, ", d")); };
-  return fmt::format("affine_map<({}) -> ({})>", list(identity(rank)), list(coordinates));
+  return fmt::format("affine_map<({}) -> ({})>", list(numbers_from(0, rank)), list(coordinates));
 }
 
 class Computation {
@@ -211,7 +205,8 @@ class Computation {
   void write_on_slices(const Statement& statement, bool is_shared) {
     auto from = map_each(statement.from, [&](const Access& access) { return slice_of(access, statement.extents); });
     const bool is_plain = way_ == Way::Plain && from.size() == 1 && statement.operation.empty() &&
-                          statement.fold.empty() && from[0].coordinates == identity(statement.extents.size()) &&
+                          statement.fold.empty() &&
+                          from[0].coordinates == numbers_from(0, std::ssize(statement.extents)) &&
                           from[0].value.format == arrays_[statement.to.array].format;
     Slice to = slice_of(statement.to, statement.extents, !is_plain || !on_tensors_);
     if (way_ == Way::ScalarsOfSlices) return write_scalars(statement, to, from);
@@ -250,7 +245,7 @@ class Computation {
   static std::optional<std::pair<std::string, std::string>> named(const Statement& statement, const Slice& to,
                                                                   const std::vector<Slice>& from,
                                                                   const std::string& arrow) {
-    const Shape all = identity(statement.extents.size());
+    const Shape all = numbers_from(0, std::ssize(statement.extents));
     const auto missing = [&](const Slice& slice) {
       Shape others;
       std::ranges::set_difference(all, slice.coordinates, std::back_inserter(others));
@@ -282,7 +277,7 @@ class Computation {
   void write_linalg(const Statement& statement, Slice& to, const std::vector<Slice>& from) {
     const std::string arrow = on_tensors_ ? " -> " + to.value.type() : "";
     const auto name = way_ == Way::Generic ? std::nullopt : named(statement, to, from, arrow);
-    const std::size_t rank = statement.extents.size();
+    const std::int64_t rank = std::ssize(statement.extents);
     std::vector<TypedValue> ins;
     std::string maps;
     for (const Slice& slice : from) {

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "compiler/io/mlir/computation.h"
@@ -214,8 +213,7 @@ class Writer {
   /// By way of one axis.
   void reshape(TypedValue value, TypedValue& to) {
     const auto change = [&](const char* operation, const Shape& shape, const Shape& wide, const std::string& more) {
-      Shape axes(wide.size());
-      std::iota(axes.begin(), axes.end(), 0);
+      const Shape axes = numbers_from(0, std::ssize(wide));
       const TypedValue result{"", value.kind, value.format, shape};
       if (wide.size() == 1) return;
       value = out_.define(result,
@@ -261,8 +259,7 @@ class Writer {
       shape[axis] = ceil_div(shape[axis], tiles[0]);
     }
     if (array.packed_as == OrderKind::AmpLeft || array.packed_as == OrderKind::AmpRight) {
-      Shape outer(shape.size());
-      std::iota(outer.begin(), outer.end(), 0);
+      Shape outer = numbers_from(0, std::ssize(shape));
       std::ranges::rotate(outer, outer.end() - 1);
       std::ranges::rotate(shape, shape.end() - 1);
       packing.attributes = fmt::format("outer_dims_perm = [{}] ", fmt::join(outer, ", "));

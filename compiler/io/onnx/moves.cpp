@@ -59,14 +59,13 @@ Spread spread(Builder& builder, const Value& value) {
   return result;
 }
 
-/// `shape` without the axes on which `result` has one element.
-Shape compact(const Shape& shape, const Shape& result) {
-  Shape left;
-  for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    if (result[axis] != 1) left.push_back(shape[axis]);
-  }
-  return left;
+/// The entries of `shape` at `axes`, in that order.
+Shape at_axes(const Shape& shape, const Shape& axes) {
+  return map_each(axes, [&](std::int64_t axis) { return shape[axis]; });
 }
+
+/// `shape` without the axes on which `result` has one element.
+Shape compact(const Shape& shape, const Shape& result) { return at_axes(shape, long_axes(result)); }
 
 Value concat_constants(Builder& builder, const std::vector<Value>& parts, std::int64_t axis, const Shape& shape) {
   Value result = room_like(builder, parts[0], shape);
@@ -92,16 +91,10 @@ Value reshape(Value value, const Shape& shape) {
 }
 
 Value transpose(Builder& builder, const Value& value, const Shape& perm) {
-  Shape shape;
-  Shape strides;
-  const Shape own_strides = strides_of(value.shape);
-  for (const std::int64_t axis : perm) {
-    shape.push_back(value.shape[axis]);
-    strides.push_back(own_strides[axis]);
-  }
+  const Shape shape = at_axes(value.shape, perm);
   const Shape moved = long_axes(value.shape, perm);
   if (std::ranges::is_sorted(moved)) return reshape(value, shape);
-  if (value.is_constant()) return strided(builder, value, 0, strides, shape);
+  if (value.is_constant()) return strided(builder, value, 0, at_axes(strides_of(value.shape), perm), shape);
 
   const Spread source = spread(builder, value);
   Op op{.kind = OpKind::Transpose, .operands = {source.id}, .perm = numbers_from(0, std::ssize(source.shape))};

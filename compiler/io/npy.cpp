@@ -19,41 +19,34 @@ constexpr std::array<std::string_view, 12> kTypeCodes{"f2", "f4", "f8", "u1", "u
                                                       "u8", "i1", "i2", "i4", "i8", "b1"};
 constexpr std::ptrdiff_t kKinds = 4;
 
-class Header {
- public:
-  Header(std::string_view text, std::string_view file) : text_(text), file_(file) {}
+[[noreturn]] void refuse_npy(std::string_view file, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", file, cause));
+}
 
-  [[noreturn]] void fail(std::string_view cause) const { throw InputError(fmt::format("{}: {}", file_, cause)); }
+/// The header is a Python dictionary with three keys, none of whose values holds a key's name.
+std::string_view after_key(std::string_view header, std::string_view key, std::string_view file) {
+  const std::size_t colon = header.find(':', header.find(key));
+  const std::size_t start = colon == std::string_view::npos ? colon : header.find_first_not_of(' ', colon + 1);
+  if (start == std::string_view::npos) refuse_npy(file, fmt::format("the .npy header has no '{}'", key));
+  return header.substr(start);
+}
 
-  /// The header is a Python dictionary with three keys, none of whose values holds a key's name.
-  std::string_view after(std::string_view key) const {
-    const std::size_t colon = text_.find(':', text_.find(key));
-    const std::size_t start = colon == std::string_view::npos ? colon : text_.find_first_not_of(' ', colon + 1);
-    if (start == std::string_view::npos) fail(fmt::format("the .npy header has no '{}'", key));
-    return text_.substr(start);
+Shape header_shape(std::string_view header, std::string_view file) {
+  std::string_view rest = after_key(header, "shape", file);
+  if (!rest.starts_with('(') || rest.find(')') == std::string_view::npos)
+    refuse_npy(file, "the .npy header's shape is not a tuple");
+  rest = rest.substr(1, rest.find(')') - 1);
+  Shape shape;
+  for (std::size_t at = 0; (at = rest.find_first_not_of(" ,L", at)) != std::string_view::npos;) {
+    const auto [end, error] = std::from_chars(rest.begin() + at, rest.end(), shape.emplace_back());
+    if (error != std::errc{}) refuse_npy(file, "the .npy header's shape is not a tuple of numbers");
+    at = end - rest.begin();
   }
-
-  Shape shape() const {
-    std::string_view rest = after("shape");
-    if (!rest.starts_with('(') || rest.find(')') == std::string_view::npos)
-      fail("the .npy header's shape is not a tuple");
-    rest = rest.substr(1, rest.find(')') - 1);
-    Shape shape;
-    for (std::size_t at = 0; (at = rest.find_first_not_of(" ,L", at)) != std::string_view::npos;) {
-      const auto [end, error] = std::from_chars(rest.begin() + at, rest.end(), shape.emplace_back());
-      if (error != std::errc{}) fail("the .npy header's shape is not a tuple of numbers");
-      at = end - rest.begin();
-    }
-    Shape filled = shape.empty() ? Shape{1} : shape;
-    std::ranges::replace(filled, 0, 1);
-    if (const auto cause = type_defect({kF16, filled})) fail(*cause);
-    return shape;
-  }
-
- private:
-  std::string_view text_;
-  std::string_view file_;
-};
+  Shape filled = shape.empty() ? Shape{1} : shape;
+  std::ranges::replace(filled, 0, 1);
+  if (const auto cause = type_defect({kF16, filled})) refuse_npy(file, *cause);
+  return shape;
+}
 
 std::vector<std::uint8_t> to_row_major(std::string_view data, const Shape& shape, Bytes size, bool fortran,
                                        bool swapped) {
@@ -93,35 +86,37 @@ std::string type_name(std::string_view descr) {
 }
 
 AnyNpyArray parse(std::string_view contents, std::string_view file, bool any_type) {
-  const Header whole(contents, file);
-  if (!contents.starts_with(kMagic)) whole.fail("this is not a .npy file");
-  if (contents.size() < 12) whole.fail("the file is truncated inside its header");
+  if (!contents.starts_with(kMagic)) refuse_npy(file, "this is not a .npy file");
+  if (contents.size() < 12) refuse_npy(file, "the file is truncated inside its header");
   const int version = static_cast<unsigned char>(contents[6]);
   if (version < 1 || version > 3)
-    whole.fail(fmt::format("this is .npy version {}, and only 1 to 3 are known", version));
+    refuse_npy(file, fmt::format("this is .npy version {}, and only 1 to 3 are known", version));
   const std::size_t start = version == 1 ? 10 : 12;
   std::size_t length = 0;
   for (std::size_t at = start; at-- > 8;) length = length << 8 | static_cast<unsigned char>(contents[at]);
-  if (contents.size() < start + length) whole.fail("the file is truncated inside its header");
+  if (contents.size() < start + length) refuse_npy(file, "the file is truncated inside its header");
 
-  const Header header(contents.substr(start, length), file);
-  const std::string_view quoted = header.after("descr");
+  const std::string_view header = contents.substr(start, length);
+  const std::string_view quoted = after_key(header, "descr", file);
   const std::string_view type = quoted.substr(1, quoted.find(quoted[0], 1) - 1);
   const auto* code = std::ranges::find(kTypeCodes, type.substr(type.empty() ? 0 : 1));
   if (!any_type && code - kTypeCodes.begin() >= kKinds)
-    header.fail(fmt::format("its elements are {}, not float16, float32, float64 or uint8; convert them with astype",
-                            type_name(quoted)));
+    refuse_npy(file,
+               fmt::format("its elements are {}, not float16, float32, float64 or uint8; convert them with astype",
+                           type_name(quoted)));
   if (code == kTypeCodes.end())
-    header.fail(fmt::format("its elements are {}, not floats of up to 64 bits, integers or bools", type_name(quoted)));
+    refuse_npy(file,
+               fmt::format("its elements are {}, not floats of up to 64 bits, integers or bools", type_name(quoted)));
   const Bytes size = (*code)[1] - '0';
-  const Shape shape = header.shape();
+  const Shape shape = header_shape(header, file);
   const std::string_view data = contents.substr(start + length);
   if (const Bytes wanted = element_count(shape) * size; std::ssize(data) != wanted) {
-    header.fail(fmt::format("the file is {}: its shape takes {} bytes, and it holds {}",
-                            std::ssize(data) < wanted ? "truncated" : "too long", wanted, data.size()));
+    refuse_npy(file, fmt::format("the file is {}: its shape takes {} bytes, and it holds {}",
+                                 std::ssize(data) < wanted ? "truncated" : "too long", wanted, data.size()));
   }
-  return {std::string(*code), shape,
-          to_row_major(data, shape, size, header.after("fortran_order").starts_with("True"), type[0] == '>')};
+  return {
+      std::string(*code), shape,
+      to_row_major(data, shape, size, after_key(header, "fortran_order", file).starts_with("True"), type[0] == '>')};
 }
 
 }  // namespace
@@ -131,7 +126,7 @@ AnyNpyArray parse_any_npy(std::string_view contents, std::string_view file) { re
 NpyArray parse_npy(std::string_view contents, std::string_view file) {
   AnyNpyArray array = parse(contents, file, false);
   if (array.shape.empty()) array.shape = {1};
-  if (const auto cause = type_defect({kF16, array.shape})) Header(contents, file).fail(*cause);
+  if (const auto cause = type_defect({kF16, array.shape})) refuse_npy(file, *cause);
   return {static_cast<NpyArray::Kind>(std::ranges::find(kTypeCodes, array.code) - kTypeCodes.begin()), array.shape,
           std::move(array.bytes)};
 }

@@ -147,12 +147,11 @@ Value import_rotary_embedding(Call& call) {
 
 }  // namespace
 
-const Operators& attention_operators() {
-  static const Operators table{
+Operators attention_operators() {
+  return {
       {"Attention", {import_attention, 23}},
       {"RotaryEmbedding", {import_rotary_embedding, 23}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

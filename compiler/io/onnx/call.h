@@ -64,13 +64,13 @@ struct Operator {
 
 using Operators = std::map<std::string_view, Operator>;
 
-const Operators& move_operators();
-const Operators& math_operators();
-const Operators& elementwise_operators();
-const Operators& reduction_operators();
-const Operators& attention_operators();
-const Operators& constant_operators();
-const Operators& fused_operators();
+Operators move_operators();
+Operators math_operators();
+Operators elementwise_operators();
+Operators reduction_operators();
+Operators attention_operators();
+Operators constant_operators();
+Operators fused_operators();
 
 /// For each operator that `is_unary` or `is_binary`, and has no row of its own.
 Value import_elementwise(Call& call);

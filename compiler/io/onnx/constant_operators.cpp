@@ -184,8 +184,8 @@ Value import_scatter_nd(Call& call) {
 
 }  // namespace
 
-const Operators& constant_operators() {
-  static const Operators table{
+Operators constant_operators() {
+  return {
       {"Constant", {import_constant}},
       {"ConstantOfShape", {import_constant_of_shape}},
       {"CumSum", {import_cum_sum}},
@@ -197,7 +197,6 @@ const Operators& constant_operators() {
       {"Size", {import_size}},
       {"Trilu", {import_trilu, 14}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

@@ -182,17 +182,14 @@ Value import_elementwise(Call& call) {
   return result;
 }
 
-const Operators& elementwise_operators() {
-  static const Operators table = [] {
-    Operators rows{{"Clip", {import_clip}},
-                   {"Mean", {import_sum}},
-                   {"PRelu", {import_prelu, 7}},
-                   {"Sum", {import_sum}},
-                   {"Where", {import_where}}};
-    for (const auto& [op, activation] : activations()) rows[op] = {import_activation, activation.since};
-    return rows;
-  }();
-  return table;
+Operators elementwise_operators() {
+  Operators rows{{"Clip", {import_clip}},
+                 {"Mean", {import_sum}},
+                 {"PRelu", {import_prelu, 7}},
+                 {"Sum", {import_sum}},
+                 {"Where", {import_where}}};
+  for (const auto& [op, activation] : activations()) rows[op] = {import_activation, activation.since};
+  return rows;
 }
 
 }  // namespace tileproof::onnx

@@ -104,8 +104,8 @@ Value import_fused_gemm(Call& call) {
 
 }  // namespace
 
-const Operators& fused_operators() {
-  static const Operators table{
+Operators fused_operators() {
+  return {
       {"com.microsoft.BiasGelu", {import_bias_gelu}},
       {"com.microsoft.FastGelu", {import_fast_gelu}},
       {"com.microsoft.FusedGemm", {import_fused_gemm}},
@@ -114,7 +114,6 @@ const Operators& fused_operators() {
       {"com.microsoft.QuickGelu", {import_quick_gelu}},
       {"com.microsoft.SkipLayerNormalization", {import_skip_layer_norm}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "compiler/io/onnx/call.h"
 #include "compiler/io/onnx/folding.h"
@@ -21,9 +22,11 @@ bool is_among(std::string_view op, std::initializer_list<std::string_view> ops) 
 }
 
 std::optional<Operator> find_operator(std::string_view op) {
-  for (const Operators* table : {&move_operators(), &math_operators(), &elementwise_operators(), &reduction_operators(),
-                                 &attention_operators(), &constant_operators(), &fused_operators()}) {
-    if (const auto found = table->find(op); found != table->end()) return found->second;
+  static const std::array tables{move_operators(),      math_operators(),      elementwise_operators(),
+                                 reduction_operators(), attention_operators(), constant_operators(),
+                                 fused_operators()};
+  for (const Operators& table : tables) {
+    if (const auto found = table.find(op); found != table.end()) return found->second;
   }
   return is_unary(op) || is_binary(op) ? std::optional(Operator{import_elementwise}) : std::nullopt;
 }

@@ -160,8 +160,8 @@ Value import_cast_like(Call& call) { return cast(call, call.input(1).type); }
 
 }  // namespace
 
-const Operators& math_operators() {
-  static const Operators table{
+Operators math_operators() {
+  return {
       {"Add", {import_arithmetic<OpKind::Add>}},
       {"Cast", {import_cast}},
       {"CastLike", {import_cast_like, 15}},
@@ -176,7 +176,6 @@ const Operators& math_operators() {
       {"Softmax", {import_softmax}},
       {"Sub", {import_arithmetic<OpKind::Sub>}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

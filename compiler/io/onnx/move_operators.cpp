@@ -224,8 +224,8 @@ Value import_gather(Call& call) {
 
 }  // namespace
 
-const Operators& move_operators() {
-  static const Operators table{
+Operators move_operators() {
+  return {
       {"Concat", {import_concat}},
       {"Dropout", {import_dropout, 7}},
       {"Expand", {import_expand}},
@@ -241,7 +241,6 @@ const Operators& move_operators() {
       {"Transpose", {import_transpose}},
       {"Unsqueeze", {import_unsqueeze}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

@@ -97,8 +97,8 @@ Value import_rms_norm(Call& call) {
 
 }  // namespace
 
-const Operators& reduction_operators() {
-  static const Operators table{
+Operators reduction_operators() {
+  return {
       {"ArgMax", {import_arg_extreme}},
       {"ArgMin", {import_arg_extreme}},
       {"GlobalAveragePool", {import_global_pool}},
@@ -116,7 +116,6 @@ const Operators& reduction_operators() {
       // ONNX Runtime's name for it, which it writes in ONNX's own domain.
       {"SimplifiedLayerNormalization", {import_rms_norm}},
   };
-  return table;
 }
 
 }  // namespace tileproof::onnx

@@ -23,23 +23,23 @@ Bytes number_at(const std::map<std::string, std::string>& keys, const std::strin
   return number;
 }
 
-}  // namespace
-
-fs::path ExternalData::locate(const std::string& location) const {
-  require(folder_.has_value(), "it has external data, and the model has no folder");
+fs::path locate(const std::optional<fs::path>& folder, const std::string& location) {
+  require(folder.has_value(), "it has external data, and the model has no folder");
   const fs::path name = location;
   require(!name.is_absolute() && std::count(name.begin(), name.end(), "..") == 0 &&
               location.find('\0') == std::string::npos,
           "its external data, {}, lies outside the model's folder", printable(location));
-  fs::path path = path_inside(*folder_, name);
+  fs::path path = path_inside(*folder, name);
   require(is_file(path), "its external data, {}, is missing or no regular file", printable(location));
   return path;
 }
 
+}  // namespace
+
 std::shared_ptr<Data> ExternalData::read(const std::map<std::string, std::string>& keys, Bytes size) {
   require(keys.contains("location"), "its external data has no location");
   const std::string shown = printable(keys.at("location"));
-  const fs::path path = locate(keys.at("location"));
+  const fs::path path = locate(folder_, keys.at("location"));
   const Bytes offset = number_at(keys, "offset", 0);
   const Bytes length = number_at(keys, "length", size);
   require(length == size, "its shape takes {} bytes, and its external data has {}", size, length);

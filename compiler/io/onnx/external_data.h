@@ -17,8 +17,6 @@ class ExternalData {
   std::shared_ptr<Data> read(const std::map<std::string, std::string>& keys, Bytes size);
 
  private:
-  std::filesystem::path locate(const std::string& location) const;
-
   std::optional<std::filesystem::path> folder_;
   /// By file, offset and size: tied weights share their bytes.
   std::map<std::tuple<std::filesystem::path, Bytes, Bytes>, std::shared_ptr<Data>> ranges_;

@@ -29,11 +29,14 @@ bool keeps_elements_apart(const Op& op) {
          (is_move(op.kind) && op.operands.size() == 1);
 }
 
-}  // namespace
+struct Survey {
+  bool has_mask = false;
+  bool is_finite = true;
+};
 
-Scores::Survey Scores::survey(ValueId id, int depth) const {
-  const Op& op = builder_.op(id);
-  if (const Value* constant = builder_.constant_of(id))
+Survey survey(const Builder& builder, ValueId id, int depth = 0) {
+  const Op& op = builder.op(id);
+  if (const Value* constant = builder.constant_of(id))
     return {.is_finite = !constant->has_any([](double term) { return !std::isfinite(term); })};
   if (op.type.element == kF32) return {.has_mask = true, .is_finite = false};
   if (!keeps_elements_apart(op) || depth == kDeepest) return {.is_finite = op.kind == OpKind::Matmul};
@@ -41,13 +44,51 @@ Scores::Survey Scores::survey(ValueId id, int depth) const {
   const bool is_sum = op.kind == OpKind::Add || op.kind == OpKind::Sub;
   int computed_terms = 0;
   for (const ValueId operand : op.operands) {
-    const Survey inner = survey(operand, depth + 1);
-    const Value* constant = builder_.constant_of(operand);
+    const Survey inner = survey(builder, operand, depth + 1);
+    const Value* constant = builder.constant_of(operand);
     const bool masks = is_sum && (constant != nullptr ? constant->has_any(is_large) : ++computed_terms > 1);
     found = {found.has_mask || inner.has_mask || masks, found.is_finite && inner.is_finite};
   }
   return found;
 }
+
+/// Takes the scalar factors off a matmul, and off its operands. `terms` becomes its K.
+ValueId unscaled(Builder& builder, ValueId id, double& factor, std::int64_t& terms, int depth = 0) {
+  Op op = builder.op(id);
+  if (depth == kDeepest) return id;
+  if (op.kind == OpKind::Mul || op.kind == OpKind::Div) {
+    const Value* constant = builder.constant_of(op.operands[1]);
+    if (constant == nullptr || constant->count() != 1 || builder.op(op.operands[0]).type != op.type) return id;
+    factor *= op.kind == OpKind::Mul ? constant->real(0) : 1 / constant->real(0);
+    return unscaled(builder, op.operands[0], factor, terms, depth + 1);
+  }
+  if (op.kind == OpKind::Matmul && terms == 0) {
+    terms = builder.op(op.operands[0]).type.shape.back();
+  } else if (!is_move(op.kind) || op.operands.size() > 1) {
+    return id;
+  }
+  for (ValueId& operand : op.operands) operand = unscaled(builder, operand, factor, terms, depth + 1);
+  return op.operands == builder.op(id).operands ? id : builder.append(std::move(op));
+}
+
+/// Exporters spread the 1/sqrt(K) of an attention over the queries, the keys and the scores, and round each share. Here
+/// it becomes one formula, with the number that the `attention` operation has. A pass can see that, as it can no
+/// weight.
+Value with_one_scale(Builder& builder, const Value& scores) {
+  constexpr double kTolerance = 1e-3;
+  double factor = 1;
+  std::int64_t terms = 0;
+  const ValueId product = unscaled(builder, scores.id, factor, terms);
+  if (terms < 2) return scores;
+  const double usual = 1 / std::sqrt(static_cast<double>(terms));
+  if (!(std::abs(factor / usual - 1) <= kTolerance)) return scores;
+  return builder.emit({.kind = OpKind::Call,
+                       .operands = {product},
+                       .kernel = builder.kernel("scale", scaling_definition(static_cast<float>(usual)))},
+                      scores.type, scores.shape);
+}
+
+}  // namespace
 
 std::optional<Scores::Prepared> Scores::with_constant_mask(const Value& scores, const Shape& axes) {
   const Origin* sum = origins_.of(scores, OpKind::Add);
@@ -56,7 +97,7 @@ std::optional<Scores::Prepared> Scores::with_constant_mask(const Value& scores, 
   const Value& mask = sum->operands[is_first ? 0 : 1];
   const Value& plain = sum->operands[is_first ? 1 : 0];
   if (!mask.is_constant() || mask.rank() == 0 || mask.shape.back() != scores.shape.back()) return std::nullopt;
-  const Survey rest = survey(plain.id);
+  const Survey rest = survey(builder_, plain.id);
   if (rest.has_mask) return std::nullopt;
 
   const Value largest = fold_reduction(builder_, "Max", mask, {mask.rank() - 1});
@@ -95,46 +136,10 @@ ValueId Scores::in_f32(ValueId id, int depth) {
   return in_f32_[id] = builder_.append(std::move(op));
 }
 
-/// Takes the scalar factors off a matmul, and off its operands. `terms` becomes its K.
-ValueId Scores::unscaled(ValueId id, double& factor, std::int64_t& terms, int depth) {
-  Op op = builder_.op(id);
-  if (depth == kDeepest) return id;
-  if (op.kind == OpKind::Mul || op.kind == OpKind::Div) {
-    const Value* constant = builder_.constant_of(op.operands[1]);
-    if (constant == nullptr || constant->count() != 1 || builder_.op(op.operands[0]).type != op.type) return id;
-    factor *= op.kind == OpKind::Mul ? constant->real(0) : 1 / constant->real(0);
-    return unscaled(op.operands[0], factor, terms, depth + 1);
-  }
-  if (op.kind == OpKind::Matmul && terms == 0) {
-    terms = builder_.op(op.operands[0]).type.shape.back();
-  } else if (!is_move(op.kind) || op.operands.size() > 1) {
-    return id;
-  }
-  for (ValueId& operand : op.operands) operand = unscaled(operand, factor, terms, depth + 1);
-  return op.operands == builder_.op(id).operands ? id : builder_.append(std::move(op));
-}
-
-/// Exporters spread the 1/sqrt(K) of an attention over the queries, the keys and the scores, and round each share. Here
-/// it becomes one formula, with the number that the `attention` operation has. A pass can see that, as it can no
-/// weight.
-Value Scores::with_one_scale(const Value& scores) {
-  constexpr double kTolerance = 1e-3;
-  double factor = 1;
-  std::int64_t terms = 0;
-  const ValueId product = unscaled(scores.id, factor, terms);
-  if (terms < 2) return scores;
-  const double usual = 1 / std::sqrt(static_cast<double>(terms));
-  if (!(std::abs(factor / usual - 1) <= kTolerance)) return scores;
-  return builder_.emit({.kind = OpKind::Call,
-                        .operands = {product},
-                        .kernel = builder_.kernel("scale", scaling_definition(static_cast<float>(usual)))},
-                       scores.type, scores.shape);
-}
-
 Scores::Prepared Scores::prepared(const Value& scores, const Shape& axes) {
   if (scores.is_constant()) return {scores};
-  const Survey found = survey(scores.id);
-  if (!found.has_mask) return {with_one_scale(scores), found.is_finite};
+  const Survey found = survey(builder_, scores.id);
+  if (!found.has_mask) return {with_one_scale(builder_, scores), found.is_finite};
   if (auto masked = with_constant_mask(scores, axes)) return *masked;
   Value wide = scores;
   wide.id = in_f32(scores.id);

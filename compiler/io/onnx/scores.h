@@ -28,16 +28,8 @@ class Scores {
   Prepared prepared(const Value& scores, const Shape& axes);
 
  private:
-  struct Survey {
-    bool has_mask = false;
-    bool is_finite = true;
-  };
-
-  Survey survey(ValueId id, int depth = 0) const;
   std::optional<Prepared> with_constant_mask(const Value& scores, const Shape& axes);
   ValueId in_f32(ValueId id, int depth = 0);
-  Value with_one_scale(const Value& scores);
-  ValueId unscaled(ValueId id, double& factor, std::int64_t& terms, int depth = 0);
 
   Builder& builder_;
   const Origins& origins_;

@@ -179,10 +179,6 @@ void dma_wait(Executor& run, const Operation& op) {
   if (run.transfers.empty()) run.memory.watched.clear();
 }
 
-void duplicate(Executor& run, const Operation& op) {
-  run.define(op, run.memory.copy_of(run.view(op, 0), result_type(op)));
-}
-
 void clone(Executor& run, const Operation& op) {
   View copy = run.memory.copy_of(run.view(op, 0), result_type(op));
   copy.buffer->is_cloned = run.view(op, 0).buffer->is_cloned = true;
@@ -231,7 +227,8 @@ void to_buffer(Executor& run, const Operation& op) {
 }
 
 void alloc_tensor(Executor& run, const Operation& op) {
-  if (!op.operands.empty() && op.operands[0].type->kind == Type::Kind::Tensor) return duplicate(run, op);
+  if (!op.operands.empty() && op.operands[0].type->kind == Type::Kind::Tensor)
+    return run.define(op, run.memory.copy_of(run.view(op, 0), result_type(op)));
   run.define(op, run.memory.allocate(result_type(op), result_sizes(run, op)));
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compiler/io/mlir/computation.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/lists.h"
 
 namespace tileproof::mlir {
@@ -307,13 +308,11 @@ class Writer {
 }  // namespace
 
 std::optional<std::string> write_function(const Program& program, Style style, int version, std::int64_t most_work) {
-  try {
+  return unless_refused([&]() -> std::optional<std::string> {
     Outline outline = std::visit([&](const auto& form) { return outline_of(form, style); }, program);
     if (work_of(outline) > most_work) return std::nullopt;
     return Writer(std::move(outline), style, version).run();
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  });
 }
 
 }  // namespace tileproof::mlir

@@ -24,42 +24,31 @@ std::optional<float> factor_of(const Formula& formula, const PassContext& contex
   return nodes[1].number;
 }
 
-class Finder {
- public:
-  Finder(const Graph& graph, const PassContext& context)
-      : graph_(graph), context_(context), uses_(count_uses(graph)), loops_(enclosing_loops(graph)) {}
+std::optional<Spelling> ending_at(const Graph& graph, ValueId last, const std::vector<int>& uses,
+                                  const std::vector<std::optional<std::size_t>>& loops, const PassContext& context) {
+  if (graph[last].kind != OpKind::Matmul || is_pinned(graph[last])) return std::nullopt;
+  ValueId inner = last;
+  const auto step_to = [&](OpKind kind) {
+    const ValueId next = graph[inner].operands[0];
+    // Otherwise the scores would be computed twice, or more often.
+    const bool is_its_own = uses[index_of(next)] == 1 && loops[index_of(next)] == loops[index_of(last)];
+    if (graph[next].kind != kind || !is_its_own || is_pinned(graph[next])) return false;
+    inner = next;
+    return true;
+  };
+  if (!step_to(OpKind::Softmax)) return std::nullopt;
+  const Formula* formula = step_to(OpKind::Call) ? formula_of(graph.machine, graph[inner].kernel) : nullptr;
+  const std::optional<float> factor = formula != nullptr ? factor_of(*formula, context) : 1;
+  if (!factor || !step_to(OpKind::Matmul)) return std::nullopt;
 
-  std::optional<Spelling> ending_at(ValueId last) const {
-    if (graph_[last].kind != OpKind::Matmul || is_pinned(graph_[last])) return std::nullopt;
-    ValueId inner = last;
-    const auto step_to = [&](OpKind kind) {
-      const ValueId next = graph_[inner].operands[0];
-      // Otherwise the scores would be computed twice, or more often.
-      const bool is_its_own = uses_[index_of(next)] == 1 && loops_[index_of(next)] == loops_[index_of(last)];
-      if (graph_[next].kind != kind || !is_its_own || is_pinned(graph_[next])) return false;
-      inner = next;
-      return true;
-    };
-    if (!step_to(OpKind::Softmax)) return std::nullopt;
-    const Formula* formula = step_to(OpKind::Call) ? formula_of(graph_.machine, graph_[inner].kernel) : nullptr;
-    const std::optional<float> factor = formula != nullptr ? factor_of(*formula, context_) : 1;
-    if (!factor || !step_to(OpKind::Matmul)) return std::nullopt;
-
-    const Spelling found{graph_[inner].operands[0], graph_[inner].operands[1], graph_[last].operands[1]};
-    const Shape& keys = graph_[found.keys].type.shape;
-    if (keys.size() != graph_[found.values].type.shape.size() || keys.back() == 1) return std::nullopt;
-    const float scale = score_scale(graph_, {.operands = {found.queries}});
-    const bool is_legal = context_.holds("operands-are-f16", graph_[found.queries].type.element == kF16) &&
-                          context_.holds("same-scale", *factor == scale);
-    return is_legal ? std::optional(found) : std::nullopt;
-  }
-
- private:
-  const Graph& graph_;
-  const PassContext& context_;
-  std::vector<int> uses_;
-  std::vector<std::optional<std::size_t>> loops_;
-};
+  const Spelling found{graph[inner].operands[0], graph[inner].operands[1], graph[last].operands[1]};
+  const Shape& keys = graph[found.keys].type.shape;
+  if (keys.size() != graph[found.values].type.shape.size() || keys.back() == 1) return std::nullopt;
+  const float scale = score_scale(graph, {.operands = {found.queries}});
+  const bool is_legal = context.holds("operands-are-f16", graph[found.queries].type.element == kF16) &&
+                        context.holds("same-scale", *factor == scale);
+  return is_legal ? std::optional(found) : std::nullopt;
+}
 
 /// Whether the last axis of the batch was made by transposing, as that of heads is. A true batch stays one.
 bool has_heads(const Graph& graph, ValueId values) {
@@ -110,11 +99,12 @@ ValueId with_one_head(Rewriter& rewriter, Spelling now, const std::string& name)
 }  // namespace
 
 Graph recognise_attention(const Graph& graph, const PassContext& context) {
-  const Finder finder(graph, context);
+  const std::vector<int> uses = count_uses(graph);
+  const auto loops = enclosing_loops(graph);
   Rewriter rewriter(graph);
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     const ValueId id = value_id(index);
-    const std::optional<Spelling> found = finder.ending_at(id);
+    const std::optional<Spelling> found = ending_at(graph, id, uses, loops, context);
     if (!found) {
       rewriter.keep(id);
       continue;

@@ -81,54 +81,44 @@ struct Chain {
   Cycles apart = 0;
 };
 
-class CopyJoiner {
- public:
-  CopyJoiner(const TileProgram& program, const PassContext& context) : program_(program), context_(context) {}
-
-  std::vector<Chain> find_chains() && {
-    for (std::size_t step = 0; step < program_.steps.size(); ++step) {
-      const auto* copy = std::get_if<Copy>(&program_.steps[step]);
-      if (copy == nullptr || is_empty(copy->to)) continue;
-      const auto [latest, fresh] = latest_.try_emplace({copy->to.buffer, copy->from.buffer});
-      if (fresh || !extend(chains_[latest->second], *copy, step)) {
-        latest->second = chains_.size();
-        chains_.push_back({{{copy->to}, copy->from}});
-      }
-      chains_[latest->second].steps.push_back(step);
-      chains_[latest->second].apart += copy_cycles(*copy);
-    }
-    return std::move(chains_);
-  }
-
- private:
-  bool extend(Chain& chain, const Copy& copy, std::size_t step) {
-    const auto joined = join_transfers(chain.joined, {{copy.to}, copy.from}, context_);
+std::vector<Chain> find_chains(const TileProgram& program, const PassContext& context) {
+  std::optional<TouchIndex> index;
+  const auto extend = [&](Chain& chain, const Copy& copy, std::size_t step) {
+    const auto joined = join_transfers(chain.joined, {{copy.to}, copy.from}, context);
     if (!joined) return false;
-    if (!index_) index_.emplace(program_, buffers_touched(program_, is_a<Copy>));
+    if (!index) index.emplace(program, buffers_touched(program, is_a<Copy>));
     const std::size_t first = chain.steps.front();
-    const Footprint to = footprint(program_, copy.to);
-    const bool legal = context_.holds("same-loop", index_->in_one_stretch(first, step)) &&
-                       context_.holds("spans-disjoint", !may_overlap(program_, joined->to[0], joined->from)) &&
-                       context_.holds("source-not-written-between",
-                                      !index_->written_between(footprint(program_, copy.from), first, step)) &&
-                       context_.holds("destination-not-written-between", !index_->written_between(to, first, step)) &&
-                       context_.holds("destination-not-read-between", !index_->read_between(to, first, step));
+    const Footprint to = footprint(program, copy.to);
+    const bool legal = context.holds("same-loop", index->in_one_stretch(first, step)) &&
+                       context.holds("spans-disjoint", !may_overlap(program, joined->to[0], joined->from)) &&
+                       context.holds("source-not-written-between",
+                                     !index->written_between(footprint(program, copy.from), first, step)) &&
+                       context.holds("destination-not-written-between", !index->written_between(to, first, step)) &&
+                       context.holds("destination-not-read-between", !index->read_between(to, first, step));
     if (legal) chain.joined = *joined;
     return legal;
+  };
+  std::vector<Chain> chains;
+  std::map<std::pair<BufferId, BufferId>, std::size_t> latest_of;
+  for (std::size_t step = 0; step < program.steps.size(); ++step) {
+    const auto* copy = std::get_if<Copy>(&program.steps[step]);
+    if (copy == nullptr || is_empty(copy->to)) continue;
+    const auto [latest, fresh] = latest_of.try_emplace({copy->to.buffer, copy->from.buffer});
+    if (fresh || !extend(chains[latest->second], *copy, step)) {
+      latest->second = chains.size();
+      chains.push_back({{{copy->to}, copy->from}});
+    }
+    chains[latest->second].steps.push_back(step);
+    chains[latest->second].apart += copy_cycles(*copy);
   }
-
-  const TileProgram& program_;
-  const PassContext& context_;
-  std::optional<TouchIndex> index_;
-  std::vector<Chain> chains_;
-  std::map<std::pair<BufferId, BufferId>, std::size_t> latest_;
-};
+  return chains;
+}
 
 }  // namespace
 
 TileProgram coalesce_copies(TileProgram program, const PassContext& context) {
   std::vector<bool> doomed(program.steps.size());
-  for (const Chain& chain : CopyJoiner(program, context).find_chains()) {
+  for (const Chain& chain : find_chains(program, context)) {
     if (chain.steps.size() < 2) continue;
     const Send joined = flattened(chain.joined);
     const Copy copy{joined.to[0], joined.from};

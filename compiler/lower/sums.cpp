@@ -115,7 +115,7 @@ void fetch_blocks(Emitter& emitter, const Sharded& left, const Sharded& blocks, 
 void lower_matmul(Emitter& emitter, const Graph& graph, const Op& op, const Sharded& left, const Sharded& right,
                   Sharded& result) {
   const TensorType& left_type = graph[op.operands[0]].type;
-  const MatmulLayouts layouts(*op.grid, left_type, graph[op.operands[1]].type, graph.machine);
+  const MatmulLayouts layouts(graph, op);
   const Grid& grid = layouts.grid();
   const bool in_rounds = layouts.rounds() > 1;
   const Sharded fetched =

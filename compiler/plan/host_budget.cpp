@@ -36,8 +36,7 @@ Bytes host_allowance(const Graph& graph, ValueId input, Bytes budget) {
     } else if (reader->kind != OpKind::Matmul) {
       budget -= logical_bytes(op.type);
     } else if (reader->grid) {
-      const MatmulLayouts layouts(*reader->grid, graph[reader->operands[0]].type, graph[reader->operands[1]].type,
-                                  graph.machine);
+      const MatmulLayouts layouts(graph, *reader);
       budget -= host_bytes(reader->operands[0] == id ? layouts.left() : layouts.right(), op.type.element);
     } else {
       sharing += logical_bytes(op.type);

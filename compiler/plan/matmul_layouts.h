@@ -16,6 +16,8 @@ std::int64_t rows_at_once(const Grid& grid, std::int64_t matrices, Tile tiles);
 class MatmulLayouts {
  public:
   MatmulLayouts(Grid grid, const TensorType& left, const TensorType& right, const Machine& machine);
+  MatmulLayouts(const Graph& graph, const Op& matmul)
+      : MatmulLayouts(*matmul.grid, graph[matmul.operands[0]].type, graph[matmul.operands[1]].type, graph.machine) {}
 
   /// With empty parts dropped.
   const Grid& grid() const { return split_.grid; }

@@ -190,8 +190,7 @@ class Planner {
 
   ValueId plan_matmul(Op op, const MatmulChoice& choice) {
     if (!op.grid) op.grid = choice.grid;
-    const MatmulLayouts layouts(*op.grid, planned_[op.operands[0]].type, planned_[op.operands[1]].type,
-                                source_.machine);
+    const MatmulLayouts layouts(planned_, op);
     const bool in_rounds = layouts.rounds() > 1;
     op.operands = {demand(op.operands[0], in_rounds ? layouts.staged_left() : layouts.left()),
                    demand(op.operands[1], layouts.right())};
@@ -292,7 +291,7 @@ class Planner {
 bool suits_its_operands(const Graph& graph, const Op& op) {
   const auto layout_of = [&](std::size_t position) -> const Layout& { return *graph[op.operands[position]].layout; };
   if (op.kind == OpKind::Matmul) {
-    const MatmulLayouts layouts(*op.grid, graph[op.operands[0]].type, graph[op.operands[1]].type, graph.machine);
+    const MatmulLayouts layouts(graph, op);
     const auto is_ready = [&](std::size_t position, const Layout& wanted) {
       return layout_of(position) == wanted &&
              (!has_k_tail(graph, op) || has_zero_padding(graph, op.operands[position]));
@@ -337,11 +336,7 @@ std::vector<WorkPlace> other_work_places(const Graph& graph, const Op& op, bool 
   return {WorkPlace::InPanels};
 }
 
-bool runs_in_rounds(const Graph& graph, const Op& matmul) {
-  const TensorType& right = graph[matmul.operands[1]].type;
-  const Grid grid = split_by_grid(*matmul.grid, graph[matmul.operands[0]].type, right).grid;
-  return rows_at_once(grid, matrix_count(right.shape), graph.machine.tiles) < grid.rows;
-}
+bool runs_in_rounds(const Graph& graph, const Op& matmul) { return MatmulLayouts(graph, matmul).rounds() > 1; }
 
 bool has_zero_padding(const Graph& graph, ValueId value) {
   const Op& op = graph[value];

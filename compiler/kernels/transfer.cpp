@@ -31,8 +31,7 @@ Cycles copy_cycles(const Copy& copy) {
   const Bytes bytes = copy.to.rows * copy.to.width;
   const bool dense = is_dense(copy.to) && is_dense(copy.from);
   const auto allows = [&](Bytes word) {
-    if (dense) return (copy.to.offset | copy.from.offset | bytes) % word == 0;
-    return is_aligned(copy.to, word) && is_aligned(copy.from, word);
+    return dense ? (copy.to.offset | copy.from.offset | bytes) % word == 0 : is_aligned(copy, word);
   };
   // No strided 2-byte kernel is published; it is priced as the contiguous one.
   if (!allows(4)) return 112 + 129 * (bytes / 2);

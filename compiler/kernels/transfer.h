@@ -13,6 +13,10 @@ constexpr bool is_aligned(const Span& span, Bytes word) {
   return ((span.offset | span.width | span.pitch) & (word - 1)) == 0;
 }
 
+constexpr bool is_aligned(const Copy& copy, Bytes word) {
+  return is_aligned(copy.to, word) && is_aligned(copy.from, word);
+}
+
 constexpr bool is_dense(const Span& span) { return span.rows == 1 || span.pitch == span.width; }
 
 /// The kernel with the widest word that the two spans allow.

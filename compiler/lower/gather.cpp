@@ -84,6 +84,8 @@ Span alternate_rows(const Span& span, std::int64_t first) {
   return {span.buffer, span.offset + first * span.pitch, span.width, rows, rows == 1 ? span.width : 2 * span.pitch};
 }
 
+bool is_in_words(const Copy& copy) { return is_aligned(copy, kExchangeWordBytes); }
+
 /// Half words are copied a hundred times more slowly than whole ones. So where only the end of each long row is one, it
 /// goes alone.
 void append_in_words(std::vector<Copy>& copies, const Copy& copy) {
@@ -93,10 +95,8 @@ void append_in_words(std::vector<Copy>& copies, const Copy& copy) {
     return Span{span.buffer, span.offset + first, width, span.rows, span.rows == 1 ? width : span.pitch};
   };
   const Copy bulk{columns(copy.to, 0, words), columns(copy.from, 0, words)};
-  if (words == copy.to.width || copy.to.width < kShortestWorthCutting || !is_aligned(bulk.to, kExchangeWordBytes) ||
-      !is_aligned(bulk.from, kExchangeWordBytes)) {
+  if (words == copy.to.width || copy.to.width < kShortestWorthCutting || !is_in_words(bulk))
     return copies.push_back(copy);
-  }
   copies.push_back(bulk);
   copies.push_back({columns(copy.to, words, kCopyWordBytes), columns(copy.from, words, kCopyWordBytes)});
 }
@@ -108,9 +108,7 @@ struct Delivery {
 };
 
 bool splits_a_half_word(const Delivery& delivery) {
-  return !std::ranges::all_of(delivery.copies, [](const Copy& copy) {
-    return is_aligned(copy.to, kCopyWordBytes) && is_aligned(copy.from, kCopyWordBytes);
-  });
+  return !std::ranges::all_of(delivery.copies, [](const Copy& copy) { return is_aligned(copy, kCopyWordBytes); });
 }
 
 /// `holder` is where the widened holder is kept.
@@ -184,10 +182,6 @@ class Gatherer {
     }
     if (receivers.empty()) return;
     for (const Copy& copy : copies) transmit({copy.to, in_buffer(copy.from, holders[0])}, receivers);
-  }
-
-  static bool is_in_words(const Copy& copy) {
-    return is_aligned(copy.to, kExchangeWordBytes) && is_aligned(copy.from, kExchangeWordBytes);
   }
 
   /// Half words travel inside the whole words around them, into a landing buffer, and are copied out of that.

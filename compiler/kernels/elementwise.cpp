@@ -22,8 +22,6 @@ Cycles binary_cycles(const TileProgram& program, const Call& call) {
   return add_cycles(element_count(program[call.result].storage.physical) / width, width);
 }
 
-bool any_operand(std::size_t /*operand*/) { return true; }
-
 }  // namespace
 
 Cycles add_cycles(std::int64_t rows, std::int64_t width) {
@@ -37,6 +35,6 @@ bool is_repeated_suffix(const Storage& part, const Storage& whole) {
   return length <= std::ssize(whole.physical) && std::equal(first, part.physical.end(), whole.physical.end() - length);
 }
 
-const KernelFamily kBinaryFamily{binary_refusal, binary_cycles, any_operand};
+const KernelFamily kBinaryFamily{binary_refusal, binary_cycles, [](std::size_t /*operand*/) { return true; }};
 
 }  // namespace tileproof

@@ -20,11 +20,6 @@ bool stands_for(const Span& made, const Span& span, Bytes word) {
   return is_empty(made) || (made.pitch >= made.width && is_aligned(made, word));
 }
 
-template <typename T>
-bool is(const Evaluated<T>& made, const T& wanted) {
-  return made == Evaluated<T>(wanted);
-}
-
 }  // namespace
 
 void for_each_span(const TileProgram& program, const Step& step, const std::function<void(const Span&, bool)>& visit) {
@@ -176,7 +171,7 @@ bool StepMatcher::is_solution(const StepMatch& match, RuleValues values) const {
     const auto* storage = std::get_if<Storage>(&made);
     fits = storage != nullptr && !storage_defect(*storage) &&
            (typed_[name] ? *storage == buffer.storage : physical_bytes(*storage) == physical_bytes(buffer.storage)) &&
-           (!pattern.parent || is(evaluate(pattern.offset, values), buffer.view->offset));
+           (!pattern.parent || evaluate(pattern.offset, values) == Evaluated<Bytes>(buffer.view->offset));
   }
   return fits;
 }

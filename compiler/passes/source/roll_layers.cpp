@@ -129,17 +129,22 @@ class Roller {
     return context_.holds("same-attributes", renamed == first);
   }
 
+  /// Calls `visit(at, slot, feed)` on each operand of a layer.
+  void for_each_operand(const Layers& layers, const auto& visit) const {
+    for (std::int64_t at = 0; at < layers.length; ++at) {
+      const std::vector<ValueId>& operands = step(layers, 0, at).operands;
+      for (std::size_t slot = 0; slot < operands.size(); ++slot)
+        visit(at, slot, feed_of(layers, operands[slot], step(layers, 1, at).operands[slot]));
+    }
+  }
+
   /// Each step of a layer that the next one reads, with what the first layer reads in its place.
   std::set<std::pair<std::int64_t, ValueId>> carried(const Layers& layers) const {
     std::set<std::pair<std::int64_t, ValueId>> found;
-    for (std::int64_t at = 0; at < layers.length; ++at) {
-      const std::vector<ValueId>& operands = step(layers, 0, at).operands;
-      for (std::size_t slot = 0; slot < operands.size(); ++slot) {
-        const ValueId second = step(layers, 1, at).operands[slot];
-        if (feed_of(layers, operands[slot], second) == Feed::Carried)
-          found.emplace(place_of(second) - layers.first, operands[slot]);
-      }
-    }
+    for_each_operand(layers, [&](std::int64_t at, std::size_t slot, Feed feed) {
+      if (feed == Feed::Carried)
+        found.emplace(place_of(step(layers, 1, at).operands[slot]) - layers.first, step(layers, 0, at).operands[slot]);
+    });
     return found;
   }
 
@@ -169,15 +174,6 @@ class Roller {
         most = Layers{candidate.first, candidate.length, layer + 1, carried_elements};
     }
     return most;
-  }
-
-  /// Calls `visit(at, slot, feed)` on each operand of a layer.
-  void for_each_operand(const Layers& layers, const auto& visit) const {
-    for (std::int64_t at = 0; at < layers.length; ++at) {
-      const std::vector<ValueId>& operands = step(layers, 0, at).operands;
-      for (std::size_t slot = 0; slot < operands.size(); ++slot)
-        visit(at, slot, feed_of(layers, operands[slot], step(layers, 1, at).operands[slot]));
-    }
   }
 
   ValueId stack(Rewriter& rewriter, const Layers& layers, std::int64_t at, std::size_t slot) const {

@@ -1,6 +1,8 @@
 // The phrases that graphs and tile programs share, each with its parser beside its printer.
 #pragma once
 
+#include <array>
+
 #include "compiler/ir/scanner.h"
 
 namespace tileproof {
@@ -24,6 +26,29 @@ class Options {
   std::span<const std::string_view> keys_;
   std::uint32_t seen_ = 0;
 };
+
+/// `{`, any number of lines, `}`. The statement that it belongs to begins at `start`.
+void parse_block(Scanner& scanner, Position start, const auto& line) {
+  scanner.expect("{");
+  while (!scanner.accept("}")) {
+    if (!scanner.next_statement()) scanner.fail(start, "this block is never closed by '}'");
+    if (scanner.peek() != '}') line();
+  }
+}
+
+/// The end of a span whose range begins at `range`: perhaps `, rows=R, pitch=P`, then `]`. `value(key)` reads R or P.
+void parse_stride(Scanner& scanner, Position range, const auto& value) {
+  if (scanner.accept("]")) return;
+  static constexpr std::array<std::string_view, 2> kKeys{"rows", "pitch"};
+  Options options(scanner, kKeys);
+  while (scanner.accept(",")) {
+    const auto key = options.next();
+    if (!key) scanner.fail_expecting("rows= or pitch=");
+    value(*key);
+  }
+  if (options.seen("rows") != options.seen("pitch")) scanner.fail(range, "rows= and pitch= go together");
+  scanner.expect("]");
+}
 
 /// Moves to a file's first statement, past an optional `version N`. Refuses a version that it cannot read.
 void skip_version(Scanner& scanner);

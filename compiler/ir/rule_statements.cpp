@@ -64,10 +64,7 @@ RuleStep call(Scanner& in, Rule& rule) {
 RuleStep exchange(Scanner& in, Rule& rule) {
   const Position where = in.position();
   RuleStep step{Kind::Exchange};
-  in.expect("{");
-  while (!in.accept("}")) {
-    if (!in.next_statement()) in.fail(where, "this block is never closed by '}'");
-    if (in.peek() == '}') continue;
+  parse_block(in, where, [&] {
     if (!in.accept_word("send")) in.fail_expecting("'send' or '}'");
     check_rule_room(in, step.transfers.size(), "sends in an exchange");
     RuleTransfer& send = step.transfers.emplace_back();
@@ -77,7 +74,7 @@ RuleStep exchange(Scanner& in, Rule& rule) {
     } while (in.accept(","));
     in.expect("<-");
     send.from.push_back(parse_rule_span(in, rule));
-  }
+  });
   return step;
 }
 
@@ -176,17 +173,10 @@ RuleSpan parse_rule_span(Scanner& in, Rule& rule) {
   span.low = parse_integer(in, rule.variables);
   in.expect(":");
   span.high = parse_integer(in, rule.variables);
-  static constexpr std::array kKeys{"rows"sv, "pitch"sv};
-  Options options(in, kKeys);
-  RuleSpan::Stride stride;
-  while (in.accept(",")) {
-    const auto key = options.next();
-    if (!key) in.fail_expecting("rows= or pitch=");
-    (key == "rows" ? stride.rows : stride.pitch) = parse_integer(in, rule.variables);
-  }
-  if (options.seen("rows") != options.seen("pitch")) in.fail(where, "rows= and pitch= go together");
-  if (options.seen("rows")) span.stride = std::move(stride);
-  in.expect("]");
+  parse_stride(in, where, [&](std::string_view key) {
+    if (!span.stride) span.stride = RuleSpan::Stride{};
+    (key == "rows" ? span.stride->rows : span.stride->pitch) = parse_integer(in, rule.variables);
+  });
   return span;
 }
 

@@ -186,7 +186,7 @@ class TileParser {
       port.zero_padding = role != Role::Param && port.pattern.is_zero();
     }
     if (sharded) {
-      block([&] {
+      parse_block(in_, start_, [&] {
         const BufferId buffer = buffer_name();
         in_.one_of(std::array{"origin"sv}, "an option of a shard");
         in_.expect("=");
@@ -195,16 +195,6 @@ class TileParser {
     }
     (role == Role::Output ? program_.outputs : program_.inputs).push_back(std::move(port));
     map_.positions[role == Role::Output ? Site::Output : Site::Input].push_back(start_);
-  }
-
-  /// `{`, any number of lines, `}`.
-  template <typename Line>
-  void block(const Line& line) {
-    in_.expect("{");
-    while (!in_.accept("}")) {
-      if (!in_.next_statement()) in_.fail(start_, "this block is never closed by '}'");
-      if (in_.peek() != '}') line();
-    }
   }
 
   Span span() {
@@ -216,16 +206,7 @@ class TileParser {
     Bytes width = 0;
     if (__builtin_sub_overflow(in_.integer(), low, &width)) in_.fail(where, "this range is too long");
     Span span = plain_span(buffer, low, width);
-    if (in_.accept("]")) return span;
-    static constexpr std::array kKeys{"rows"sv, "pitch"sv};
-    Options options(in_, kKeys);
-    while (in_.accept(",")) {
-      const auto key = options.next();
-      if (!key) in_.fail_expecting("rows= or pitch=");
-      (*key == "rows" ? span.rows : span.pitch) = in_.integer();
-    }
-    if (options.seen("rows") != options.seen("pitch")) in_.fail(where, "rows= and pitch= go together");
-    in_.expect("]");
+    parse_stride(in_, where, [&](std::string_view key) { (key == "rows" ? span.rows : span.pitch) = in_.integer(); });
     return span;
   }
 
@@ -264,7 +245,7 @@ class TileParser {
 
   void exchange() {
     Exchange exchange;
-    block([&] {
+    parse_block(in_, start_, [&] {
       if (!in_.accept_word("send")) in_.fail_expecting("'send' or '}'");
       Send send;
       do {

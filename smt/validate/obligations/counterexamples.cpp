@@ -32,19 +32,7 @@ bool is_tiny(const Survives& question) {
   return std::ranges::adjacent_find(regions, std::not_equal_to{}, &Region::pitch) == regions.end();
 }
 
-}  // namespace
-
-bool needs_search(const Question& question) {
-  const auto* disjoint = std::get_if<Disjoint>(&question);
-  return disjoint != nullptr ? !is_in_a_row(*disjoint) : std::holds_alternative<Survives>(question);
-}
-
-Effort effort_for(const Question& question) {
-  const auto* survives = std::get_if<Survives>(&question);
-  return {.simplify_first = !needs_search(question), .is_tiny = survives != nullptr && is_tiny(*survives)};
-}
-
-class Counterexamples::Encoder {
+class Encoder {
  public:
   explicit Encoder(z3::context& context) : context_(context), integers_(context.int_sort()), zero_(number(0)) {}
 
@@ -193,14 +181,24 @@ class Counterexamples::Encoder {
   std::map<Bytes, z3::expr> columns_;
 };
 
-Counterexamples::Counterexamples(z3::context& context)
-    : context_(context), encoder_(std::make_unique<Encoder>(context)) {}
-Counterexamples::~Counterexamples() = default;
+}  // namespace
 
-z3::expr Counterexamples::to_any(std::span<const Question* const> questions) {
-  z3::expr_vector formulas(context_);
-  for (const Question* question : questions) formulas.push_back(std::visit(*encoder_, *question));
-  return any_of(formulas);
+bool needs_search(const Question& question) {
+  const auto* disjoint = std::get_if<Disjoint>(&question);
+  return disjoint != nullptr ? !is_in_a_row(*disjoint) : std::holds_alternative<Survives>(question);
+}
+
+Effort effort_for(const Question& question) {
+  const auto* survives = std::get_if<Survives>(&question);
+  return {.simplify_first = !needs_search(question), .is_tiny = survives != nullptr && is_tiny(*survives)};
+}
+
+Counterexamples counterexamples_in(z3::context& context) {
+  return [&context, encoder = Encoder(context)](std::span<const Question* const> questions) mutable {
+    z3::expr_vector formulas(context);
+    for (const Question* question : questions) formulas.push_back(std::visit(encoder, *question));
+    return any_of(formulas);
+  };
 }
 
 }  // namespace tileproof::smt

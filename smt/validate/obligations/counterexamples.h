@@ -1,6 +1,8 @@
 // The formula that a counterexample to a question satisfies.
 #pragma once
 
+#include <functional>
+
 #include "smt/solver.h"
 #include "smt/validate/obligations/questions.h"
 
@@ -11,21 +13,10 @@ bool needs_search(const Question& question);
 
 Effort effort_for(const Question& question);
 
-/// The context must outlive it.
-class Counterexamples {
- public:
-  explicit Counterexamples(z3::context& context);
-  Counterexamples(const Counterexamples&) = delete;
-  Counterexamples& operator=(const Counterexamples&) = delete;
-  ~Counterexamples();
+/// Gives a formula that is satisfiable if one of the questions has a counterexample.
+using Counterexamples = std::function<z3::expr(std::span<const Question* const>)>;
 
-  /// Satisfiable if one of the questions has a counterexample.
-  z3::expr to_any(std::span<const Question* const> questions);
-
- private:
-  class Encoder;
-  z3::context& context_;
-  std::unique_ptr<Encoder> encoder_;
-};
+/// The context must outlive the result.
+Counterexamples counterexamples_in(z3::context& context);
 
 }  // namespace tileproof::smt

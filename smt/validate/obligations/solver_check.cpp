@@ -43,7 +43,7 @@ void require_agreement(const char* name, bool walk, bool z3) {
 
 struct SolverCheck::Z3 {
   Solver solver{Logic::Linear};
-  Counterexamples counterexamples{solver.context()};
+  Counterexamples counterexamples = counterexamples_in(solver.context());
 };
 
 std::size_t SolverCheck::Hash::operator()(const Question& question) const {
@@ -99,8 +99,7 @@ void SolverCheck::settle() {
   std::vector<const Entry*> batch;
   const auto ask = [&](std::span<const Entry* const> entries) {
     const auto asked = map_each(entries, [](const Entry* entry) { return &entry->first; });
-    return has_no_counterexample(proof, entries[0]->second.name, z3_->counterexamples.to_any(asked),
-                                 effort_for(*asked[0]));
+    return has_no_counterexample(proof, entries[0]->second.name, z3_->counterexamples(asked), effort_for(*asked[0]));
   };
   const auto ask_alone = [&](const Entry* entry) {
     require_agreement(entry->second.name, entry->second.holds, ask({&entry, 1}));

@@ -71,21 +71,12 @@ Key joined_row(Words first, Words second) {
   Labels labels;
   for (const Words row : {first, second}) {
     for (std::size_t at = 1; at < row.front(); at += 2) append_panels(lengths, row[at], row[at + 1]);
-    read_runs(labels, row.subspan(1 + row.front()));
+    labels = from_words(row.subspan(1 + row.front()), std::move(labels));
   }
-  Key key = row_prefix(lengths);
-  write_runs(key, labels);
-  return key;
+  return to_words(labels, row_prefix(lengths));
 }
 
-Key joined_column(Words first, Words second) {
-  Labels labels;
-  read_runs(labels, first);
-  read_runs(labels, second);
-  Key key;
-  write_runs(key, labels);
-  return key;
-}
+Key joined_column(Words first, Words second) { return to_words(from_words(second, from_words(first))); }
 
 }  // namespace
 
@@ -99,9 +90,7 @@ Factors::Factors(Terms& terms, ElementType element, const std::vector<Labels>& v
       seen.append(is_constant(term) ? repeated({term}, run.count) : Run{term, run.index, run.stride, run.count});
       pattern.append(repeated(is_constant(term) ? Label{term} : kValue, run.count));
     }
-    Key key;
-    write_runs(key, pattern);
-    const auto [entry, is_new] = by_pattern.try_emplace(std::move(key), groups_.size());
+    const auto [entry, is_new] = by_pattern.try_emplace(to_words(pattern), groups_.size());
     if (is_new) groups_.push_back({std::move(pattern)});
     std::vector<Labels>& group = groups_[entry->second].vectors;
     members_.push_back({entry->second, group.size()});
@@ -124,9 +113,7 @@ const std::vector<std::uint32_t>& DotProducts::numbers(Factors::Group& group, co
   for (const Labels& vector : group.vectors) {
     Labels live;
     for (std::size_t at = 1; at < lanes.size(); at += 2) live.append(vector, lanes[at], lanes[at + 1] - lanes[at]);
-    Key key = prefix;
-    write_runs(key, live);
-    numbers.push_back((is_row ? rows_ : columns_).intern(key));
+    numbers.push_back((is_row ? rows_ : columns_).intern(to_words(live, prefix)));
   }
   budget_.keep((lanes.size() + numbers.size()) * sizeof(std::uint32_t));
   return group.numbers[lanes] = std::move(numbers);
@@ -211,16 +198,10 @@ Labels DotProducts::accumulate(const Labels& seeds, const Labels& products) {
 
 Labels DotProducts::row(std::uint32_t number) const {
   const Words words = rows_.key(number);
-  Labels labels;
-  read_runs(labels, words.subspan(1 + words.front()));
-  return labels;
+  return from_words(words.subspan(1 + words.front()));
 }
 
-Labels DotProducts::column(std::int32_t number) const {
-  Labels labels;
-  read_runs(labels, columns_.key(word(number)));
-  return labels;
-}
+Labels DotProducts::column(std::int32_t number) const { return from_words(columns_.key(word(number))); }
 
 Shape DotProducts::panels(std::uint32_t row) const {
   const Words words = rows_.key(row);
@@ -229,16 +210,10 @@ Shape DotProducts::panels(std::uint32_t row) const {
   return lengths;
 }
 
-std::uint32_t DotProducts::unrounded_row(const Labels& row) {
-  Key key = row_prefix({});
-  write_runs(key, row);
-  return rows_.intern(key);
-}
+std::uint32_t DotProducts::unrounded_row(const Labels& row) { return rows_.intern(to_words(row, row_prefix({}))); }
 
 std::int32_t DotProducts::column_number(const Labels& column) {
-  Key key;
-  write_runs(key, column);
-  return static_cast<std::int32_t>(columns_.intern(key));
+  return static_cast<std::int32_t>(columns_.intern(to_words(column)));
 }
 
 }  // namespace tileproof::smt

@@ -79,16 +79,18 @@ std::size_t Labels::run_at(std::int64_t position) const {
   return std::ranges::upper_bound(ends_, static_cast<std::uint32_t>(position)) - ends_.begin();
 }
 
-void write_runs(std::vector<std::uint32_t>& words, const Labels& labels) {
+Key to_words(const Labels& labels, Key prefix) {
   for (const Run& run : labels.runs()) {
-    words.insert(words.end(), {word(run.term), word(run.index), word(run.stride), run.count});
+    prefix.insert(prefix.end(), {word(run.term), word(run.index), word(run.stride), run.count});
   }
+  return prefix;
 }
 
-void read_runs(Labels& labels, std::span<const std::uint32_t> words) {
+Labels from_words(std::span<const std::uint32_t> words, Labels prefix) {
   for (; !words.empty(); words = words.subspan(4)) {
-    labels.append({Term{words[0]}, static_cast<std::int32_t>(words[1]), static_cast<std::int32_t>(words[2]), words[3]});
+    prefix.append({Term{words[0]}, static_cast<std::int32_t>(words[1]), static_cast<std::int32_t>(words[2]), words[3]});
   }
+  return prefix;
 }
 
 std::int64_t first_difference(const Labels& a, const Labels& b) {

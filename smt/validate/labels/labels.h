@@ -109,9 +109,9 @@ inline std::vector<Label> listed(const Labels& labels) {
   return all;
 }
 
-/// A sequence as words for a key, and the reverse. Both append.
-void write_runs(std::vector<std::uint32_t>& words, const Labels& labels);
-void read_runs(Labels& labels, std::span<const std::uint32_t> words);
+/// A sequence as words for a key, and the reverse. The result of each begins with `prefix`.
+std::vector<std::uint32_t> to_words(const Labels& labels, std::vector<std::uint32_t> prefix = {});
+Labels from_words(std::span<const std::uint32_t> words, Labels prefix = {});
 
 /// The first position at which two sequences of one size differ, or their size.
 std::int64_t first_difference(const Labels& a, const Labels& b);

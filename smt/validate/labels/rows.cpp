@@ -62,9 +62,7 @@ Labels Rows::merge(const Labels& partials, const Labels& statistics, std::int64_
 }
 
 Labels Rows::row_of(Label element) const {
-  Labels row;
-  read_runs(row, rows_.key(terms_.expression(element).detail).subspan(kHeaderWords));
-  return row;
+  return from_words(rows_.key(terms_.expression(element).detail).subspan(kHeaderWords));
 }
 
 Labels Rows::fold(std::uint32_t use, const Labels& x, std::int64_t width) {
@@ -113,7 +111,7 @@ Labels Rows::map_rows(Operator op, const Labels& x, std::int64_t width, std::int
       result.append(row, 0, width);
     } else {
       key = {has_one_largest(op, row, results) ? bits_of(1) : setting, word(results)};
-      write_runs(key, row);
+      key = to_words(row, std::move(key));
       result.append(
           {terms_.of_row(op, rows_.intern(key), type), 0, zeros && op == Operator::Softmax ? 0 : 1, word(results)});
     }

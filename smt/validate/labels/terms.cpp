@@ -112,16 +112,13 @@ std::uint32_t Terms::opaque_signature(const std::string& name, Key sizes) {
 }
 
 Term Terms::opaque(const OpaqueUse& use) {
-  Key key{use.signature};
-  write_runs(key, use.bytes);
-  return intern(Operator::Opaque, Term::Zero, Term::Zero, 0, call_keys_.intern(key), {});
+  return intern(Operator::Opaque, Term::Zero, Term::Zero, 0, call_keys_.intern(to_words(use.bytes, {use.signature})),
+                {});
 }
 
 OpaqueUse Terms::opaque_use(const Expression& opaque) const {
   const auto key = call_keys_.key(opaque.detail);
-  OpaqueUse use{key.front()};
-  read_runs(use.bytes, key.subspan(1));
-  return use;
+  return {key.front(), from_words(key.subspan(1))};
 }
 
 std::uint32_t Terms::number_of(FormulaUse use) {

@@ -2,26 +2,15 @@
 #include "smt/validate/labels/kernel_labels.h"
 
 namespace tileproof::smt {
-namespace {
 
-struct Vectors {
-  std::int64_t first;
-  std::int64_t count;
-  std::int64_t distance;  ///< From one vector to the next.
-  std::int64_t length;
-  std::int64_t step = 1;  ///< Within a vector.
-};
-
-Factors factors_of(Store& store, const Labels& from, const Vectors& where) {
+Factors factors_of(Store& store, ElementType element, const Labels& from, const Vectors& where) {
   std::vector<Labels> vectors(where.count);
   for (std::int64_t index = 0; index < where.count; ++index) {
     vectors[index].append(from, where.first + index * where.distance, where.length, where.step);
     store.budget().tick(vectors[index].runs().size());
   }
-  return {store.terms(), kF16, vectors};
+  return {store.terms(), element, vectors};
 }
-
-}  // namespace
 
 Labels label_attention(Store& store, const Graph& graph, const Op& attention, std::int64_t key_block,
                        const std::array<const Labels*, 3>& operands, Finite finite,
@@ -42,22 +31,23 @@ Labels label_attention(Store& store, const Graph& graph, const Op& attention, st
 
   const auto label_head = [&](std::int64_t entry, std::int64_t head) {
     Factors asking =
-        factors_of(store, *operands[0], {entry * queries * key_pitch + head * depth, queries, key_pitch, depth});
+        factors_of(store, kF16, *operands[0], {entry * queries * key_pitch + head * depth, queries, key_pitch, depth});
     Labels partials;
     Labels statistics;
     for (std::int64_t first = 0; first < keys; first += key_block) {
       const std::int64_t count = std::min(key_block, keys - first);
       const std::int64_t row = entry * keys + first;
-      const Labels scores =
-          multiply(asking, factors_of(store, *operands[1], {row * key_pitch + head * depth, count, key_pitch, depth}));
+      const Labels scores = multiply(
+          asking, factors_of(store, kF16, *operands[1], {row * key_pitch + head * depth, count, key_pitch, depth}));
       const Labels weights = store.rows().block_softmax(scores, count, scale);
       on_inner_value(weights);
       const std::int64_t pitch = weights.size() / queries;
       for (std::int64_t end = pitch; end <= weights.size(); end += pitch)
         statistics.append(weights, end - kRowStatistics, kRowStatistics);
-      Factors weighing = factors_of(store, weights, {0, queries, pitch, count});
+      Factors weighing = factors_of(store, kF16, weights, {0, queries, pitch, count});
       const Labels weighed = multiply(
-          weighing, factors_of(store, *operands[2], {row * value_pitch + head * width, width, 1, count, value_pitch}));
+          weighing,
+          factors_of(store, kF16, *operands[2], {row * value_pitch + head * width, width, 1, count, value_pitch}));
       partials.append(weighed, 0, weighed.size());
     }
     return store.rows().merge(partials, statistics, queries, width, scale);

@@ -27,6 +27,17 @@ Piece label_opaque(Store& store, const Opaque& call, const std::vector<Contents>
 Labels label_formula(Store& store, const FormulaUse& use, std::span<const Labels> operands, std::int64_t results);
 Piece label_formula(Store& store, const TileProgram& program, const Opaque& call, const std::vector<Contents>& inputs);
 
+/// Where the rows or the columns of a matrix lie in a sequence of labels.
+struct Vectors {
+  std::int64_t first;
+  std::int64_t count;
+  std::int64_t distance;  ///< From one vector to the next.
+  std::int64_t length;
+  std::int64_t step = 1;  ///< Within a vector.
+};
+
+Factors factors_of(Store& store, ElementType element, const Labels& from, const Vectors& where);
+
 /// The labels of a graph's attention, made of the same steps as its lowering.
 /// From the labels of its queries, keys and values, with the keys cut into blocks of `key_block`.
 Labels label_attention(Store& store, const Graph& graph, const Op& attention, std::int64_t key_block,

@@ -266,14 +266,10 @@ class GraphLabeller {
     const auto factors = [&](std::size_t which, std::int64_t matrix, std::int64_t vector_step, std::int64_t k_step) {
       const Labels& from = operand(op, which);
       const std::int64_t size = from.size() / matrices;
-      std::vector<Labels> vectors(size / depth);
-      for (std::int64_t vector = 0; vector < std::ssize(vectors); ++vector) {
-        const std::int64_t k = block * block_size;
-        vectors[vector].append(from, matrix * size + vector * vector_step + k * k_step, std::min(block_size, depth - k),
-                               k_step);
-        budget_.tick(vectors[vector].runs().size());
-      }
-      return Factors(store_.terms(), element_of(op, which), vectors);
+      const std::int64_t k = block * block_size;
+      return factors_of(
+          store_, element_of(op, which), from,
+          {matrix * size + k * k_step, size / depth, vector_step, std::min(block_size, depth - k), k_step});
     };
     Labels result;
     for (std::int64_t matrix = 0; matrix < matrices; ++matrix) {

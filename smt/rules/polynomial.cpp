@@ -8,13 +8,13 @@ namespace {
 constexpr std::size_t kMaxTerms = 256;
 constexpr const char* kOverflow = "a constant in the rule's arithmetic does not fit in 64 bits";
 
-}  // namespace
-
 Monomial times(const Monomial& a, const Monomial& b) {
   Monomial product(a.size() + b.size());
   std::ranges::merge(a, b, product.begin());
   return product;
 }
+
+}  // namespace
 
 Monomial without(Monomial monomial, Atom atom) {
   monomial.erase(std::ranges::find(monomial, atom));

@@ -19,8 +19,6 @@ using Atom = int;
 /// A product of atoms, in ascending order. The empty one is 1.
 using Monomial = std::vector<Atom>;
 
-Monomial times(const Monomial& a, const Monomial& b);
-
 /// `monomial` with one factor `atom` less. It must have one.
 Monomial without(Monomial monomial, Atom atom);
 

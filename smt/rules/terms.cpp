@@ -32,6 +32,11 @@ Runs joined(Runs first, const Runs& second) {
   return first;
 }
 
+Value sum_of(Runs runs) {
+  if (runs.empty()) return zero_value();
+  return runs.size() == 1 && runs[0].count == 1 ? runs[0].at(0) : make({.kind = Sum, .runs = std::move(runs)});
+}
+
 /// The count of a run that is short enough to write out.
 std::optional<std::int64_t> few(const Run& run) {
   for (const std::int64_t count : {1, 2, 3, 4}) {
@@ -106,11 +111,6 @@ Runs chain_of(const Value& value) {
 Runs summands_of(const Value& value) {
   if (value->kind == Zero) return {};
   return value->kind == Sum ? value->runs : Runs{single(value)};
-}
-
-Value sum_of(Runs runs) {
-  if (runs.empty()) return zero_value();
-  return runs.size() == 1 && runs[0].count == 1 ? runs[0].at(0) : make({.kind = Sum, .runs = std::move(runs)});
 }
 
 bool Algebra::vanishes(const Value& a, const Value& b) const {

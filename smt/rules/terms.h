@@ -68,7 +68,6 @@ Runs chain_of(const Value& value);
 
 /// The terms of a real sum. Any other value is its only term.
 Runs summands_of(const Value& value);
-Value sum_of(Runs runs);
 
 /// The machine's arithmetic, in one of the two claims.
 struct Algebra {

@@ -29,9 +29,7 @@ std::optional<std::string> ports_difference(const Ports& before, const Ports& af
   return std::nullopt;
 }
 
-}  // namespace
-
-Interface interface_of(const Graph& graph) {
+Interface interface_of_form(const Graph& graph) {
   Interface interface;
   for (const Op& op : graph.ops) {
     if (is_source(op.kind)) interface.inputs[op.name] = {op.kind == OpKind::Input ? Role::Input : Role::Param, op.type};
@@ -42,7 +40,7 @@ Interface interface_of(const Graph& graph) {
   return interface;
 }
 
-Interface interface_of(const TileProgram& program) {
+Interface interface_of_form(const TileProgram& program) {
   Interface interface{.assumptions = program.assumptions};
   const auto type_of = [](const Port& port) { return PortType{port.role, port.type, port.zero_padding, port.pattern}; };
   for (const Port& port : program.inputs) interface.inputs[port.name] = type_of(port);
@@ -50,8 +48,10 @@ Interface interface_of(const TileProgram& program) {
   return interface;
 }
 
+}  // namespace
+
 Interface interface_of(const Program& program) {
-  return std::visit([](const auto& form) { return interface_of(form); }, program);
+  return std::visit([](const auto& form) { return interface_of_form(form); }, program);
 }
 
 std::optional<std::string> interface_difference(const Interface& before, const Interface& after,

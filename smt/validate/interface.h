@@ -18,8 +18,6 @@ struct Interface {
   Assumptions assumptions{};
 };
 
-Interface interface_of(const Graph& graph);
-Interface interface_of(const TileProgram& program);
 Interface interface_of(const Program& program);
 
 /// Why equal outputs would not make `after` a refinement of `before`, assumptions aside. Either may have or lack

@@ -337,8 +337,6 @@ class Validator::State {
 };
 
 Validator::Validator(Options options, Loops loops) : state_(std::make_unique<State>(std::move(options), loops)) {}
-Validator::Validator(Validator&&) noexcept = default;
-Validator& Validator::operator=(Validator&&) noexcept = default;
 Validator::~Validator() = default;
 
 Validation Validator::safety(const TileProgram& program) {

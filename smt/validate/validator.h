@@ -61,8 +61,6 @@ enum class Loops { ByInduction, TripByTrip };
 class Validator {
  public:
   explicit Validator(Options options, Loops loops = Loops::ByInduction);
-  Validator(Validator&&) noexcept;
-  Validator& operator=(Validator&&) noexcept;
   ~Validator();
 
   Validation safety(const TileProgram& program);

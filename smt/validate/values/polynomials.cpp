@@ -26,7 +26,7 @@ Polynomials::Polynomials(Budget& budget, bool expands, Rational tolerance)
 
 Sum Polynomials::constant(const Rational& value) { return value == 0 ? Sum{} : Sum{{{0, value}}}; }
 
-Sum Polynomials::atom(const Key& key) { return of_monomial(monomials_.intern(std::array{atoms_.intern(key)})); }
+Sum Polynomials::atom(const Key& key) { return Sum{{{monomials_.intern(std::array{atoms_.intern(key)}), 1}}}; }
 
 std::vector<std::uint32_t> Polynomials::factors_of(std::uint32_t monomial) {
   Key atoms(monomials_.key(monomial).begin(), monomials_.key(monomial).end());

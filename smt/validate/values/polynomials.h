@@ -34,7 +34,6 @@ class Polynomials {
 
   static Sum constant(const Rational& value);
   Sum atom(const Key& key);
-  static Sum of_monomial(std::uint32_t monomial) { return {{{monomial, 1}}}; }
 
   /// The atoms of a monomial, each as the monomial of itself alone.
   std::vector<std::uint32_t> factors_of(std::uint32_t monomial);

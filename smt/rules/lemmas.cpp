@@ -11,11 +11,13 @@
 namespace tileproof::smt {
 namespace {
 
-Ask in_its_own_theory(Proof& proof) {
-  return [&proof](const std::string& name, const z3::expr& formula) {
-    return proof.ask(name, formula, {.from_scratch = true}).satisfiable;
+Ask asking(Proof& proof, const Effort& effort = {}) {
+  return [&proof, effort](const std::string& name, const z3::expr& formula) {
+    return proof.ask(name, formula, effort).satisfiable;
   };
 }
+
+Ask in_its_own_theory(Proof& proof) { return asking(proof, {.from_scratch = true}); }
 
 // Every dividend in worker_share is natural, so C++ and SMT-LIB divide alike.
 Verdict covers_once(Proof& proof, const std::string& name, Arrangement arrangement) {
@@ -38,10 +40,7 @@ Verdict covers_once(Proof& proof, const std::string& name, Arrangement arrangeme
                               share.first_word <= word && word < share.end_word);
   }
   const z3::expr premises = words >= 0 && (arrangement == Arrangement::Contiguous ? rows == 1 : rows >= 0);
-  const Ask linear = [&](const std::string& query, const z3::expr& formula) {
-    return proof.ask(query, formula).satisfiable;
-  };
-  return follows(linear, name, premises,
+  return follows(asking(proof), name, premises,
                  {advances, writers == count(0 <= row && row < rows && 0 <= word && word < words)});
 }
 

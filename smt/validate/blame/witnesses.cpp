@@ -153,10 +153,8 @@ class Dealer {
 };
 
 Witness with_nan(Witness witness, const InputElement& element) {
-  HostTensor& tensor = witness.inputs.at(element.tensor);
-  const Bytes size = element_bytes(tensor.type.element);
-  std::fill_n(tensor.bytes.begin() + element.index * size, size,
-              tensor.type.element.format == Format::F8 ? kF8Nan : 0xFF);
+  const Format format = witness.inputs.at(element.tensor).type.element.format;
+  assign(witness, {{element, format == Format::F8 ? kF8Nan : 0xFFFFFFFF}});
   return witness;
 }
 

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <numeric>
 #include <utility>
 
 #include "compiler/ir/declared_kernels.h"
@@ -231,8 +230,7 @@ AnyOrder::JoinedRow AnyOrder::join_rows(const std::vector<Run>& dots) {
   for (const Run& dot : dots) all.append(row(dot));
   const std::vector<Label> lanes = listed(all);
   store_.budget().tick(lanes.size());
-  Key order(lanes.size());
-  std::iota(order.begin(), order.end(), 0);
+  Key order = numbers_from<std::uint32_t>(0, std::ssize(lanes));
   if (!std::ranges::is_sorted(lanes))
     std::ranges::stable_sort(order, {}, [&](std::uint32_t lane) { return lanes[lane]; });
   Labels sorted;

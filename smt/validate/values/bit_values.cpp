@@ -1,7 +1,6 @@
 #include "smt/validate/values/bit_values.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "compiler/ir/lists.h"
 #include "smt/validate/values/any_order.h"
@@ -55,8 +54,7 @@ BitValues::Id BitValues::intern(Node node, bool has_no_negative_zero) {
     const std::uint32_t made = table_keys_.intern(
         std::array{word(node.size), word(node.is_quiet), word(has_no_negative_zero), word(is_number)});
     if (made == by_table_key_.size()) {
-      Key codes(std::size_t{1} << 8 * node.size);
-      std::iota(codes.begin(), codes.end(), 0);
+      Key codes = numbers_from<std::uint32_t>(0, std::int64_t{1} << 8 * node.size);
       for (std::uint32_t& code : codes) code = node.is_quiet ? encode(kF16, decode(kF16, code)) : code;
       for (std::uint32_t& code : codes) code = is_number && !std::isfinite(decode(kF16, code)) ? kOne : code;
       if (has_no_negative_zero) codes.at(0x8000) = 0;

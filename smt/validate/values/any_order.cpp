@@ -71,13 +71,11 @@ Labels AnyOrder::made(const Run& run) {
     case Operator::MixGelu: return terms_.map(Operator::Gelu, operand(parts.first));
     case Operator::Cast: return terms_.cast(cast_source(parts), cast_target(parts), operand(parts.first));
     case Operator::Opaque: {
-      const Label first = results_
-                              .get(std::array{word(run.term)},
-                                   [&] {
-                                     const OpaqueUse use = terms_.opaque_use(parts);
-                                     return Labels(repeated({terms_.opaque({use.signature, of(use.bytes)})}));
-                                   })
-                              .at(0);
+      const auto call = [&] {
+        const OpaqueUse use = terms_.opaque_use(parts);
+        return Labels(repeated({terms_.opaque({use.signature, of(use.bytes)})}));
+      };
+      const Label first = results_.get(std::array{word(run.term)}, call).at(0);
       return Labels(Run{first.term, run.index, run.stride, run.count});
     }
     case Operator::Dot: return sum(run);

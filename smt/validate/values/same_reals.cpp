@@ -5,9 +5,8 @@
 //   lacks.
 // - A value made of an Inf or NaN obeys no law: whatever is made of it is an atom too.
 // - A cast that narrows marks each monomial that passes through it. The target's forms are made first, and a cast of
-// the
-//   source marks a monomial only if the target has marked it so. Equal forms then have each of the target's marks on
-//   the same path in the source, which may round more.
+//   the source marks a monomial only if the target has marked it so. Equal forms then have each of the target's marks
+//   on the same path in the source, which may round more.
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -84,16 +83,13 @@ class Side {
     if (const auto type = store_.type_made(label)) {
       key = {kBytes, kBytes, code_of(*type), algebra_.number_of(form(label))};
     } else if (parts.op == Operator::Opaque) {
-      key.insert(key.end(), {word(label.index), once_for(label.term,
-                                                         [&] {
-                                                           const OpaqueUse use = terms_.opaque_use(parts);
-                                                           Key call{word(parts.op), use.signature};
-                                                           for (const Label byte : listed(use.bytes))
-                                                             call.push_back(bytes_of(byte));
-                                                           return algebra_.atom(call);
-                                                         })
-                                                    .terms[0]
-                                                    .monomial});
+      const Sum& whole = once_for(label.term, [&] {
+        const OpaqueUse use = terms_.opaque_use(parts);
+        Key call{word(parts.op), use.signature};
+        for (const Label byte : listed(use.bytes)) call.push_back(bytes_of(byte));
+        return algebra_.atom(call);
+      });
+      key.insert(key.end(), {word(label.index), whole.terms[0].monomial});
     } else if (parts.op == Operator::Constant || parts.op == Operator::Literal) {
       key.insert(key.end(), {parts.detail, word(label.index)});
     } else {

@@ -56,7 +56,7 @@ Pattern draw_pattern(ElementType type) {
 
 Motif draw_valued_fills(TileBuilder& builder) {
   const Motif series = draw_fills(builder);
-  const auto first = std::ranges::find_if(series, [](const Step& step) { return std::holds_alternative<Fill>(step); });
+  const auto first = std::ranges::find_if(series, is_a<Fill>);
   if (first == series.end()) return {};
   const BufferId buffer = std::get<Fill>(*first).span.buffer;
   const ElementType type = builder.program[buffer].storage.element;

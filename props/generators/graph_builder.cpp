@@ -1,7 +1,6 @@
 #include "props/generators/graph_builder.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 #include "compiler/ir/formula.h"
@@ -18,8 +17,7 @@ constexpr std::int64_t kLarge = 700;
 }  // namespace
 
 void move_to_front(Graph& graph, bool (*picks)(OpKind)) {
-  std::vector<std::size_t> order(graph.ops.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = numbers_from<std::size_t>(0, std::ssize(graph.ops));
   std::ranges::stable_partition(order, [&](std::size_t index) { return picks(graph.ops[index].kind); });
   std::vector<ValueId> renamed(order.size());
   std::vector<Op> ops;

@@ -1,8 +1,8 @@
 #include "props/generators/tensor_types.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "compiler/ir/lists.h"
 #include "props/generators/draw.h"
 
 namespace tileproof {
@@ -45,8 +45,7 @@ Shape draw_shape(std::size_t rank, std::int64_t most) {
 }
 
 Shape draw_permutation(std::size_t rank) {
-  Shape perm(rank);
-  std::iota(perm.begin(), perm.end(), 0);
+  Shape perm = numbers_from(0, static_cast<std::int64_t>(rank));
   draw::shuffle(perm);
   return perm;
 }

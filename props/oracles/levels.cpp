@@ -4,16 +4,15 @@
 
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pricing.h"
+#include "compiler/ir/attempt.h"
 
 namespace tileproof {
 namespace {
 
 std::optional<Cycles> cycles_at(int level, const Graph& graph, const Pipeline& known) {
-  try {
+  return unless_refused<DoesNotFit>([&] {
     return model_cycles(std::get<TileProgram>(run_pipeline(graph, choose_pipeline({.level = level}, true, known), {})));
-  } catch (const DoesNotFit&) {
-    return std::nullopt;
-  }
+  });
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ std::vector<std::vector<Span*>> transfers_of(TileProgram& program) {
   std::vector<std::vector<Span*>> transfers;
   for (Step& step : program.steps) {
     if (std::holds_alternative<Opaque>(step)) {
-      const auto operands = spans_by_transfer(step);
-      for (Span* span : operands[0]) transfers.push_back({span});
+      for_each_stated_span(step, [&](Span& span, bool /*is_write*/) { transfers.push_back({&span}); });
     } else {
       std::ranges::move(spans_by_transfer(step), std::back_inserter(transfers));
     }

@@ -53,11 +53,7 @@ void remove_pieces(TileProgram& program, const std::vector<bool>& lost) {
       doomed[step] = lost[piece++];
       continue;
     }
-    for (Send& send : exchange->sends) {
-      std::vector<Span> kept;
-      std::ranges::copy_if(send.to, std::back_inserter(kept), [&](const Span&) { return !lost[piece++]; });
-      send.to = std::move(kept);
-    }
+    for (Send& send : exchange->sends) std::erase_if(send.to, [&](const Span&) { return lost[piece++]; });
     std::erase_if(exchange->sends, [](const Send& send) { return send.to.empty(); });
     doomed[step] = exchange->sends.empty();
   }

@@ -12,9 +12,7 @@ namespace {
 /// Of every step and send.
 std::vector<Span*> all_spans(TileProgram& program) {
   std::vector<Span*> all;
-  for (Step& step : program.steps) {
-    for (const std::vector<Span*>& spans : spans_by_transfer(step)) all.insert(all.end(), spans.begin(), spans.end());
-  }
+  for (Step& step : program.steps) for_each_stated_span(step, [&](Span& span, bool) { all.push_back(&span); });
   return all;
 }
 

@@ -287,14 +287,12 @@ void add_axes(const GraphEditor& editor) {
   const auto widen = [&](Shape& list, const Shape& front) {
     if (!list.empty()) list.insert(list.begin(), front.begin(), front.end());
   };
-  Shape in_order(more.size());
-  std::iota(in_order.begin(), in_order.end(), 0);
   for (Op& op : editor.graph.ops) {
     if (!has_value(op.kind) || op.type.shape.size() != rank) continue;
     for (std::int64_t& axis : op.perm) axis += std::ssize(more);
     if (op.kind == OpKind::Concat || op.kind == OpKind::Sum) op.axis += std::ssize(more);
     widen(op.type.shape, more);
-    widen(op.perm, in_order);
+    widen(op.perm, numbers_from(0, std::ssize(more)));
     widen(op.start, Shape(more.size(), 0));
     widen(op.step, Shape(more.size(), 1));
     widen(op.before, Shape(more.size(), 0));

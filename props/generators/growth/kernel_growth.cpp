@@ -1,6 +1,7 @@
 // Edits of kernel calls. They know no kernel: they try operands until `call_refusal` takes some.
 #include <map>
 
+#include "compiler/analysis/footprint.h"
 #include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
 #include "props/generators/growth/graph_growth.h"
@@ -148,9 +149,7 @@ void replace_kernel(TileEditor& editor) {
   apart.pool = {apart.buffer(0, dense_storage(kF16, {48}), false)};
   const Motif motif =
       draw::one_of({draw_kernel, draw_kernel, draw_gemm, draw_row_kernel, draw_reshaping_kernel})(apart);
-  const auto last =
-      std::find_if(motif.rbegin(), motif.rend(), [](const Step& step) { return std::holds_alternative<Call>(step); });
-  Call call = std::get<Call>(*last);
+  Call call = std::get<Call>(*std::find_if(motif.rbegin(), motif.rend(), is_a<Call>));
   Call old = std::get<Call>(editor.step());
   const bool is_result = draw::percent(35);
   const BufferId kept = slot_of(old, is_result ? 0 : draw::between(1, std::ssize(old.operands)));

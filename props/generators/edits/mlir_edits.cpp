@@ -40,6 +40,10 @@ void for_each_block(Operations& block, const std::function<void(Operations&)>& v
   }
 }
 
+void for_each_operation(Module& module, const std::function<void(Operation&)>& visit) {
+  for_each_block(module.top, [&](Operations& block) { std::ranges::for_each(block, visit); });
+}
+
 bool find_site(Operations& block, std::size_t id, Site& site) {
   for (std::size_t index = 0; index < block.size(); ++index) {
     Operation& operation = block[index];
@@ -61,9 +65,8 @@ bool find_site(Operations& block, std::size_t id, Site& site) {
 }
 
 void replace_uses(Module& module, const Name& old, const Name& by) {
-  for_each_block(module.top, [&, slot = old.slot](Operations& block) {
-    for (Operation& operation : block)
-      std::ranges::replace_if(operation.operands, [&](const Name& use) { return use.slot == slot; }, by);
+  for_each_operation(module, [&, slot = old.slot](Operation& operation) {
+    std::ranges::replace_if(operation.operands, [&](const Name& use) { return use.slot == slot; }, by);
   });
 }
 
@@ -95,23 +98,18 @@ void mend_functions(Module& module) {
     return list;
   };
   std::set<std::size_t> used;
-  for_each_block(module.top, [&](Operations& block) {
-    for (const Operation& operation : block) {
-      for (const Name& operand : operation.operands) used.insert(operand.slot);
-    }
+  for_each_operation(module, [&](const Operation& operation) {
+    for (const Name& operand : operation.operands) used.insert(operand.slot);
   });
-  for_each_block(module.top, [&](Operations& block) {
-    for (Operation& operation : block) {
-      mlir::Block* body = operation.name == "func.func" ? body_of(&operation) : nullptr;
-      const auto type = std::ranges::find(operation.attributes, "function_type", &mlir::Attribute::name);
-      if (body == nullptr || type == operation.attributes.end() || operation.find("sym_visibility") != nullptr)
-        continue;
-      // That list has an entry for each argument.
-      if (operation.find("arg_attrs") == nullptr)
-        std::erase_if(body->arguments, [&](const Name& argument) { return !used.contains(argument.slot); });
-      type->text = fmt::format("({}) -> ({})", types(body->arguments), types(body->operations.back().operands));
-      body->label = body->arguments.empty() ? "" : "^bb0";
-    }
+  for_each_operation(module, [&](Operation& operation) {
+    mlir::Block* body = operation.name == "func.func" ? body_of(&operation) : nullptr;
+    const auto type = std::ranges::find(operation.attributes, "function_type", &mlir::Attribute::name);
+    if (body == nullptr || type == operation.attributes.end() || operation.find("sym_visibility") != nullptr) return;
+    // That list has an entry for each argument.
+    if (operation.find("arg_attrs") == nullptr)
+      std::erase_if(body->arguments, [&](const Name& argument) { return !used.contains(argument.slot); });
+    type->text = fmt::format("({}) -> ({})", types(body->arguments), types(body->operations.back().operands));
+    body->label = body->arguments.empty() ? "" : "^bb0";
   });
 }
 
@@ -239,14 +237,12 @@ std::int64_t count_degenerate(const std::string& text) {
   };
   std::int64_t count = 0;
   Module module = mlir::parse_module(text);
-  for_each_block(module.top, [&](const Operations& block) {
-    for (const Operation& operation : block) {
-      const auto lower = bound(operation.find("lowerBoundMap"));
-      const auto upper = bound(operation.find("upperBoundMap"));
-      if (lower && upper && *lower >= *upper) ++count;
-      for (const char* name : {"static_sizes", "static_strides", "staticUpperBound"}) {
-        if (const mlir::Attribute* list = operation.find(name)) count += std::ranges::count(list->integers, 0);
-      }
+  for_each_operation(module, [&](const Operation& operation) {
+    const auto lower = bound(operation.find("lowerBoundMap"));
+    const auto upper = bound(operation.find("upperBoundMap"));
+    if (lower && upper && *lower >= *upper) ++count;
+    for (const char* name : {"static_sizes", "static_strides", "staticUpperBound"}) {
+      if (const mlir::Attribute* list = operation.find(name)) count += std::ranges::count(list->integers, 0);
     }
   });
   return count;

@@ -17,8 +17,8 @@ struct Scope {
   std::string_view epilogue;
 };
 
-const Scope& tile_scope() {
-  static const Scope scope{
+const Scope& scope_of(bool of_graphs) {
+  static const Scope tiles{
       "program small\nmachine tiles=2\nbuffer x tile=0 f16[16]\nbuffer y tile=0 f16[16]\nbuffer t tile=0 f16[8]\n"
       "buffer far tile=1 f16[16]\nview low of=y offset=0 f16[8]\nview high of=x offset=16 f16[8]\n"
       "input x\ninput y\ninput far\n",
@@ -47,22 +47,16 @@ const Scope& tile_scope() {
        "exchange {\nsend far[0:8] <- y[0:8]\nsend far[8:16] <- y[8:16]\n}",
        "repeat 2 {\nadd y <- y, x\nfill x[8:16]\n}"},
       "output y\noutput far\n"};
-  return scope;
-}
-
-/// `@` is the value before.
-const Scope& graph_scope() {
-  static const Scope scope{
+  // `@` is the value before.
+  static const Scope graphs{
       "graph small\nmachine tiles=4\ninput v0 f16[3,20] split=[2,1]\nparam w f16[20,20]\nparam b f16[20]\n",
       {"copy @ order=amp_left split=[1,2]", "copy @ order=amp_right tiles=[3]", "copy @ split=[3,1]", "transpose @",
        "slice @ start=[1,1] step=[1,2]", "pad @ before=[0,1]", "reshape @ shape=[5,12]", "concat @, @ axis=0", "gelu @",
        "add @, b", "matmul @, w grid=1x2x2", "sum @ axis=0", "cast @ to=f32", "cast @ to=f8 order=amp_left",
        "layernorm @, b, b"},
       "output @\n"};
-  return scope;
+  return of_graphs ? graphs : tiles;
 }
-
-const Scope& scope_of(bool of_graphs) { return of_graphs ? graph_scope() : tile_scope(); }
 
 std::string with_operand(std::string_view line, int value) {
   return boost::replace_all_copy(std::string(line), "@", fmt::format("v{}", value));

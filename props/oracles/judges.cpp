@@ -48,15 +48,11 @@ std::optional<Finding> Judges::refinement(const Program& before, const Program& 
   const RealPair pair{footing.before ? *footing.before : before, footing.after ? *footing.after : after, case_.weights,
                       case_.seed, sides};
   const bool had_recorded = std::exchange(has_recorded_, !footing.after);
-  std::optional<Finding> finding;
-  if (footing.claim != smt::Claim::Bits) {
-    finding = same_reals(pair, footing.claim, freedom);
-  } else {
-    if (!had_recorded || footing.before) trials_.record(pair.before);
-    finding = same_bits(trials_.compare(pair.before, pair.after, sides), &pair.before, pair.after, sides);
-    if (finding && finding->kind == FindingKind::Mismatch && !case_.weights.empty())
-      return unless_weights_explain(std::move(*finding), pair);
-  }
+  if (footing.claim != smt::Claim::Bits) return same_reals(pair, footing.claim, freedom);
+  if (!had_recorded || footing.before) trials_.record(pair.before);
+  auto finding = same_bits(trials_.compare(pair.before, pair.after, sides), &pair.before, pair.after, sides);
+  if (finding && finding->kind == FindingKind::Mismatch && !case_.weights.empty())
+    return unless_weights_explain(std::move(*finding), pair);
   return finding;
 }
 

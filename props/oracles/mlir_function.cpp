@@ -12,27 +12,25 @@ namespace {
 
 using namespace mlir;
 
-Outcome failure(FindingKind kind, std::string writer, std::string headline, const std::string& sentence) {
+Outcome failure(FindingKind kind, std::string headline, const std::string& sentence, std::string writer = "none") {
   return {Result::Fail,
           {.kind = kind, .writer = std::move(writer), .headline = std::move(headline), .story = sentence + ".\n"}};
 }
 
 Outcome failure_of(const mlir::Fault& fault, const std::string& sentence) {
   switch (fault.kind) {
-    case mlir::Fault::Kind::Bounds: return failure(FindingKind::Bounds, "none", "an access is out of bounds", sentence);
-    case mlir::Fault::Kind::Lifetime:
-      return failure(FindingKind::Memory, "none", "memory is used that may not be", sentence);
-    case mlir::Fault::Kind::Race:
-      return failure(FindingKind::Overlap, "none", "iterations of a parallel loop race", sentence);
+    case mlir::Fault::Kind::Bounds: return failure(FindingKind::Bounds, "an access is out of bounds", sentence);
+    case mlir::Fault::Kind::Lifetime: return failure(FindingKind::Memory, "memory is used that may not be", sentence);
+    case mlir::Fault::Kind::Race: return failure(FindingKind::Overlap, "iterations of a parallel loop race", sentence);
     case mlir::Fault::Kind::Operands: break;
   }
-  return failure(FindingKind::Operands, "none", "an operation cannot take its operands", sentence);
+  return failure(FindingKind::Operands, "an operation cannot take its operands", sentence);
 }
 
 Outcome junk_failure(const std::string& sentence, Datum junk) {
   if (junk.bits == kOnOnePath) return mlir_unknown(sentence + ", on one side of a branch on data");
   const std::int64_t line = ~used_junk(junk.bits).bits;
-  return failure(FindingKind::Junk, "none", "uninitialised memory reaches an output",
+  return failure(FindingKind::Junk, "uninitialised memory reaches an output",
                  line > 0 ? fmt::format("{}.\nThe memory is that of line {}", sentence, line) : sentence);
 }
 
@@ -91,7 +89,7 @@ class FunctionJudge {
   }
 
   static Outcome changed(const std::string& sentence) {
-    return failure(FindingKind::Mismatch, "none", "an output changes", sentence);
+    return failure(FindingKind::Mismatch, "an output changes", sentence);
   }
 
   Outcome compare_calls() const {
@@ -100,16 +98,17 @@ class FunctionJudge {
     const auto text = [](const Event& event) {
       return event.callee.empty() ? "is not made" : "is of @" + event.callee;
     };
-    return failure(FindingKind::Mismatch, "call", "the calls of external functions change",
+    return failure(FindingKind::Mismatch, "the calls of external functions change",
                    fmt::format("In @{}, call#{} {} before and {} after", name_, was - before_.events.begin(),
-                               text(*was), text(*is)));
+                               text(*was), text(*is)),
+                   "call");
   }
 
   /// Sets aside the elements that need a judge.
   Outcome compare_values(std::size_t event, const Observed& before, const Observed& after) {
     if (before.is_freed || after.is_gone) return {};
     if (after.is_freed) {
-      return failure(FindingKind::Memory, "none", "memory is used that may not be",
+      return failure(FindingKind::Memory, "memory is used that may not be",
                      fmt::format("In {}, {} is freed after and not before", scenes_[event], before.name));
     }
     if (before.shape != after.shape || before.format != after.format) {
@@ -239,7 +238,7 @@ Outcome with_other_layouts(const std::string& name, const Function& original, co
 }  // namespace
 
 Outcome interface_failure(const std::string& sentence) {
-  return failure(FindingKind::Interface, "none", "the interface changes", sentence);
+  return failure(FindingKind::Interface, "the interface changes", sentence);
 }
 
 void merge_outcome(Outcome& sum, Outcome part) {

@@ -22,8 +22,8 @@ Span span_of(TileBuilder& builder, Tile tile, std::int64_t count, bool is_read) 
   const TileProgram& program = builder.program;
   BufferId buffer = draw::one_of(builder.pool);
   if (program[buffer].tile != tile || element_count(program[buffer].storage.physical) < count || draw::percent(40)) {
-    const Storage storage =
-        dense_storage(draw::one_of({kF16, kF16, kF16, kF32, kF8}), {count + draw::one_of({0, 0, 4})});
+    const Shape shape{count + draw::one_of({0, 0, 4})};
+    const Storage storage = dense_storage(draw::one_of({kF16, kF16, kF16, kF32, kF8}), shape);
     buffer = is_read ? builder.source(Role::Input, tile, storage, false) : builder.buffer(tile, storage, false);
   }
   const Bytes size = element_bytes(program[buffer].storage.element);

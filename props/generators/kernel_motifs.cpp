@@ -35,8 +35,7 @@ BufferId received(TileBuilder& builder, Motif& motif, Tile tile, const Storage& 
       inner_axis(storage.order, storage.logical.size()) + 1 == storage.logical.size() ? dense : storage;
   const Shape origin(storage.logical.size(), 0);
   std::vector<Copy> copies = strided_copies(storage, from_storage, straight_mapping(origin, storage.logical, origin));
-  const bool in_words =
-      std::ranges::all_of(copies, [](const Copy& copy) { return is_aligned(copy.to, 4) && is_aligned(copy.from, 4); });
+  const bool in_words = std::ranges::all_of(copies, [](const Copy& copy) { return is_aligned(copy, 4); });
   const Tile home = in_words ? builder.any_tile() : tile;
   const BufferId from = builder.source(any_role(), home, from_storage, false);
   clear_padding(builder.program, motif, to);

@@ -72,9 +72,15 @@ class Walk {
   void move(RuleDraw& values) {
     std::int64_t& value = values[dice_.below(values.size())];
     switch (dice_.below(8)) {
-      case 0: value = dice_.among({1, 2, 4, 8, 16}) * dice_.below(9); break;
+      case 0:
+        value = dice_.among({1, 2, 4, 8, 16});
+        value *= dice_.below(9);
+        break;
       case 1: value += dice_.among({-8, -4, -2, -1, 1, 2, 4, 8}); break;
-      case 2: value = dice_.among({8, 16, 24, 32, 64, 128}) + (dice_.one_in(4) ? 1 : 0); break;
+      case 2:
+        value = dice_.among({8, 16, 24, 32, 64, 128});
+        value += dice_.one_in(4) ? 1 : 0;
+        break;
       case 3:
       case 4: {
         const auto part = parts_.empty() ? Evaluated<std::int64_t>(0) : evaluate(dice_.pick(parts_), values);

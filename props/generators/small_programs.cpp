@@ -54,7 +54,8 @@ class SmallTileProgram {
     for (int loops = has_loop ? draw::one_of({1, 1, 1, 2}) : 0; loops > 0; --loops) {
       const std::int64_t end = draw::between(1, std::ssize(program.steps));
       program.steps.insert(program.steps.begin() + end, End{});
-      program.steps.insert(program.steps.begin() + draw::between(0, end - 1), Repeat{draw::between(1, kMostTrips)});
+      const Repeat loop{draw::between(1, kMostTrips)};
+      program.steps.insert(program.steps.begin() + draw::between(0, end - 1), loop);
     }
     // What is no output may be a temporary. The last that is written never is.
     const BufferId last = resolve(program, spans_.back().buffer).root;

@@ -39,7 +39,8 @@ void magnify(TileEditor& editor) {
 /// Every span of one buffer, by one distance.
 void translate(TileEditor& editor) {
   const BufferId buffer = editor.near_span().buffer;
-  const Bytes distance = draw::one_of<Bytes>({2, 4, 8, 8, 8, 32}) * draw::count(1, 8200);
+  const auto unit = draw::one_of<Bytes>({2, 4, 8, 8, 8, 32});
+  const Bytes distance = unit * draw::count(1, 8200);
   for (Span* span : all_spans(editor.program)) span->offset += span->buffer == buffer ? distance : 0;
   feed_all(editor);
 }

@@ -99,7 +99,9 @@ void change_extent(TileEditor& editor) {
   const auto axis = static_cast<std::size_t>(draw::between(0, std::ssize(anchor.physical) - 1));
   const std::int64_t from = anchor.physical[axis];
   const std::int64_t granule = std::gcd(from, std::int64_t{32});
-  const std::int64_t to = draw::percent(25) ? from : (draw::percent(70) ? granule : 1) * draw::count(1, 600);
+  const bool stays = draw::percent(25);
+  const std::int64_t unit = !stays && draw::percent(70) ? granule : 1;
+  const std::int64_t to = stays ? from : unit * draw::count(1, 600);
   const std::int64_t padding = draw::percent(50) ? from - anchor.logical[axis] : draw::one_of({0, 1, 2, 4, 8, 16});
   for (Buffer& buffer : editor.program.buffers) {
     Storage& storage = buffer.storage;

@@ -106,7 +106,8 @@ void add_kernel(TileEditor& editor) {
 void add_kernel_chain(TileEditor& editor) {
   const Shape shape{draw::count(1, 9), draw::one_of<std::int64_t>({16, 32, 32, draw::count(1, 70)})};
   const auto order = draw::one_of({OrderKind::Linear, OrderKind::AmpLeft, OrderKind::AmpLeft, OrderKind::AmpRight});
-  BufferId value = editor.fresh(editor.program[editor.near_span().buffer].tile, in_order(draw_element(), shape, order));
+  const Storage storage = in_order(draw_element(), shape, order);
+  BufferId value = editor.fresh(editor.program[editor.near_span().buffer].tile, storage);
   std::vector<Step> chain;
   for (std::int64_t more = draw::between(2, 3); more > 0; --more) {
     const std::optional<Call> call = some_call_around(editor, value, false);

@@ -71,8 +71,8 @@ void fuzz_npy(std::string_view bytes) {
   if (const auto any = unless_refused([&] { return parse_any_npy(bytes, "<bytes>"); }))
     require(std::ssize(any->bytes) == element_count(any->shape) * (any->code[1] - '0'), "the bytes fill the shape");
   const auto array = unless_refused([&] { return parse_npy(bytes, "<bytes>"); });
-  if (!array || (array->kind != NpyArray::Kind::F16 && array->kind != NpyArray::Kind::F32)) return;
-  const ElementType element = array->kind == NpyArray::Kind::F16 ? kF16 : kF32;
+  if (!array || (array->code != "f2" && array->code != "f4")) return;
+  const ElementType element = array->code == "f2" ? kF16 : kF32;
   const NpyArray again = parse_npy(to_npy({{element, array->shape}, array->bytes}), "<bytes>");
   require(again.shape == array->shape && again.bytes == array->bytes, "a written array reads as itself");
 }

@@ -20,7 +20,7 @@ onnx::Value read_value(const std::string& path) {
   const std::map<std::string_view, onnx::DataType> types{{"f2", Float16}, {"f4", Float},  {"f8", Double}, {"u1", Uint8},
                                                          {"u2", Uint16},  {"u4", Uint32}, {"i1", Int8},   {"i2", Int16},
                                                          {"i4", Int32},   {"i8", Int64},  {"b1", Bool}};
-  AnyNpyArray array = parse_any_npy(read_file(path, FileKind::Npy), path);
+  NpyArray array = parse_any_npy(read_file(path, FileKind::Npy), path);
   if (!types.contains(array.code)) throw InputError(fmt::format("{}: uint64 is not supported", path));
   return {types.at(array.code), array.shape, std::make_shared<onnx::Data>(std::move(array.bytes))};
 }

@@ -40,8 +40,8 @@ std::map<std::string, Shape> own_shapes(const Model& model) {
 }
 
 std::vector<double> values_of(NpyArray array) {
-  if (array.kind != NpyArray::Kind::F64)
-    return interp::to_doubles({{array.kind == NpyArray::Kind::F16 ? kF16 : kF32, array.shape}, std::move(array.bytes)});
+  if (array.code != "f8")
+    return interp::to_doubles({{array.code == "f2" ? kF16 : kF32, array.shape}, std::move(array.bytes)});
   std::vector<double> values(element_count(array.shape));
   std::memcpy(values.data(), array.bytes.data(), array.bytes.size());
   return values;
@@ -57,10 +57,9 @@ Given read_tensor(const std::filesystem::path& path, const Feed& feed) {
                                  feed.name, to_text(feed.type)));
   }
   const Format format = feed.type.element.format;
-  const auto own_kind =
-      format == Format::F16 ? NpyArray::Kind::F16 : (format == Format::F32 ? NpyArray::Kind::F32 : NpyArray::Kind::U8);
-  if (array.kind == own_kind) return HostTensor{feed.type, std::move(array.bytes)};
-  if (array.kind == NpyArray::Kind::U8) {
+  const std::string_view own_code = format == Format::F16 ? "f2" : (format == Format::F32 ? "f4" : "u1");
+  if (array.code == own_code) return HostTensor{feed.type, std::move(array.bytes)};
+  if (array.code == "u1") {
     throw InputError(
         fmt::format("{}: uint8 holds FP8 codes, and {} is {}", path.string(), feed.name, to_text(feed.type)));
   }

@@ -14,7 +14,7 @@ namespace tileproof {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-/// The first four are in the order of NpyArray::Kind.
+/// A tensor may have the first `kKinds` of these.
 constexpr std::array<std::string_view, 12> kTypeCodes{"f2", "f4", "f8", "u1", "u2", "u4",
                                                       "u8", "i1", "i2", "i4", "i8", "b1"};
 constexpr std::ptrdiff_t kKinds = 4;
@@ -85,7 +85,7 @@ std::string type_name(std::string_view descr) {
   return std::string(plain.contains(kind) ? plain.at(kind) : "of an unknown type");
 }
 
-AnyNpyArray parse(std::string_view contents, std::string_view file, bool any_type) {
+NpyArray parse(std::string_view contents, std::string_view file, bool any_type) {
   if (!contents.starts_with(kMagic)) refuse_npy(file, "this is not a .npy file");
   if (contents.size() < 12) refuse_npy(file, "the file is truncated inside its header");
   const int version = static_cast<unsigned char>(contents[6]);
@@ -121,14 +121,13 @@ AnyNpyArray parse(std::string_view contents, std::string_view file, bool any_typ
 
 }  // namespace
 
-AnyNpyArray parse_any_npy(std::string_view contents, std::string_view file) { return parse(contents, file, true); }
+NpyArray parse_any_npy(std::string_view contents, std::string_view file) { return parse(contents, file, true); }
 
 NpyArray parse_npy(std::string_view contents, std::string_view file) {
-  AnyNpyArray array = parse(contents, file, false);
+  NpyArray array = parse(contents, file, false);
   if (array.shape.empty()) array.shape = {1};
   if (const auto cause = type_defect({kF16, array.shape})) refuse_npy(file, *cause);
-  return {static_cast<NpyArray::Kind>(std::ranges::find(kTypeCodes, array.code) - kTypeCodes.begin()), array.shape,
-          std::move(array.bytes)};
+  return array;
 }
 
 std::string to_npy(const HostTensor& tensor) {

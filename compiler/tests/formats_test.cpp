@@ -181,14 +181,12 @@ std::string bytes_in(const std::string& file) {
 }
 
 TEST(Npy, RoundTripsEveryTypeWithItsDataAligned) {
-  using Kind = NpyArray::Kind;
-  for (const auto& [format, kind] :
-       {std::pair{Format::F16, Kind::F16}, {Format::F32, Kind::F32}, {Format::F8, Kind::U8}}) {
+  for (const auto& [format, code] : {std::pair{Format::F16, "f2"}, {Format::F32, "f4"}, {Format::F8, "u1"}}) {
     HostTensor tensor{{{format}, {2, 3}}};
     for (Bytes byte = 0; byte < 6 * element_bytes({format}); ++byte) tensor.bytes.push_back(byte * 11);
     const std::string file = to_npy(tensor);
     const NpyArray array = parse_npy(file, "f");
-    EXPECT_EQ(array.kind, kind);
+    EXPECT_EQ(array.code, code);
     EXPECT_EQ(array.shape, tensor.type.shape);
     EXPECT_EQ(array.bytes, tensor.bytes);
     EXPECT_EQ((file.size() - tensor.bytes.size()) % 64, 0);

@@ -28,14 +28,13 @@ Exit check_command(const Subject& subject, bool json) {
   const Outcome outcome = of_mlir ? *of_mlir : test_question(question, subject, setup);
   const Verdict verdict = verdict_of(outcome);
   if (json) {
-    Json::Object answer = claim_json(outcome, subject);
-    answer.insert(answer.begin(), {{"verdict", verdict_word(verdict)},
-                                   {"reason", outcome.reason},
-                                   {"assumptions", outcome.assumed},
-                                   {"trials", outcome.trials},
-                                   {"fired", outcome.fired},
-                                   {"findings", verdict == Verdict::Fail ? Json::Array{finding_json(outcome.finding)}
-                                                                         : Json::Array{}}});
+    Json answer{{"verdict", verdict_word(verdict)},
+                {"reason", outcome.reason},
+                {"assumptions", outcome.assumed},
+                TILEPROOF_MEMBERS(outcome, trials, fired),
+                {"findings", Json::array()}};
+    if (verdict == Verdict::Fail) answer["findings"].push_back(finding_json(outcome.finding));
+    answer.update(claim_json(outcome, subject));
     print_json(answer);
   } else if (verdict == Verdict::Fail) {
     report_finding(outcome.finding, false);

@@ -31,7 +31,7 @@ std::vector<CorpusEntry> cases_of(const CorpusOptions& options) {
   return entries;
 }
 
-Json::Object entry_json(const CorpusEntry& entry) {
+Json entry_json(const CorpusEntry& entry) {
   const CaseFile& file = entry.file;
   return {{"case", entry.path.string()},
           {"passes", file.content.passes},
@@ -78,12 +78,12 @@ std::string counts_text(const std::map<Replay, std::int64_t>& counts, std::size_
                      notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", ")));
 }
 
-Json::Object replay_json(const CorpusEntry& entry, const Replayed& replayed) {
+Json replay_json(const CorpusEntry& entry, const Replayed& replayed) {
   constexpr std::array kStatusWords{"expected", "known", "fixed", "regressed", "unknown", "idle"};
-  Json::Object result = entry_json(entry);
-  result.emplace_back("status", kStatusWords.at(static_cast<std::size_t>(replayed.status)));
-  if (replayed.outcome.result == Result::Fail) result.emplace_back("found", signature(replayed.outcome.finding));
-  result.emplace_back("fired", replayed.outcome.fired);
+  Json result = entry_json(entry);
+  result["status"] = kStatusWords.at(static_cast<std::size_t>(replayed.status));
+  if (replayed.outcome.result == Result::Fail) result["found"] = signature(replayed.outcome.finding);
+  result["fired"] = replayed.outcome.fired;
   return result;
 }
 
@@ -97,7 +97,7 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
       std::erase_if(entries, [&](const CorpusEntry& entry) { return entry.file.content.mlir && !setup.mlir; });
   std::map<Replay, std::int64_t> counts;
   std::size_t accepted = 0;
-  Json::Array results;
+  Json results = Json::array();
   const CorpusRun run =
       run_corpus(entries, setup, [&](const CorpusEntry& entry, const CaseFile& file, const Replayed& replayed) {
         ++counts[replayed.status];
@@ -124,7 +124,7 @@ Exit corpus_run_command(const CorpusOptions& options, bool json) {
 Exit corpus_add_command(const CorpusOptions& options, bool json) {
   const PassSetup setup = set_up_passes(options.passes, Workload::ManyPrograms);
   require_input_once(options.files);
-  Json::Array results;
+  Json results = Json::array();
   for (const std::string& path : options.files) {
     CaseFile file = has_extension(path, ".mlir") ? read_case(path)
                                                  : CaseFile(load_model(path, {.file = path, .passes = options.passes}));
@@ -144,7 +144,7 @@ Exit corpus_add_command(const CorpusOptions& options, bool json) {
 }
 
 Exit corpus_list_command(const CorpusOptions& options, bool json) {
-  Json::Array results;
+  Json results = Json::array();
   for (const CorpusEntry& entry : cases_of(options)) {
     results.emplace_back(entry_json(entry));
     const CaseFile& file = entry.file;

@@ -22,18 +22,18 @@ namespace {
 Exit audit(bool json) {
   std::string text =
       fmt::format("{:<16}{:<32}{:<18}{:>9}{:>9}{:>9}\n", "kernel", "variant", "shape", "hardware", "model", "error");
-  Json::Array points;
+  Json points = Json::array();
   for (const AuditPoint& point : audit_costs()) {
     text += fmt::format("{:<16}{:<32}{:<18}{:>9}{:>9}{:>+8.2f}%\n", point.kernel, point.variant, point.shape,
                         grouped(point.hardware), grouped(point.model), error_percent(point));
-    points.emplace_back(Json::Object{TILEPROOF_MEMBERS(point, kernel, variant, shape, hardware, model),
-                                     {"error_percent", error_percent(point)}});
+    points.push_back(
+        {TILEPROOF_MEMBERS(point, kernel, variant, shape, hardware, model), {"error_percent", error_percent(point)}});
   }
   text +=
       "\nHardware cycles were published by the ipu-stack project. An exchange's shape is its scheduled length, so\n"
       "those rows audit the barrier alone.\n\n";
   Verdict verdict = Verdict::Pass;
-  Json::Array fixture;
+  Json fixture = Json::array();
   for (const sim::FillFixtureResult& result : sim::run_fill_fixture()) {
     const std::string_view name = result.arrangement == Arrangement::RowsPerWorker ? "rows per worker" : "shared rows";
     if (!result.failures.empty()) verdict = Verdict::Fail;
@@ -41,7 +41,7 @@ Exit audit(bool json) {
                         verdict_text(result.failures.empty() ? Verdict::Pass : Verdict::Fail, text_style()), name,
                         result.shapes - std::ssize(result.failures), result.shapes);
     for (const std::string& failure : result.failures) text += "  " + failure + '\n';
-    fixture.emplace_back(Json::Object{{"arrangement", name}, {"shapes", result.shapes}, {"failures", result.failures}});
+    fixture.push_back({{"arrangement", name}, {"shapes", result.shapes}, {"failures", result.failures}});
   }
   print_answer(json, {{"verdict", verdict_word(verdict)}, {"points", points}, {"fill_fixture", fixture}}, text);
   return exit_of(verdict);
@@ -82,21 +82,21 @@ std::string cost_text(const TileProgram& program, const Timeline& timeline) {
   return text;
 }
 
-Json::Object cost_json(const TileProgram& program, const Timeline& timeline) {
-  Json::Object kernels;
+Json cost_json(const TileProgram& program, const Timeline& timeline) {
+  Json kernels = Json::object();
   for (const KernelTotal& total : totals_by_kernel(program, timeline)) {
-    kernels.emplace_back(total.kernel, Json::Object{TILEPROOF_MEMBERS(total, calls, tile_cycles, critical_cycles)});
+    kernels[total.kernel] = {TILEPROOF_MEMBERS(total, calls, tile_cycles, critical_cycles)};
   }
-  Json::Object operations;
+  Json operations = Json::object();
   for (const auto& [name, cycles] : critical_cycles_by_operation(program, timeline))
-    operations.emplace_back(name, Json::Object{{"critical_cycles", cycles}});
-  Json::Array path;
+    operations[name] = {{"critical_cycles", cycles}};
+  Json path = Json::array();
   for (const Event& event : timeline.critical_path) {
-    path.emplace_back(Json::Object{{"tile", event.tile},
-                                   {"kernel", step_word(program.steps[event.step])},
-                                   {"cycles", event.end - event.start},
-                                   {"start", event.start},
-                                   {"statement", statement_of(program, event)}});
+    path.push_back({{"tile", event.tile},
+                    {"kernel", step_word(program.steps[event.step])},
+                    {"cycles", event.end - event.start},
+                    {"start", event.start},
+                    {"statement", statement_of(program, event)}});
   }
   return {{"cycles", timeline.cycles},
           {"assumptions", assumption_names(program.assumptions)},

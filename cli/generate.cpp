@@ -24,7 +24,7 @@ Exit generate_command(const GenerateOptions& options, bool json) {
     draw =
         mlir_cases({.seed = seed, .families = options.families, .machine = machine}, MlirOpt(*options.mlir_opt), false);
   make_folder(options.out);
-  Json::Array files;
+  Json files = Json::array();
   std::uint64_t unsafe = 0;
   for (std::uint64_t index = 0; index < cases; ++index) {
     const Generated generated = draw(index);
@@ -39,8 +39,7 @@ Exit generate_command(const GenerateOptions& options, bool json) {
                                                           is_safe ? "" : ", unsafe on purpose")}));
     unsafe += is_safe ? 0 : 1;
     if (json) {
-      files.emplace_back(
-          Json::Object{{"case", path.string()}, {"index", index}, {"family", generated.family}, {"safe", is_safe}});
+      files.push_back({{"case", path.string()}, {"index", index}, {"family", generated.family}, {"safe", is_safe}});
     }
   }
   print_answer(json, {{"seed", seed}, {"cases", cases}, {"files", files}},

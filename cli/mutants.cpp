@@ -25,18 +25,18 @@ T worst(const std::vector<T>& values) {
 }
 
 template <typename T>
-Json::Object spread_json(const std::vector<T>& values) {
+Json spread_json(const std::vector<T>& values) {
   return {{"median", median(values)}, {"worst", worst(values)}};
 }
 
-Json::Object score_json(const Score& score) {
+Json score_json(const Score& score) {
   return {{"hunts", score.hunts},
           {"caught", score.cases.size()},
-          {"checks", std::vector(score.checks.begin(), score.checks.end())},
+          {"checks", score.checks},
           {"cases", spread_json(score.cases)},
           {"seconds", spread_json(score.seconds)},
           {"shrunk_steps", spread_json(score.steps)},
-          {"baseline", Json::Object{{"caught", score.baseline.size()}, {"cases", spread_json(score.baseline)}}}};
+          {"baseline", {{"caught", score.baseline.size()}, {"cases", spread_json(score.baseline)}}}};
 }
 
 constexpr std::string_view kRow = "{:<48} {:>7} {:>7} {:>6} {:>7} {:>6} {:>5} {:>9} {:>6}  {}\n";
@@ -51,20 +51,18 @@ std::string row_text(const Mutant& mutant, const Score& score) {
                      score.cases.empty() ? "SURVIVED" : fmt::to_string(fmt::join(score.checks, ", ")));
 }
 
-Json::Object table_json(const std::vector<Mutant>& mutants, const MutantScores& all, std::uint64_t sound_cases) {
-  Json::Array rows;
-  Json::Array equivalent;
+Json table_json(const std::vector<Mutant>& mutants, const MutantScores& all, std::uint64_t sound_cases) {
+  Json rows = Json::array();
+  Json equivalent = Json::array();
   for (std::size_t at = 0; at < mutants.size(); ++at) {
     const Mutant& mutant = mutants[at];
     const Score& score = all.scores[at];
     if (mutant.equivalence.empty()) {
-      Json::Object row{{"name", mutant.name}, {"summary", mutant.summary}};
-      std::ranges::move(score_json(score), std::back_inserter(row));
-      rows.emplace_back(std::move(row));
+      rows.emplace_back(Json{TILEPROOF_MEMBERS(mutant, name, summary)}).update(score_json(score));
     } else {
-      equivalent.emplace_back(Json::Object{{"name", mutant.name},
-                                           {"argument", mutant.equivalence},
-                                           TILEPROOF_MEMBERS(score, overruled, differed, validated)});
+      equivalent.push_back({{"name", mutant.name},
+                            {"argument", mutant.equivalence},
+                            TILEPROOF_MEMBERS(score, overruled, differed, validated)});
     }
   }
   return {{"verdict", verdict_word(all.verdict)}, {"mutants", rows},          {"equivalent", equivalent},

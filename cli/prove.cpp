@@ -24,11 +24,11 @@ using Counts = std::map<std::string, std::int64_t>;
 struct Answer {
   Verdict verdict{};
   std::string text{};
-  Json::Object json{};
+  Json json{};
   Counts obligations{};
   std::vector<std::string> assumed{};
   std::string reason{};
-  Json::Array findings{};
+  std::vector<Json> findings{};
 };
 
 std::string obligations_text(const Counts& obligations) {
@@ -38,7 +38,7 @@ std::string obligations_text(const Counts& obligations) {
 }
 
 /// Its text is only that of an unknown verdict.
-Answer answer_of(const Outcome& outcome, Json::Object json) {
+Answer answer_of(const Outcome& outcome, Json json) {
   const Verdict verdict = verdict_of(outcome);
   const std::string text = verdict == Verdict::Unknown ? verdict_line(verdict, outcome.reason) : "";
   return {verdict, text, std::move(json), outcome.obligations, outcome.assumed, outcome.reason};
@@ -59,10 +59,9 @@ void add_counterexample(Answer& answer, std::string rule, const RuleProof& proof
     answer.text += fmt::format("\n  The rule is proved with one more line:\n\n    require {}\n", proof.requirement);
   answer.text += fmt::format("\n  replay  tileproof check {} {}{}\n", shell_path(before), shell_path(after),
                              proof.counterexample->may_round ? " --may-round" : "");
-  Json::Object finding = finding_json(proof.outcome.finding);
-  finding.insert(finding.end(), {{"before", before}, {"after", after}});
-  if (!proof.requirement.empty()) finding.emplace_back("require", proof.requirement);
-  answer.findings.emplace_back(std::move(finding));
+  Json& finding = answer.findings.emplace_back(finding_json(proof.outcome.finding));
+  finding.update({{"before", before}, {"after", after}});
+  if (!proof.requirement.empty()) finding["require"] = proof.requirement;
 }
 
 Answer prove_rule_file(const ProveOptions& options, const Verifier& verifier) {
@@ -84,12 +83,11 @@ Answer prove_rule_file(const ProveOptions& options, const Verifier& verifier) {
 
 Answer prove_lemmas(const Verifier& verifier) {
   Answer answer{Verdict::Pass};
-  Json::Array lemmas;
+  Json lemmas = Json::array();
   for (const LemmaProof& lemma : prove_lemmas_isolated(verifier)) {
     answer.verdict = worse(answer.verdict, lemma.verdict);
     answer.text += fmt::format("  {:<9}{:<30}{}\n", lemma.answer, lemma.name, lemma.claim);
-    lemmas.emplace_back(
-        Json::Object{TILEPROOF_MEMBERS(lemma, name, claim, answer), {"verdict", verdict_word(lemma.verdict)}});
+    lemmas.push_back({TILEPROOF_MEMBERS(lemma, name, claim, answer), {"verdict", verdict_word(lemma.verdict)}});
     ++answer.obligations["lemma"];
   }
   answer.text += '\n' + verdict_line(answer.verdict, answer.verdict == Verdict::Pass
@@ -129,9 +127,7 @@ Answer prove_programs(const ProveOptions& options, const PassSetup& setup) {
   const auto with_finding = [&](const Finding& finding, std::string_view provenance,
                                 const std::filesystem::path& path) {
     answer.text = finding_text(finding, provenance, path, text_style(subject.passes, options.corpus));
-    Json::Object json = finding_json(finding);
-    json.emplace_back("case", path.string());
-    answer.findings.emplace_back(std::move(json));
+    answer.findings.emplace_back(finding_json(finding))["case"] = path.string();
     return answer;
   };
   if (!counterexample) return with_finding(outcome.finding, "", {});
@@ -159,9 +155,8 @@ void add_campaign(Answer& answer, const std::string& key, const CampaignReport& 
   for (const auto& [name, cases] : report.tally.assumptions) {
     if (std::ranges::count(answer.assumed, name) == 0) answer.assumed.push_back(name);
   }
-  answer.json.emplace_back(key, Json::Object{{"cases", report.tally.cases},
-                                             {"fired", report.tally.fired.at(pass)},
-                                             {"unknown", report.tally.unknown}});
+  answer.json[key] = {
+      {"cases", report.tally.cases}, {"fired", report.tally.fired.at(pass)}, {"unknown", report.tally.unknown}};
 }
 
 std::string pass_summary(const Pass& pass, const PassProof& proof, const std::vector<std::string>& proved,
@@ -256,13 +251,13 @@ Exit prove_command(const ProveOptions& options, bool json) {
   }
   if (options.time && (!options.subject.file.empty() || options.lemmas))
     throw InputError("--time is for the programs that --pass generates; --timeout limits one proof");
-  Answer answer = answer_for(options);
-  answer.json.insert(answer.json.begin(), {{"verdict", verdict_word(answer.verdict)},
-                                           {"reason", answer.reason},
-                                           {"assumptions", answer.assumed},
-                                           {"obligations", answer.obligations},
-                                           {"findings", answer.findings}});
-  print_answer(json, answer.json, answer.text);
+  const Answer answer = answer_for(options);
+  Json whole{{"verdict", verdict_word(answer.verdict)},
+             {"reason", answer.reason},
+             {"assumptions", answer.assumed},
+             TILEPROOF_MEMBERS(answer, obligations, findings)};
+  whole.update(answer.json);
+  print_answer(json, whole, answer.text);
   return exit_of(answer.verdict);
 }
 

@@ -21,21 +21,21 @@ namespace {
 /// What a run has to say, in both of its forms.
 struct Report {
   std::string text{};
-  Json::Object json{};
+  Json json{};
 };
 
-Json::Object add_comparison(Report& report, const Comparison& comparison, bool at_top_level) {
+Json add_comparison(Report& report, const Comparison& comparison, bool at_top_level) {
   const Accuracy& accuracy = comparison.accuracy;
   report.text += verdict_line(comparison.verdict,
                               fmt::format("against {}: largest error {:.6f}, cosine {:.6f}{}", comparison.against,
                                           accuracy.max_abs_error, accuracy.cosine, comparison.causes));
-  Json::Object json{TILEPROOF_MEMBERS(accuracy, max_abs_error, cosine, relative_error, not_finite)};
-  if (at_top_level) report.json.insert(report.json.end(), json.begin(), json.end());
+  Json json{TILEPROOF_MEMBERS(accuracy, max_abs_error, cosine, relative_error, not_finite)};
+  if (at_top_level) report.json.update(json);
   return json;
 }
 
 void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device) {
-  report.json.emplace_back("saturated", on_host + on_device);
+  report.json["saturated"] = on_host + on_device;
   if (on_host + on_device == 0) return;
   warn(
       fmt::format("{} values saturated in FP8, {} of inputs and parameters and {} in kernels; a larger scale would "
@@ -45,7 +45,7 @@ void add_saturation(Report& report, std::int64_t on_host, std::int64_t on_device
 
 void add_checks(Report& report, const RunResult& result, int runs) {
   const Execution& execution = result.execution;
-  report.json.emplace_back("runs", execution.first_to_differ.value_or(runs));
+  report.json["runs"] = execution.first_to_differ.value_or(runs);
   if (execution.first_to_differ) {
     report.text += verdict_line(
         Verdict::Fail,
@@ -56,17 +56,15 @@ void add_checks(Report& report, const RunResult& result, int runs) {
   if (execution.broke_assumption) report.text += "the run stored an Inf or NaN, which the program assumes away\n";
   if (result.check) add_comparison(report, *result.check, true);
   if (const auto& plain = result.unrounded) {
-    report.json.emplace_back("unrounded",
-                             Json::Object{{"max_abs_error", plain->max_abs_error}, {"cosine", plain->cosine}});
+    report.json["unrounded"] = {TILEPROOF_MEMBERS(*plain, max_abs_error, cosine)};
     if (!result.checked_unrounded) {
       report.text += fmt::format("      against plain F32, with nothing rounded: largest error {:.6f}, cosine {:.6f}\n",
                                  plain->max_abs_error, plain->cosine);
     }
   }
   if (result.engines_differ) report.text += verdict_line(Verdict::Fail, "the two engines must give the same bits");
-  if (result.expectation)
-    report.json.emplace_back("expect", add_comparison(report, *result.expectation, !result.check));
-  if (result.verdict) report.json.emplace_back("verdict", verdict_word(*result.verdict));
+  if (result.expectation) report.json["expect"] = add_comparison(report, *result.expectation, !result.check);
+  if (result.verdict) report.json["verdict"] = verdict_word(*result.verdict);
 }
 
 }  // namespace
@@ -123,8 +121,7 @@ Exit run_command(const RunOptions& options, bool json) {
       {{"cycles", cycles},
        {"engine", options.on_interpreter ? "interp" : "sim"},
        {"assumptions", assumed},
-       {"seconds",
-        Json::Object{{"compile", compile_seconds}, {"load", run.load_seconds}, {"execute", run.execute_seconds}}}}};
+       {"seconds", {{"compile", compile_seconds}, {"load", run.load_seconds}, {"execute", run.execute_seconds}}}}};
   add_saturation(report, inputs.saturated, run.saturated);
   add_checks(report, result, options.runs);
   if (json) {

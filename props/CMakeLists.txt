@@ -33,11 +33,9 @@ tileproof_library(search FOLDERS search PUBLIC tileproof_outside)
 tileproof_library(campaign FOLDERS campaign
   PUBLIC tileproof_search PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 tileproof_library(mutants FOLDERS mutants PUBLIC tileproof_campaign)
-tileproof_library(report FOLDERS report
-  PUBLIC tileproof_mutants PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+tileproof_library(report FOLDERS report PUBLIC tileproof_mutants $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(tileproof_report SYSTEM PRIVATE ${TILEPROOF_UTF8CPP})
-tileproof_library(jobs FOLDERS jobs
-  PUBLIC tileproof_report PRIVATE tileproof_rules $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+tileproof_library(jobs FOLDERS jobs PUBLIC tileproof_report PRIVATE tileproof_rules)
 
 add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/ci/bench_scaling.cpp)
 target_link_libraries(bench_scaling PRIVATE tileproof_jobs)

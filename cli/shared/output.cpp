@@ -13,11 +13,9 @@ namespace tileproof::cli {
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
-void print_json(const Json::Object& object) { print(json_text(object)); }
+void print_json(const Json& object) { print(json_text(object)); }
 
-void print_answer(bool json, const Json::Object& object, std::string_view text) {
-  json ? print_json(object) : print(text);
-}
+void print_answer(bool json, const Json& object, std::string_view text) { json ? print_json(object) : print(text); }
 
 std::string verdict_line(Verdict verdict, std::string_view text) {
   return fmt::format("{}  {}\n", verdict_text(verdict, text_style()), text);
@@ -81,17 +79,17 @@ std::string reals_text(const Outcome& outcome) {
   return text;
 }
 
-Json::Object claim_json(const Outcome& outcome, const Subject& subject) {
-  Json::Object json{{"claim", outcome.as_reals ? "reals" : "bits"},
-                    {"quantised", subject.model.fp8_scale.has_value()},
-                    {"weights_agree_to_rounding", outcome.to_rounding}};
+Json claim_json(const Outcome& outcome, const Subject& subject) {
+  Json json{{"claim", outcome.as_reals ? "reals" : "bits"},
+            {"quantised", subject.model.fp8_scale.has_value()},
+            {"weights_agree_to_rounding", outcome.to_rounding}};
   for (const RoundingErrors& errors : outcome.errors)
-    json.emplace_back("rounding_error", Json::Object{{"before", errors.before}, {"after", errors.after}});
+    json["rounding_error"] = {TILEPROOF_MEMBERS(errors, before, after)};
   return json;
 }
 
 Exit report_finding(const Finding& finding, bool json) {
-  print_answer(json, {{"verdict", "fail"}, {"findings", Json::Array{finding_json(finding)}}},
+  print_answer(json, {{"verdict", "fail"}, {"findings", Json::array({finding_json(finding)})}},
                finding_text(finding, "", {}, text_style()));
   return Exit::Fault;
 }

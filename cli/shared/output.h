@@ -8,10 +8,10 @@
 namespace tileproof::cli {
 
 void print(std::string_view text);
-void print_json(const Json::Object& object);
+void print_json(const Json& object);
 
 /// Prints whichever form is asked for.
-void print_answer(bool json, const Json::Object& object, std::string_view text);
+void print_answer(bool json, const Json& object, std::string_view text);
 
 /// `PASS`, `FAIL` or `UNKNOWN`, and then the text, as a line.
 std::string verdict_line(Verdict verdict, std::string_view text);
@@ -37,7 +37,7 @@ std::string assumption_text(const Outcome& outcome);
 std::string reals_text(const Outcome& outcome);
 
 /// The keys that say what a verdict is about.
-Json::Object claim_json(const Outcome& outcome, const Subject& subject);
+Json claim_json(const Outcome& outcome, const Subject& subject);
 
 /// Prints a concluded campaign and, given a folder, writes its reports there.
 Exit publish(CampaignReport report, const std::filesystem::path& folder, const TextStyle& style, bool json,

@@ -109,12 +109,11 @@ std::string code_html(const CodeByPass& code) {
          out;
 }
 
-Json::Object code_json(const CodeCoverage& code) {
-  Json::Array files;
+Json code_json(const CodeCoverage& code) {
+  Json files = Json::array();
   for (const FileSummary& file : summaries(code)) {
-    auto ranges = map_each(file.never_ran, [](LineRange range) { return Json::Array{range.first, range.last}; });
-    files.emplace_back(
-        Json::Object{{"file", file.name}, {"lines", file.lines}, {"ran", file.ran}, {"never_ran", std::move(ranges)}});
+    auto ranges = map_each(file.never_ran, [](LineRange range) { return std::array{range.first, range.last}; });
+    files.push_back({{"file", file.name}, {"lines", file.lines}, {"ran", file.ran}, {"never_ran", std::move(ranges)}});
   }
   return {{"files", std::move(files)},
           {"blocks", code.blocks > 0 ? Json(code.blocks) : Json()},

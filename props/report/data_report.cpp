@@ -42,81 +42,76 @@ class Suite {
   std::string body_;
 };
 
-Json::Object passes_json(const CampaignReport& report) {
+Json passes_json(const CampaignReport& report) {
   const Tally& tally = report.tally;
-  std::map<std::string, Json::Object> passes;
+  std::map<std::string, Json> passes;
   for (const auto& [pass, fired] : tally.fired)
     passes[pass] = {{"fired", fired}, {"judged", entry_of(tally.judged, pass)}};
-  for (const auto& [pass, evidence] : tally.evidence)
-    passes[pass].emplace_back("evidence", evidence_json(report, pass));
-  for (const auto& [pass, effect] : tally.effects) passes[pass].emplace_back("effect", effect_json(effect));
-  for (const auto& [pass, code] : tally.code) passes[pass].emplace_back("code", code_json(code));
+  for (const auto& [pass, evidence] : tally.evidence) passes[pass]["evidence"] = evidence_json(report, pass);
+  for (const auto& [pass, effect] : tally.effects) passes[pass]["effect"] = effect_json(effect);
+  for (const auto& [pass, code] : tally.code) passes[pass]["code"] = code_json(code);
   for (const auto& [pass, conditions] : tally.conditions) {
-    Json::Object counts;
-    for (const auto& [name, answers] : conditions)
-      counts.emplace_back(name, Json::Object{{"held", answers.held}, {"failed", answers.failed}});
-    passes[pass].emplace_back("conditions", std::move(counts));
+    Json& counts = passes[pass]["conditions"] = Json::object();
+    for (const auto& [name, answers] : conditions) counts[name] = {TILEPROOF_MEMBERS(answers, held, failed)};
   }
-  return {passes.begin(), passes.end()};
+  return passes;
 }
 
 }  // namespace
 
-Json::Object finding_json(const Finding& finding) {
+Json finding_json(const Finding& finding) {
   // Its other members are long, or of use only to tileproof.
-  Json::Object json{{"signature", signature(finding)}, {"pass", finding.blame.name()},
-                    {"kind", kind_word(finding.kind)}, {"headline", finding.headline},
-                    {"explanation", finding.story},    {"steps", finding.steps}};
-  if (!finding.command.empty()) json.emplace_back("command", finding.command);
+  Json json{{"signature", signature(finding)}, {"pass", finding.blame.name()}, {"kind", kind_word(finding.kind)},
+            {"headline", finding.headline},    {"explanation", finding.story}, {"steps", finding.steps}};
+  if (!finding.command.empty()) json["command"] = finding.command;
   return json;
 }
 
-Json::Object group_json(const FindingGroup& group) {
+Json group_json(const FindingGroup& group) {
   const std::string path = group.path.string();
-  Json::Object json = finding_json(group.finding);
-  json.insert(json.end(), {{"count", group.count},
-                           {"known", group.known},
-                           {"case", path},
-                           {"index", group.first_case},
-                           TILEPROOF_MEMBERS(group, shrunk, shrink_cut_short, replayed)});
+  Json json = finding_json(group.finding);
+  json.update({{"count", group.count},
+               {"known", group.known},
+               {"case", path},
+               {"index", group.first_case},
+               TILEPROOF_MEMBERS(group, shrunk, shrink_cut_short, replayed)});
   if (path.empty()) return json;
-  if (!group.finding.before.empty()) json.emplace_back("before", path + ".before");
-  if (!group.finding.after.empty()) json.emplace_back("after", path + ".after");
-  if (!group.finding.log.empty()) json.emplace_back("log", path + ".log");
+  if (!group.finding.before.empty()) json["before"] = path + ".before";
+  if (!group.finding.after.empty()) json["after"] = path + ".after";
+  if (!group.finding.log.empty()) json["log"] = path + ".log";
   return json;
 }
 
 std::string campaign_json(const CampaignReport& report) {
   const Tally& tally = report.tally;
-  std::vector<Json::Object> findings = map_each(report.findings, [&](const FindingGroup& group) {
-    Json::Object json = group_json(group);
-    json.emplace_back("status", is_still_failing(report, group) ? "still_failing" : "new");
-    json.emplace_back("first_seen", first_seen(report, group));
+  std::vector<Json> findings = map_each(report.findings, [&](const FindingGroup& group) {
+    Json json = group_json(group);
+    json["status"] = is_still_failing(report, group) ? "still_failing" : "new";
+    json["first_seen"] = first_seen(report, group);
     return json;
   });
   const std::vector<Fault> faults = faults_of(report.findings);
   for (std::size_t number = 0; number < faults.size(); ++number) {
-    for (const FindingGroup* group : faults[number])
-      findings[group - report.findings.data()].emplace_back("fault", number);
+    for (const FindingGroup* group : faults[number]) findings[group - report.findings.data()]["fault"] = number;
   }
-  Json::Array internal;
+  Json internal = Json::array();
   for (const InternalFault& fault : report.internal_faults)
-    internal.emplace_back(Json::Object{{"index", fault.case_index}, {"reason", fault.reason}});
-  Json::Object json({{"verdict", verdict_word(report.verdict)},
-                     TILEPROOF_MEMBERS(report, reason, notes, seed),
-                     {"build", report.identity.build},
-                     {"shard", fmt::format("{}/{}", report.shard, report.shards)},
-                     {"finished", report.finished},
-                     {"canary_caught", report.canary_caught},
-                     {"cases", tally.cases},
-                     {"seconds", report.seconds},
-                     {"faults", faults.size()},
-                     {"findings", findings},
-                     {"internal_faults", internal},
-                     TILEPROOF_MEMBERS(tally, did_not_fit, broke_assumption, unknown, declined, unchanged, doubts,
-                                       validated, obligations, families, kernels, layouts),
-                     {"passes", passes_json(report)}});
-  std::ranges::move(nights_json(report), std::back_inserter(json));
+    internal.push_back({{"index", fault.case_index}, {"reason", fault.reason}});
+  Json json({{"verdict", verdict_word(report.verdict)},
+             TILEPROOF_MEMBERS(report, reason, notes, seed),
+             {"build", report.identity.build},
+             {"shard", fmt::format("{}/{}", report.shard, report.shards)},
+             {"finished", report.finished},
+             {"canary_caught", report.canary_caught},
+             {"cases", tally.cases},
+             {"seconds", report.seconds},
+             {"faults", faults.size()},
+             {"findings", findings},
+             {"internal_faults", internal},
+             TILEPROOF_MEMBERS(tally, did_not_fit, broke_assumption, unknown, declined, unchanged, doubts, validated,
+                               obligations, families, kernels, layouts),
+             {"passes", passes_json(report)}});
+  json.update(nights_json(report));
   return json_text(json);
 }
 

@@ -6,8 +6,8 @@
 
 namespace tileproof {
 
-Json::Object finding_json(const Finding& finding);
-Json::Object group_json(const FindingGroup& group);
+Json finding_json(const Finding& finding);
+Json group_json(const FindingGroup& group);
 std::string campaign_json(const CampaignReport& report);
 
 /// A test for each pass, and one for the campaign as a whole. An unknown verdict is an error, and never a skip.

@@ -83,12 +83,11 @@ std::string effects_html(const Effects& effects) {
          out + "</div>";
 }
 
-Json::Object effect_json(const Effect& effect) {
-  Json::Object json{{"programs", effect.cycles.programs()}, {"no_longer_fit", effect.no_longer_fit}};
+Json effect_json(const Effect& effect) {
+  Json json{{"programs", effect.cycles.programs()}, {"no_longer_fit", effect.no_longer_fit}};
   for (const Measure& measure : kMeasures) {
     const Shift& shift = effect.*measure.shift;
-    json.emplace_back(measure.key, Json::Object{TILEPROOF_MEMBERS(shift, lower, higher, same, before, after),
-                                                {"ratio", ratio(shift)}});
+    json[measure.key] = {TILEPROOF_MEMBERS(shift, lower, higher, same, before, after), {"ratio", ratio(shift)}};
   }
   return json;
 }

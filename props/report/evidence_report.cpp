@@ -80,7 +80,7 @@ std::string evidence_html(const CampaignReport& report) {
   return out;
 }
 
-Json::Object evidence_json(const CampaignReport& report, const std::string& pass) {
+Json evidence_json(const CampaignReport& report, const std::string& pass) {
   const Summary summary = summary_of(report, pass);
   const Evidence& evidence = summary.evidence;
   return {{"tried", evidence.tried},       {"undecided", evidence.undecided},

@@ -56,7 +56,7 @@ std::vector<Row> history_rows(const CampaignReport& report) {
 
 std::string line_of(const std::string& text) { return "  " + without_controls(text) + '\n'; }
 
-Json::Object earlier_json(const EarlierFinding& finding, const char* key, const Json& detail) {
+Json earlier_json(const EarlierFinding& finding, const char* key, const Json& detail) {
   return {TILEPROOF_MEMBERS(finding, signature, pass, headline, first_seen), {key, detail}};
 }
 
@@ -104,19 +104,18 @@ std::string nights_html(const CampaignReport& report) {
   return out + "</table></div>\n";
 }
 
-Json::Object nights_json(const CampaignReport& report) {
+Json nights_json(const CampaignReport& report) {
   const Absent absent = absent_findings(report);
-  Json::Array fixed;
+  Json fixed = Json::array();
   for (const EarlierFinding* finding : absent.fixed)
     fixed.emplace_back(earlier_json(*finding, "left_alone", finding->recheck == Recheck::PassesUnchanged));
-  Json::Array unconfirmed;
+  Json unconfirmed = Json::array();
   for (const auto& [finding, reason] : absent.unconfirmed)
     unconfirmed.emplace_back(earlier_json(*finding, "reason", reason));
-  Json::Array nights;
+  Json nights = Json::array();
   for (const NightSummary& night : history_of(report)) {
-    Json::Object json;
-    fields(night, [&](const char* key, const auto& member) { json.emplace_back(key, member); });
-    nights.emplace_back(std::move(json));
+    Json& json = nights.emplace_back();
+    fields(night, [&](const char* key, const auto& member) { json[key] = member; });
   }
   return {{"date", report.date}, {"fixed", fixed}, {"unconfirmed", unconfirmed}, {"nights", nights}};
 }

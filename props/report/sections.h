@@ -10,7 +10,7 @@ namespace tileproof {
 
 std::string evidence_text(const CampaignReport& report);
 std::string evidence_html(const CampaignReport& report);
-Json::Object evidence_json(const CampaignReport& report, const std::string& pass);
+Json evidence_json(const CampaignReport& report, const std::string& pass);
 
 /// For the last line of a campaign that has passed. Empty unless some evidence is thin.
 std::string thin_evidence_text(const CampaignReport& report);
@@ -22,14 +22,14 @@ using Effects = std::map<std::string, Effect>;
 
 std::string effects_text(const Effects& effects);
 std::string effects_html(const Effects& effects);
-Json::Object effect_json(const Effect& effect);
+Json effect_json(const Effect& effect);
 
 // What of an outside pass's own code never ran.
 
 /// It names only the first few files and ranges.
 std::string code_text(const CodeByPass& code);
 std::string code_html(const CodeByPass& code);
-Json::Object code_json(const CodeCoverage& code);
+Json code_json(const CodeCoverage& code);
 
 // The parts of a report that compare a night with those before it. Text and markup are empty if there are none.
 
@@ -37,7 +37,7 @@ std::string nights_text(const CampaignReport& report);
 std::string nights_html(const CampaignReport& report);
 
 /// The keys `date`, `fixed`, `unconfirmed` and `nights`.
-Json::Object nights_json(const CampaignReport& report);
+Json nights_json(const CampaignReport& report);
 
 /// Any bytes as the text, or a quoted attribute, of XML or HTML. What XML does not allow becomes U+FFFD.
 std::string markup_text(std::string_view text);

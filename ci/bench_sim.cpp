@@ -9,15 +9,13 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
-#include <cstring>
-#include <fstream>
-#include <random>
-#include <sstream>
 #include <thread>
 
 #include "compiler/driver/pipeline.h"
+#include "compiler/io/files.h"
 #include "compiler/ir/text.h"
 #include "compiler/plan/quantize.h"
+#include "props/cases/values.h"
 #include "sim/simulator.h"
 
 namespace tileproof {
@@ -67,25 +65,6 @@ std::vector<HostGemm> host_gemms(const Graph& graph) {
   return gemms;
 }
 
-/// An F16 has either sign and lies between 2^-6 and 2^-2, and an FP8 is as small at scale 0, so that sums stay finite.
-Tensors draw_inputs(const TileProgram& program) {
-  std::mt19937_64 random(1);
-  Tensors tensors;
-  for (const Port& port : program.inputs) {
-    std::vector<std::uint8_t> bytes(element_count(port.type.shape) * element_bytes(port.type.element));
-    if (port.type.element.format == Format::F8) {
-      for (std::uint8_t& code : bytes) code = static_cast<std::uint8_t>((random() & 0x9F) + 0x10);
-    } else {
-      for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        const auto code = static_cast<std::uint16_t>((random() & 0x8FFF) + 0x2400);
-        std::memcpy(&bytes[at], &code, sizeof code);
-      }
-    }
-    tensors[port.name] = {port.type, std::move(bytes)};
-  }
-  return tensors;
-}
-
 std::optional<int> parse_integer(std::string_view text) {
   int value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
@@ -94,16 +73,15 @@ std::optional<int> parse_integer(std::string_view text) {
 
 void bench(const std::string& path, int threads, const std::string& target, std::optional<int> fp8_scale) {
   sim::use_simd_target(target);
-  const std::ifstream file(path);
-  if (!file) throw InputError(fmt::format("cannot read {}", path));
-  const Graph graph = parse_graph((std::ostringstream() << file.rdbuf()).str(), path);
+  const Graph graph = parse_graph(read_file(path, FileKind::Text), path);
   std::vector<HostGemm> gemms = host_gemms(graph);
   if (gemms.empty()) throw InputError(fmt::format("{} has no matmul to compare with", path));
   openblas_set_num_threads(threads);
 
   TileProgram program;
   const double compiling = seconds([&] { program = compile(fp8_scale ? quantize(graph, *fp8_scale) : graph); });
-  const Tensors inputs = draw_inputs(program);
+  Tensors inputs;
+  for (const Feed& feed : feeds_of(program)) inputs[feed.name] = draw_gaussian(feed, 0);
   std::optional<sim::Simulator> simulator;
   const double loading = seconds([&] { simulator.emplace(program, sim::Options{.threads = threads}).load(inputs); });
 

@@ -35,6 +35,10 @@ class OrderFormula {
   std::int64_t e, m, N, K, R, Kb, Nb;
 };
 
+/// The row-major index of the first `axes` coordinates.
+std::int64_t flat_index(const Shape& coordinates, const Shape& extents, std::size_t axes);
+Shape coordinates_of(std::int64_t index, const Shape& extents);
+
 /// Where the element at these physical coordinates begins.
 Bytes element_offset(const Storage& storage, const Shape& coordinates);
 

@@ -139,8 +139,7 @@ std::optional<OperandByte> blame_row(const Frame& frame, Bytes byte) {
   const Storage& y = *frame.result.storage;
   const Shape at = *coordinates_at(y, byte);
   if (!is_logical(y, at)) return std::nullopt;
-  std::int64_t row = 0;
-  for (std::size_t axis = 0; axis + 1 < at.size(); ++axis) row = row * y.logical[axis] + at[axis];
+  const std::int64_t row = flat_index(at, y.logical, at.size() - 1);
   std::optional<OperandByte> found;
   for (std::size_t operand = 0; !found && operand < frame.operands.size(); ++operand)
     found = RowReader(frame, operand).junk(row);

@@ -131,7 +131,7 @@ std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTen
   if (!sum) return std::nullopt;
   const auto units = units_at(result, element);
   if (units && abs(to_fixed(*units, unit_exponent(kF16)) - sum->exact) <= sum->bound) return std::nullopt;
-  const Shape coordinates = *coordinates_at(dense_storage(kF16, result.type.shape), 2 * element);
+  const Shape coordinates = coordinates_of(element, result.type.shape);
   return fmt::format("{}[{}] is {}, but the exact {} is {}, and rounding accounts for at most {:.6g}", op.name,
                      fmt::join(coordinates, ","), element_at(result, element), op_word(op.kind), to_double(sum->exact),
                      to_double(sum->bound));

@@ -96,7 +96,7 @@ std::optional<std::string> check_gelu_error(const Op& op, std::span<const HostTe
   const Bounded y = bounded_gelu(z);
   const float found = element_at(result, element);
   if (std::isfinite(found) && abs(y.value - found) <= y.error) return std::nullopt;
-  const Shape coordinates = *coordinates_at(dense_storage(kF16, result.type.shape), 2 * element);
+  const Shape coordinates = coordinates_of(element, result.type.shape);
   return fmt::format("{}[{}] is {}, but the real GeLU of {} is {:.9g}, and rounding accounts for at most {:.6g}",
                      op.name, fmt::join(coordinates, ","), found, z, real_gelu(z), y.error.convert_to<double>());
 }

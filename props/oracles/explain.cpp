@@ -129,16 +129,14 @@ std::optional<Difference> element_at(const TileProgram& program, Place place) {
   for (const Port& port : program.outputs) {
     const auto shard = std::ranges::find(port.shards, place.buffer, &Shard::buffer);
     if (!local || shard == port.shards.end()) continue;
-    std::int64_t flat = 0;
-    for (std::size_t axis = 0; axis < local->size(); ++axis)
-      flat = flat * port.type.shape[axis] + shard->origin[axis] + (*local)[axis];
-    return Difference{port.name, flat};
+    return Difference{port.name, element_of(port, *shard, *local)};
   }
   return std::nullopt;
 }
 
 std::string element_text(const Difference& at, const Tensors& outputs) {
-  return fmt::format("{}[{}]", at.output, fmt::join(coordinates_of(at.element, outputs.at(at.output).type.shape), ","));
+  return fmt::format("{}[{}]", at.output,
+                     fmt::join(interp::coordinates_of(at.element, outputs.at(at.output).type.shape), ","));
 }
 
 std::string comparison(const Difference& at, const Tensors& expected, const Tensors& actual, Sides sides) {
@@ -151,10 +149,9 @@ std::string comparison(const Difference& at, const Tensors& expected, const Tens
 
 }  // namespace
 
-Shape coordinates_of(std::int64_t flat, const Shape& shape) {
-  Shape coordinates(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; flat /= shape[axis]) coordinates[axis] = flat % shape[axis];
-  return coordinates;
+std::int64_t element_of(const Port& port, const Shard& shard, Shape at) {
+  std::ranges::transform(at, shard.origin, at.begin(), std::plus{});
+  return interp::flat_index(at, port.type.shape, at.size());
 }
 
 std::optional<Difference> find_difference(const Tensors& expected, const Tensors& actual) {
@@ -210,7 +207,7 @@ Finding explain_difference(const Program& after, const TrialData& data, const Te
     return finding;
   }
   const Port& port = *std::ranges::find(program->outputs, difference.output, &Port::name);
-  Place place = place_of(*program, port, coordinates_of(difference.element, port.type.shape));
+  Place place = place_of(*program, port, interp::coordinates_of(difference.element, port.type.shape));
   const Bytes first = difference.element * element_bytes(port.type.element);
   for (Bytes byte = first; expected.at(port.name).bytes[byte] == actual.at(port.name).bytes[byte]; ++byte) ++place.byte;
   const History history = interp::trace(*program, data.inputs, data.junk, place);

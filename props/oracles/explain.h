@@ -16,7 +16,8 @@ struct Difference {
   std::int64_t element = 0;
 };
 
-Shape coordinates_of(std::int64_t flat, const Shape& shape);
+/// The row-major index, in the whole tensor, of a shard's element.
+std::int64_t element_of(const Port& port, const Shard& shard, Shape at);
 
 std::optional<Difference> find_difference(const Tensors& expected, const Tensors& actual);
 

@@ -9,6 +9,7 @@
 #include "interp/exact/reals.h"
 #include "interp/graph/graph_evaluator.h"
 #include "interp/numbers/numbers.h"
+#include "interp/orders.h"
 #include "props/cases/random.h"
 #include "props/oracles/accuracy.h"
 #include "props/oracles/structure.h"
@@ -172,7 +173,7 @@ std::string element_text(const Program& program, const Difference& at) {
   const Shape& shape =
       graph != nullptr ? std::ranges::find(graph->ops, at.output, &Op::name)->type.shape
                        : std::ranges::find(std::get<TileProgram>(program).outputs, at.output, &Port::name)->type.shape;
-  return fmt::format("{}[{}]", at.output, fmt::join(coordinates_of(at.element, shape), ","));
+  return fmt::format("{}[{}]", at.output, fmt::join(interp::coordinates_of(at.element, shape), ","));
 }
 
 /// A finding about an element, which names the operation of a graph that makes it.

@@ -48,10 +48,7 @@ std::optional<BytePicture> difference_picture(const TileProgram& program, const 
       for (Bytes byte = 0; byte < std::ssize(picture.bytes); ++byte) {
         const auto at = interp::coordinates_at(buffer.storage, byte);
         if (!at || picture.bytes[byte] != ByteKind::Logical) continue;
-        std::int64_t element = 0;
-        for (std::size_t axis = 0; axis < at->size(); ++axis)
-          element = element * port.type.shape[axis] + shard.origin[axis] + (*at)[axis];
-        const Bytes place = element * size + byte % size;
+        const Bytes place = element_of(port, shard, *at) * size + byte % size;
         if (expected.at(port.name).bytes.at(place) != actual.at(port.name).bytes.at(place))
           picture.bytes[byte] = ByteKind::Offending;
       }

@@ -4,17 +4,13 @@
 
 #include <algorithm>
 
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/formula.h"
 #include "compiler/ir/graph.h"
 #include "compiler/ir/text.h"
 
 namespace tileproof {
 namespace {
-
-template <typename... Args>
-void require(bool holds, fmt::format_string<Args...> cause, Args&&... args) {
-  if (!holds) throw InputError(fmt::format(cause, std::forward<Args>(args)...));
-}
 
 void require_f16(const Graph& graph, const Op& op) {
   for (const ValueId operand : op.operands) {

@@ -1,23 +1,11 @@
 // Arithmetic on shapes that come from a file. Each function throws InputError where the file makes no sense.
 #pragma once
 
-#include <fmt/format.h>
-
-#include "compiler/ir/errors.h"
+#include "compiler/ir/attempt.h"
 #include "compiler/ir/lists.h"
 #include "compiler/ir/tensor.h"
 
 namespace tileproof::onnx {
-
-template <typename... Args>
-[[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
-  throw InputError(fmt::format(cause, std::forward<Args>(args)...));
-}
-
-template <typename... Args>
-void require(bool holds, fmt::format_string<Args...> cause, Args&&... args) {
-  if (!holds) refuse(cause, std::forward<Args>(args)...);
-}
 
 /// A name from a file, cut short and with no control characters, for a message.
 std::string printable(std::string_view name);

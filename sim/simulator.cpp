@@ -87,8 +87,6 @@ struct Simulator::State {
 };
 
 Simulator::Simulator(const TileProgram& placed, Options options) : state_(std::make_unique<State>(placed, options)) {}
-Simulator::Simulator(Simulator&&) noexcept = default;
-Simulator& Simulator::operator=(Simulator&&) noexcept = default;
 Simulator::~Simulator() = default;
 
 void Simulator::load(const Tensors& tensors) {

@@ -21,8 +21,6 @@ class Simulator {
   /// The program must be well formed, have no static fault, and outlive the simulator. A step that would reach outside
   /// its buffers, or that its kernel does not take, throws InternalError here.
   Simulator(const TileProgram& placed, Options options);
-  Simulator(Simulator&&) noexcept;
-  Simulator& operator=(Simulator&&) noexcept;
   ~Simulator();
 
   /// Writes those of the program's inputs and parameters that `tensors` holds, and zeroes their padding if the host is

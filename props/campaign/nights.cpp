@@ -10,7 +10,6 @@
 #include "compiler/ir/attempt.h"
 #include "props/campaign/corpus.h"
 #include "props/campaign/pool.h"
-#include "props/oracles/isolate.h"
 
 namespace tileproof {
 namespace {

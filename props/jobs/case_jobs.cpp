@@ -10,7 +10,6 @@
 #include "props/oracles/foreign_compiler.h"
 #include "props/oracles/isolate.h"
 #include "props/process/conversation.h"
-#include "props/report/text_report.h"
 
 namespace tileproof {
 namespace {

@@ -8,7 +8,6 @@
 #include "compiler/ir/assumptions.h"
 #include "compiler/ir/size_limits.h"
 #include "compiler/ir/text.h"
-#include "compiler/plan/plan.h"
 #include "props/cases/trial_draws.h"
 #include "props/findings/listing.h"
 #include "props/oracles/assumed_runs.h"

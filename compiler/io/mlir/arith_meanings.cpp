@@ -1,6 +1,5 @@
 // The dialects arith and math, on scalars and element by element on tensors.
 #include <algorithm>
-#include <bit>
 
 #include "compiler/io/mlir/cursor.h"
 #include "compiler/io/mlir/executor.h"

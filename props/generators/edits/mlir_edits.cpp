@@ -10,7 +10,6 @@
 
 #include "compiler/io/mlir/syntax.h"
 #include "compiler/ir/attempt.h"
-#include "compiler/ir/errors.h"
 
 namespace tileproof {
 namespace {

@@ -1,6 +1,5 @@
 // Edits that change one thing in every place that has it. Most passes ask that two things be equal or adjacent, and
 // go wrong on their value. An edit of one place would only keep such a pass from firing.
-#include "compiler/kernels/steps.h"
 #include "props/generators/draw.h"
 #include "props/generators/edits/slices.h"
 #include "props/generators/growth/graph_growth.h"

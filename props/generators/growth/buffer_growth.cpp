@@ -1,7 +1,6 @@
 // Edits of declarations: buffers, views, ports and addresses.
 #include <numeric>
 
-#include "compiler/kernels/steps.h"
 #include "compiler/passes/tile/place.h"
 #include "props/generators/draw.h"
 #include "props/generators/edits/slices.h"

@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "compiler/ir/pattern.h"
-#include "compiler/kernels/steps.h"
 #include "compiler/kernels/strides.h"
 #include "compiler/passes/tile/place.h"
 #include "compiler/target/loopback.h"

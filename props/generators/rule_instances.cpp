@@ -6,29 +6,16 @@
 #include "compiler/passes/rules/match_steps.h"
 #include "interp/tile/tile_interpreter.h"
 #include "props/cases/random.h"
+#include "props/generators/draw.h"
 
 namespace tileproof {
 namespace {
 
 constexpr Bytes kUsualBytes = 1 << 14;
 
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : seed_(seed) {}
-
-  std::int64_t below(std::size_t count) { return static_cast<std::int64_t>(random_at(seed_, drawn_++) % count); }
-  bool one_in(std::size_t count) { return below(count) == 0; }
-  std::int64_t among(std::initializer_list<std::int64_t> choices) { return choices.begin()[below(choices.size())]; }
-  const auto& pick(const auto& items) { return items[below(items.size())]; }
-
- private:
-  std::uint64_t seed_;
-  std::uint64_t drawn_ = 0;
-};
-
 class Walk {
  public:
-  Walk(const Rule& rule, std::uint64_t seed) : rule_(rule), dice_(seed) {
+  explicit Walk(const Rule& rule) : rule_(rule) {
     Rule copy = rule;
     const std::function<void(const RuleExpr&)> collect = [&](const RuleExpr& expression) {
       if (!is_condition(expression.op)) parts_.push_back(expression);
@@ -56,10 +43,10 @@ class Walk {
     for (int round = 0; round < kMostRounds && !values.empty() && (faults > kApplies || moves-- > 0); ++round) {
       RuleDraw next = values;
       const bool restarts = faults > kApplies && round % kRestartEvery == 0;
-      if (restarts) std::ranges::generate(next, [&] { return dice_.among({0, 1, 2, 8, 8, 16}); });
+      if (restarts) std::ranges::generate(next, [&] { return draw::one_of({0, 1, 2, 8, 8, 16}); });
       do {
         move(next);
-      } while (dice_.one_in(2));
+      } while (draw::percent(50));
       if (const int found = faults_at(next); found <= faults || restarts)
         std::tie(values, faults) = std::pair(next, found);
     }
@@ -70,26 +57,26 @@ class Walk {
   static constexpr int kApplies = 1;
 
   void move(RuleDraw& values) {
-    std::int64_t& value = values[dice_.below(values.size())];
-    switch (dice_.below(8)) {
+    std::int64_t& value = values[draw::between(0, std::ssize(values) - 1)];
+    switch (draw::between(0, 7)) {
       case 0:
-        value = dice_.among({1, 2, 4, 8, 16});
-        value *= dice_.below(9);
+        value = draw::one_of({1, 2, 4, 8, 16});
+        value *= draw::between(0, 8);
         break;
-      case 1: value += dice_.among({-8, -4, -2, -1, 1, 2, 4, 8}); break;
+      case 1: value += draw::one_of({-8, -4, -2, -1, 1, 2, 4, 8}); break;
       case 2:
-        value = dice_.among({8, 16, 24, 32, 64, 128});
-        value += dice_.one_in(4) ? 1 : 0;
+        value = draw::one_of({8, 16, 24, 32, 64, 128});
+        value += draw::percent(25) ? 1 : 0;
         break;
       case 3:
       case 4: {
-        const auto part = parts_.empty() ? Evaluated<std::int64_t>(0) : evaluate(dice_.pick(parts_), values);
+        const auto part = parts_.empty() ? Evaluated<std::int64_t>(0) : evaluate(draw::one_of(parts_), values);
         if (const auto* found = std::get_if<std::int64_t>(&part);
             found != nullptr && *found < kMaxElements && *found >= 0)
-          value = *found + dice_.among({0, 0, 0, 1, -1, 8});
+          value = *found + draw::one_of({0, 0, 0, 1, -1, 8});
         break;
       }
-      default: value = dice_.below(5);
+      default: value = draw::between(0, 4);
     }
     value = std::max<std::int64_t>(value, 0);
   }
@@ -110,13 +97,12 @@ class Walk {
   }
 
   const Rule& rule_;
-  Dice dice_;
   std::vector<RuleExpr> parts_, conditions_;
   Bytes most_bytes_ = kUsualBytes;
 };
 
-void edit(Graph& graph, Dice& dice) {
-  const auto value = value_id(dice.below(graph.ops.size()));
+void edit(Graph& graph) {
+  const auto value = value_id(draw::between(0, std::ssize(graph.ops) - 1));
   if (!has_value(graph[value].kind)) return;
   const ValueId copy =
       add_op(graph, {.kind = OpKind::Copy, .name = FreshNames(graph).like("also"), .operands = {value}});
@@ -134,7 +120,7 @@ Span add_bystander(TileProgram& program, const Span& span, Tile tile) {
   return {buffer, 0, span.width, span.rows, width};
 }
 
-void edit(TileProgram& program, std::size_t setup_steps, Dice& dice) {
+void edit(TileProgram& program, std::size_t setup_steps) {
   std::vector<Span> spans;
   for (const Step& step : program.steps) {
     for_each_span(program, step, [&](const Span& span, bool) {
@@ -142,20 +128,21 @@ void edit(TileProgram& program, std::size_t setup_steps, Dice& dice) {
     });
   }
   if (spans.empty()) return;
-  const Span span = dice.pick(spans);
+  const Span span = draw::one_of(spans);
   const Tile tile = program[span.buffer].tile;
-  const auto place = program.steps.begin() + dice.below(program.steps.size() + 1);
-  switch (dice.below(6)) {
+  const auto place = program.steps.begin() + draw::between(0, std::ssize(program.steps));
+  switch (draw::between(0, 5)) {
     case 0: program.steps.insert(place, Copy{span, add_bystander(program, span, tile)}); break;
     case 1: program.steps.insert(place, Copy{add_bystander(program, span, tile), span}); break;
     case 2:
       if (auto* exchange = place != program.steps.end() ? std::get_if<Exchange>(&*place) : nullptr) {
-        const Span from = dice.one_in(2) ? span : add_bystander(program, span, tile);
+        const Span from = draw::percent(50) ? span : add_bystander(program, span, tile);
         exchange->sends.insert(exchange->sends.begin(), {{add_bystander(program, span, tile + 1)}, from});
       }
       break;
     case 3:
-      program.steps.insert(program.steps.begin() + dice.below(std::min(setup_steps, program.steps.size()) + 1),
+      program.steps.insert(program.steps.begin() +
+                               draw::between(0, static_cast<std::int64_t>(std::min(setup_steps, program.steps.size()))),
                            Repeat{2});
       program.steps.emplace_back(End{});
       break;
@@ -174,7 +161,9 @@ void edit(TileProgram& program, std::size_t setup_steps, Dice& dice) {
 }  // namespace
 
 std::optional<RuleDraw> draw_rule_values(const Rule& rule, std::uint64_t seed, const RuleDraw& start) {
-  return Walk(rule, seed).run(start);
+  std::optional<RuleDraw> values;
+  draw::from_seed(seed, [&] { values = Walk(rule).run(start); });
+  return values;
 }
 
 bool does_something(const RuleInstance& instance) {
@@ -186,7 +175,6 @@ bool does_something(const RuleInstance& instance) {
 }
 
 Generated draw_rule_case(const Rule& rule, std::uint64_t seed, const RuleDraw& start) {
-  Dice dice(random_at(seed, 0));
   const std::optional<RuleInstance> instance =
       instantiate(rule, draw_rule_values(rule, random_at(seed, 1), start).value_or(start));
   if (!instance) return {.safety = Safety::IllTyped};
@@ -196,12 +184,14 @@ Generated draw_rule_case(const Rule& rule, std::uint64_t seed, const RuleDraw& s
   auto* tiles = std::get_if<TileProgram>(&out.content.program);
   if (tiles != nullptr) {
     tiles->assumptions = {};
-    if (dice.one_in(8)) out.content.allowed = {};
+    if (random_at(seed, 3) % 8 == 0) out.content.allowed = {};
     // A rule of barriers alone has no buffer.
     if (tiles->outputs.empty()) add_bystander(*tiles, plain_span({}, 0, 8), 0);
   }
-  for (int edits = 0; edits < 3 && dice.one_in(2); ++edits)
-    tiles != nullptr ? edit(*tiles, instance->setup_steps, dice) : edit(std::get<Graph>(out.content.program), dice);
+  draw::from_seed(random_at(seed, 0), [&] {
+    for (int edits = 0; edits < 3 && draw::percent(50); ++edits)
+      tiles != nullptr ? edit(*tiles, instance->setup_steps) : edit(std::get<Graph>(out.content.program));
+  });
   if (find_defect(out.content.program)) out.content.program = instance->before;
   return out;
 }

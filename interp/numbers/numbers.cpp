@@ -27,11 +27,4 @@ std::vector<std::uint8_t> repeated(std::span<const std::uint8_t> period, Bytes s
   return bytes;
 }
 
-bool all_finite_f16(std::span<const std::uint8_t> bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    if (!is_finite_f16(load16(bytes.data() + at))) return false;
-  }
-  return true;
-}
-
 }  // namespace tileproof::interp

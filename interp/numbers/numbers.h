@@ -168,7 +168,4 @@ HostTensor from_doubles(const TensorType& type, std::span<const double> values);
 /// Copies of `period`, end to end, that make `size` bytes.
 std::vector<std::uint8_t> repeated(std::span<const std::uint8_t> period, Bytes size);
 
-/// Whether a run of F16 elements holds no Inf and no NaN.
-bool all_finite_f16(std::span<const std::uint8_t> bytes);
-
 }  // namespace tileproof::interp

@@ -30,10 +30,11 @@ Bytes byte_of(const Span& span, Bytes place) {
   return span.offset + place / span.width * span.pitch + place % span.width;
 }
 
-bool is_finite(ElementType type, const std::uint8_t* element) { return std::isfinite(decode(type, element)); }
+bool is_finite(ElementType type, const std::uint8_t* element) {
+  return type == kF16 ? is_finite_f16(load16(element)) : std::isfinite(decode(type, element));
+}
 
 bool are_finite(ElementType type, std::span<const std::uint8_t> bytes) {
-  if (type == kF16) return all_finite_f16(bytes);
   for (Bytes at = 0; at < std::ssize(bytes); at += element_bytes(type)) {
     if (!is_finite(type, &bytes[at])) return false;
   }

@@ -54,10 +54,6 @@ FillFixtureResult run_arrangement(const FillKernel& kernel, Arrangement arrangem
 
 }  // namespace
 
-std::vector<FillFixtureResult> run_fill_fixture() {
-  return run_fill_fixture([](std::uint8_t* first, const FillCall& call) { fill(first, call); });
-}
-
 std::vector<FillFixtureResult> run_fill_fixture(const FillKernel& kernel) {
   return {run_arrangement(kernel, Arrangement::RowsPerWorker), run_arrangement(kernel, Arrangement::SharedRows)};
 }

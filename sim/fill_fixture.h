@@ -11,11 +11,11 @@ struct FillFixtureResult {
   std::vector<std::string> failures{};  ///< For each shape that failed, its first wrong byte.
 };
 
-/// One result for each strided arrangement, forced whatever it costs, over 1 to 73 rows of 1 to 448 words.
-std::vector<FillFixtureResult> run_fill_fixture();
-
-/// The same, on another kernel.
 using FillKernel = std::function<void(std::uint8_t* first, const FillCall& call)>;
-std::vector<FillFixtureResult> run_fill_fixture(const FillKernel& kernel);
+
+/// One result for each strided arrangement, forced whatever it costs, over 1 to 73 rows of 1 to 448 words.
+std::vector<FillFixtureResult> run_fill_fixture(const FillKernel& kernel = [](auto first, auto call) {
+  fill(first, call);
+});
 
 }  // namespace tileproof::sim

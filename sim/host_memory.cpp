@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <new>
-
 namespace tileproof::sim {
 
 HostMemory::HostMemory(Bytes size) {
@@ -12,9 +10,8 @@ HostMemory::HostMemory(Bytes size) {
   const bool huge = size >= 2 * kHugePageBytes;
   const std::size_t alignment = huge ? kHugePageBytes : kCacheLineBytes;
   std::size_t space = size + alignment;
-  void* start = std::malloc(space);
-  if (start == nullptr) throw std::bad_alloc();
-  block_.reset(start);
+  block_ = std::make_unique_for_overwrite<std::uint8_t[]>(space);
+  void* start = block_.get();
   data_ = static_cast<std::uint8_t*>(std::align(alignment, size, start, space));
 #ifdef MADV_HUGEPAGE
   if (huge) madvise(data_, size, MADV_HUGEPAGE);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 
 #include "compiler/ir/tensor.h"
@@ -18,10 +17,7 @@ class HostMemory {
   std::uint8_t* data() const { return data_; }
 
  private:
-  struct Free {
-    void operator()(void* block) const { std::free(block); }
-  };
-  std::unique_ptr<void, Free> block_;
+  std::unique_ptr<std::uint8_t[]> block_;
   std::uint8_t* data_ = nullptr;
 };
 

@@ -29,6 +29,11 @@ void check_version(const StoredJson& json) {
     throw InputError(fmt::format("it has format {}, and this tileproof reads format {}", version, kRecordVersion));
 }
 
+std::string versioned_text(StoredJson json, const char* version_key) {
+  json[version_key] = kRecordVersion;
+  return stored_text(json, 1) + '\n';
+}
+
 void check_pool_size(std::size_t programs) {
   if (programs > kPoolSize)
     throw InputError(fmt::format("its pool has {} programs, and the limit is {}", programs, kPoolSize));
@@ -95,11 +100,7 @@ std::string encode(const Batch& batch) { return stored_text(stored(batch)); }
 
 Batch decode_batch(std::string_view bytes) { return restored<Batch>(StoredJson::parse(bytes)); }
 
-std::string record_text(const CampaignReport& report) {
-  StoredJson json = stored(report);
-  json[kVersionKey] = kRecordVersion;
-  return stored_text(json, 1) + '\n';
-}
+std::string record_text(const CampaignReport& report) { return versioned_text(stored(report), kVersionKey); }
 
 CampaignReport parse_record(std::string_view text, const std::filesystem::path& file) {
   try {
@@ -122,11 +123,7 @@ CampaignReport parse_record(std::string_view text, const std::filesystem::path& 
   }
 }
 
-std::string inheritance_text(const Inheritance& inheritance) {
-  StoredJson json = stored(inheritance);
-  json[kNightVersionKey] = kRecordVersion;
-  return stored_text(json, 1) + '\n';
-}
+std::string inheritance_text(const Inheritance& night) { return versioned_text(stored(night), kNightVersionKey); }
 
 Inheritance parse_inheritance(std::string_view text, const std::filesystem::path& file) {
   try {

@@ -22,7 +22,7 @@ std::string record_text(const CampaignReport& report);
 CampaignReport parse_record(std::string_view text, const std::filesystem::path& file);
 
 /// The text of `night.json`.
-std::string inheritance_text(const Inheritance& inheritance);
+std::string inheritance_text(const Inheritance& night);
 
 /// Throws InputError if the text is damaged.
 Inheritance parse_inheritance(std::string_view text, const std::filesystem::path& file);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "compiler/ir/errors.h"
+#include "compiler/ir/lists.h"
 #include "props/findings/fields.h"
 
 namespace tileproof {
@@ -30,9 +31,7 @@ StoredJson stored(const T& value) {
     for (const auto& [key, member] : value) object[key] = stored(member);
     return object;
   } else if constexpr (std::ranges::range<T>) {
-    StoredJson array = StoredJson::array();
-    for (const auto& item : value) array.push_back(stored(item));
-    return array;
+    return map_each(value, [](const auto& item) { return stored(item); });
   } else {
     StoredJson object = StoredJson::object();
     fields(value, [&](const char* key, const auto& member) { object[key] = stored(member); });

@@ -70,8 +70,7 @@ Json finding_json(const Finding& finding) {
 Json group_json(const FindingGroup& group) {
   const std::string path = group.path.string();
   Json json = finding_json(group.finding);
-  json.update({{"count", group.count},
-               {"known", group.known},
+  json.update({TILEPROOF_MEMBERS(group, count, known),
                {"case", path},
                {"index", group.first_case},
                TILEPROOF_MEMBERS(group, shrunk, shrink_cut_short, replayed)});
@@ -101,8 +100,7 @@ std::string campaign_json(const CampaignReport& report) {
              TILEPROOF_MEMBERS(report, reason, notes, seed),
              {"build", report.identity.build},
              {"shard", fmt::format("{}/{}", report.shard, report.shards)},
-             {"finished", report.finished},
-             {"canary_caught", report.canary_caught},
+             TILEPROOF_MEMBERS(report, finished, canary_caught),
              {"cases", tally.cases},
              {"seconds", report.seconds},
              {"faults", faults.size()},

@@ -73,6 +73,18 @@ TEST(FuseAddGelu, TakesOnlyARowThatNothingElseSeesAdded) {
   EXPECT_FALSE(fires("[4]", "output s\n"));
 }
 
+TEST(FuseAddGelu, CountsTheCopyOfTheBiasOfASingleRow) {
+  int fused = 0;
+  for (int columns = 1; columns <= 130; ++columns) {
+    const Graph graph = graph_of(fmt::format("input x f16[{}]\ns = add x, x\ny = gelu s\noutput y\n", columns));
+    const Cycles with = price_of(compile(graph, {.level = 1})).cycles;
+    const Cycles without = price_of(compile(graph, {.level = 1, .without = {"fuse-add-gelu"}})).cycles;
+    EXPECT_LE(with, without) << columns;
+    fused += with < without ? 1 : 0;
+  }
+  EXPECT_GT(fused, 0);
+}
+
 TEST(FuseOutput, StaysWithTheProducerWhenItsRowsAreSpreadOut) {
   expect_taken("input x f16[4,384] split=[4,1]\ng = gelu x\nc = copy g tiles=[7]\nq = cast c to=f8\noutput q\n",
                "at-producer");

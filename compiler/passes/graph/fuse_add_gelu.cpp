@@ -58,6 +58,8 @@ Pass fuse_add_gelu_pass() {
           .level = 1,
           .may_round = true,
           .run = on_form(fuse_add_gelu),
+          // BiasGeLU reads a copy of the bias, where the add of a single row reads the bias itself.
+          .must_pay = true,
           .conditions = {"is-an-add", "bias-is-one-row", "bias-runs-along-the-row", "kernel-takes-the-layouts"}};
 }
 

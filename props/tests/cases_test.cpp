@@ -9,8 +9,13 @@
 #include "props/campaign/corpus.h"
 #include "props/cases/random.h"
 #include "props/cases/trial_draws.h"
+#include "props/cases/values.h"
 #include "props/findings/listing.h"
+#include "props/generators/draw.h"
 #include "props/generators/families.h"
+#include "props/generators/growth/growth.h"
+#include "props/generators/rule_instances.h"
+#include "props/generators/small_programs.h"
 #include "testing/properties.h"
 
 namespace tileproof {
@@ -69,12 +74,23 @@ TEST(Generators, DependOnTheSeedAndTheIndexAlone) {
   EXPECT_TRUE(generate_case(7, 3).content == first);
 }
 
-/// The number changes only with a generator or the printer, and then every recorded seed means other cases.
+/// The hash changes only with a generator or the printer, and then every recorded seed means other cases.
 TEST(Generators, GiveTheSameProgramsUnderEveryCompiler) {
+  const Rule rule = parse_rule(find_pass("merge-fills").rules.front());
   std::uint64_t hash = 0;
-  for (std::uint64_t index = 0; index < 2000; ++index)
-    hash = hash_text(to_text(generate_case(1, index).content.program), hash);
-  EXPECT_EQ(hash, 0xB5AD1A008554AC65);
+  const auto add = [&](const Program& program) { hash = hash_text(to_text(program), hash); };
+  for (std::uint64_t index = 0; index < 2000; ++index) {
+    Generated drawn = generate_case(1, index);
+    Program& program = drawn.content.program;
+    // These names are drawn after the passes, so each new pass would change the hash.
+    for (const auto& [name, source] : sources_of(program)) source->data.clear();
+    add(program);
+    if (drawn.safety == Safety::Safe) add(grown(program, {}, {.seed = index, .style = index}).value_or(program));
+    draw::from_seed(index, [&] { add(draw_small_tile_program(~0U)); });
+    if (index % 20 == 0)
+      hash = hash_text(fmt::format("{}", fmt::join(draw_rule_values(rule, index).value_or(RuleDraw{}), ",")), hash);
+  }
+  EXPECT_EQ(fmt::format("{:016x}", hash), "4d709f08f008d196");
 }
 
 TEST(CaseFile, RoundTripsEveryFieldAndIsAlsoAProgram) {

@@ -66,7 +66,11 @@ ValueId GraphBuilder::of_kind(OpKind kind, ValueId from) {
   switch (kind) {
     case OpKind::Matmul: return matmul(from);
     case OpKind::Sum: return sum(from);
-    case OpKind::Attention: return type(from).shape.size() > 1 ? attention(as_f16(from), draw::percent(50)) : any(from);
+    case OpKind::Attention: {
+      if (type(from).shape.size() <= 1) return any(from);
+      const bool same_shape = draw::percent(50);
+      return attention(as_f16(from), same_shape);
+    }
     case OpKind::Cast: return cast(from, draw::one_of({kF16, kF16, kF32, draw_f8()}));
     case OpKind::Repeat:
     case OpKind::Each: return loop(from);

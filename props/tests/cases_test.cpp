@@ -1,5 +1,6 @@
 // Generated cases, their files, the corpus, and how a finding lists a program.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <array>

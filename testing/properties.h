@@ -13,7 +13,14 @@ inline std::int64_t below(std::uint64_t limit) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::int64_t>(0, static_cast<std::int64_t>(limit)));
 }
 
-inline bool one_in(std::uint64_t odds) { return below(odds) == 0; }
+/// It shrinks to false.
+inline bool one_in(std::uint64_t odds) { return below(odds) + 1 == static_cast<std::int64_t>(odds); }
+
+/// Both shrink toward the first.
+inline std::int64_t among(std::initializer_list<std::int64_t> choices) {
+  return choices.begin()[below(choices.size())];
+}
+auto& pick(auto& items) { return items[below(items.size())]; }
 
 /// The body of an RC_GTEST_PROP, for one that needs its own number of runs, or whose test goes on to ask what they
 /// reached. Each `round` has other runs.

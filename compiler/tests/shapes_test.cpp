@@ -2,15 +2,13 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <random>
-
 #include "compiler/cost/timeline.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/planning.h"
 #include "compiler/ir/formula.h"
 #include "compiler/ir/text.h"
 #include "compiler/passes/graph/widen_sums.h"
-#include "testing/seed.h"
+#include "testing/properties.h"
 
 namespace tileproof {
 namespace {
@@ -77,28 +75,29 @@ TEST(Matmuls, MayPinNoMoreBlocksThanThereAreTiles) {
               ThrowsMessage<InputError>(HasSubstr("the grid needs 8 tiles")));
 }
 
-/// The three tensors take from a tenth of SRAM to all of it. TILEPROOF_MATMULS sets how many there are.
-TEST(Matmuls, ThatSomePinnedGridFitsAreNeverRefused) {
-  std::mt19937_64 random(test_seed());
-  const auto between = [&](std::int64_t least, std::int64_t most) {
-    return least + static_cast<std::int64_t>(random() % (most - least + 1));
-  };
+/// Its three tensors take from a tenth of SRAM to all of it.
+Graph large_matmul() {
   const Bytes sram = Machine{}.sram_end - Machine{}.sram_begin;
+  while (true) {
+    const auto tiles = static_cast<Tile>(1 + below(24));
+    Shape extents(3);
+    for (std::int64_t& extent : extents) extent = 1 + below(std::uint64_t{128} << below(6));
+    const Bytes bytes = 2 * (extents[0] * extents[1] + extents[1] * extents[2] + extents[0] * extents[2]);
+    if (bytes >= tiles * sram / 10 && bytes <= tiles * sram) return matmul(tiles, extents[0], extents[1], extents[2]);
+  }
+}
+
+/// TILEPROOF_MATMULS sets how many there are.
+TEST(Matmuls, ThatSomePinnedGridFitsAreNeverRefused) {
   const std::uint64_t count = number_from("TILEPROOF_MATMULS", 100);
   int refused = 0;
-  for (std::uint64_t drawn = 0; drawn < count;) {
-    const auto tiles = static_cast<Tile>(between(1, 24));
-    Shape extents(3);
-    for (std::int64_t& extent : extents) extent = between(1, std::int64_t{64} << between(1, 6));
-    const Bytes bytes = 2 * (extents[0] * extents[1] + extents[1] * extents[2] + extents[0] * extents[2]);
-    if (bytes < tiles * sram / 10 || bytes > tiles * sram) continue;
-    ++drawn;
-    const Graph graph = matmul(tiles, extents[0], extents[1], extents[2]);
-    if (fits(graph)) continue;
+  check_property(count, [&] {
+    const Graph graph = large_matmul();
+    if (fits(graph)) return;
     ++refused;
-    const std::optional<Grid> grid = grid_that_fits(graph);
-    EXPECT_FALSE(grid) << to_text(graph) << fmt::format("fits with grid={}x{}x{}", grid->rows, grid->columns, grid->k);
-  }
+    if (const std::optional<Grid> grid = grid_that_fits(graph))
+      RC_FAIL(to_text(graph) + fmt::format("fits with grid={}x{}x{}", grid->rows, grid->columns, grid->k));
+  });
   fmt::print("{} of {} matmuls are refused\n", refused, count);
 }
 

@@ -120,22 +120,23 @@ TEST(ApplyRule, LeavesAFalseRuleForTheJudges) {
 }
 
 /// Four inputs on one tile, and other names for their bytes: views that may step, or buffers placed over them.
-TileProgram random_memory(Dice& dice) {
+TileProgram random_memory() {
   TileProgram program{.name = "p"};
-  const bool placed = dice.one_in(2);
+  const bool placed = one_in(2);
   for (std::int64_t index = 0; index < 4; ++index) {
     Buffer buffer{.name = "b" + std::to_string(index), .storage = dense_storage(kF16, {48})};
     if (placed) buffer.address = 0x80000 + 96 * index;
     const BufferId id = add_buffer(program, buffer);
     program.inputs.push_back(whole_port(program, Role::Input, id));
-    if (!dice.one_in(3)) program.outputs.push_back(whole_port(program, Role::Output, id));
+    if (!one_in(3)) program.outputs.push_back(whole_port(program, Role::Output, id));
   }
   for (std::int64_t index = 0; index < 2; ++index) {
     Buffer alias{.name = "a" + std::to_string(index), .storage = dense_storage(kF16, {32})};
-    if (placed && dice.one_in(2)) {
-      alias.address = 0x80000 + 96 * dice.below(3) + dice.among({0, 8, 80});
+    if (placed && one_in(2)) {
+      alias.address = 0x80000 + 96 * below(3);
+      *alias.address += among({0, 8, 80});
     } else {
-      alias.view = ViewOf{buffer_id(dice.below(4)), dice.among({0, 8}), dice.among({0, 0, 8})};
+      alias.view = ViewOf{buffer_id(below(4)), among({0, 8}), among({0, 0, 8})};
     }
     add_buffer(program, alias);
   }
@@ -143,15 +144,15 @@ TileProgram random_memory(Dice& dice) {
 }
 
 /// Safe steps for the patterns, at random values and in random buffers, which may well be aliases. Perhaps none.
-std::vector<Step> random_steps(TileProgram memory, const Rule& rule, Dice& dice) {
+std::vector<Step> random_steps(TileProgram memory, const Rule& rule) {
   for (int attempt = 0; attempt < 40; ++attempt) {
     std::vector<std::int64_t> values;
     for (const std::string& name : rule.variables) {
       const bool is_count = name == "n" || (name == "m" && rule.name.starts_with("stack"));
-      values.push_back(is_count ? dice.among({0, 1, 1, 2, 3}) : dice.among({0, 2, 8, 8, 8, 8, 16, 16}));
+      values.push_back(is_count ? among({0, 1, 1, 2, 3}) : among({0, 2, 8, 8, 8, 8, 16, 16}));
     }
     std::vector<BufferId> buffers(rule.buffers.size());
-    for (BufferId& buffer : buffers) buffer = buffer_id(dice.below(memory.buffers.size()));
+    for (BufferId& buffer : buffers) buffer = buffer_id(below(memory.buffers.size()));
     memory.steps.clear();
     for (const RuleStep& pattern : rule.before) {
       const Evaluated<Step> step = instantiate(pattern, values, buffers);
@@ -163,23 +164,22 @@ std::vector<Step> random_steps(TileProgram memory, const Rule& rule, Dice& dice)
 }
 
 /// Instances of the rule's `before`, shuffled among other fills and copies, and perhaps partly in a loop.
-TileProgram random_program(const Rule& rule, Dice& dice) {
+TileProgram random_program(const Rule& rule) {
   static const Rule fill = parse_rule("rule r\nforall o\nbefore\nfill b[o:o+8]\nafter");
   static const Rule copy = parse_rule("rule r\nforall d, s\nbefore\ncopy y[d:d+8] <- x[s:s+8]\nafter");
-  const TileProgram memory = random_memory(dice);
+  const TileProgram memory = random_memory();
   TileProgram program = memory;
   std::vector<Step>& steps = program.steps;
   const auto insert = [&](std::int64_t first, const Step& step) {
-    const std::int64_t place = first + dice.below(steps.size() + 1 - first);
+    const std::int64_t place = first + below(steps.size() + 1 - first);
     steps.insert(steps.begin() + place, step);
     return place;
   };
-  for (int count = 0; count < 2; ++count)
-    std::ranges::copy(random_steps(memory, rule, dice), std::back_inserter(steps));
-  for (std::int64_t count = dice.below(5); count > 0; --count) {
-    for (const Step& step : random_steps(memory, dice.one_in(3) ? fill : copy, dice)) insert(0, step);
+  for (int count = 0; count < 2; ++count) std::ranges::copy(random_steps(memory, rule), std::back_inserter(steps));
+  for (std::int64_t count = below(5); count > 0; --count) {
+    for (const Step& step : random_steps(memory, one_in(3) ? fill : copy)) insert(0, step);
   }
-  if (dice.one_in(2)) insert(insert(0, Repeat{2 + dice.below(2)}) + 1, End{});
+  if (one_in(2)) insert(insert(0, Repeat{2 + below(2)}) + 1, End{});
   return program;
 }
 
@@ -210,23 +210,25 @@ TEST(ApplyRule, RefinesRandomProgramsAndNeedsEachOfItsConditions) {
                                       "after-untouched-between",
                                       "scratch-not-read-later",
                                       "scratch-not-seen-by-host"};
-  constexpr int kPrograms = 6000;
+  int drawn = 0;
   int fired = 0;
-  for (int seed = 0; seed < kPrograms; ++seed) {
-    Dice dice(seed);
-    const Rule& rule = dice.pick(rules);
-    const TileProgram program = random_program(rule, dice);
-    if (!is_safe(program)) continue;
+  const auto property = [&] {
+    const Rule& rule = pick(rules);
+    const TileProgram program = random_program(rule);
+    ++drawn;
+    if (!is_safe(program)) return;
     const TileProgram result = apply_rule(program, rule);
     fired += result != program ? 1 : 0;
-    ASSERT_TRUE(refines(result, program)) << to_text(rule) << to_text(program) << to_text(result);
-    ASSERT_LE(cycles_of(result), cycles_of(program));
+    RC_LOG() << to_text(rule) << to_text(program) << to_text(result);
+    RC_ASSERT(refines(result, program));
+    RC_ASSERT(cycles_of(result) <= cycles_of(program));
     std::erase_if(unneeded, [&](std::string_view condition) {
       const Without mutant(condition);
       return !refines(apply_rule(program, rule, {.conditions = &mutant}), program);
     });
-  }
-  EXPECT_GT(fired, kPrograms / 4);
+  };
+  check_until_sure(6000, property, [&] { return !unneeded.empty(); });
+  EXPECT_GT(fired, drawn / 4);
   EXPECT_EQ(unneeded, std::set<std::string_view>{});
 }
 

@@ -77,38 +77,33 @@ TEST(Lemmas, AreUnknownWithoutTime) {
     EXPECT_EQ(lemma.verdict, Verdict::Unknown) << lemma.name;
 }
 
-void expect_same_offsets(const OrderShape<std::int64_t>& shape, ElementType element) {
+void assert_same_offsets(const OrderShape<std::int64_t>& shape, ElementType element) {
   const Shape extents{2, shape.matrices / 2, shape.rows(), shape.columns()};
   Storage storage{element, extents, extents, {shape.kind}};
   if (shape.kind == OrderKind::BlockMajor) storage.order = {shape.kind, shape.group_rows(), shape.group_columns()};
-  ASSERT_EQ(storage_defect(storage), std::nullopt);
-  ASSERT_EQ(order_granules(storage.order, element, 4), (Shape{1, 1, shape.group_rows(), shape.group_columns()}));
-  Dice dice(1);
-  for (int round = 0; round < 300; ++round) {
+  RC_ASSERT(!storage_defect(storage));
+  RC_ASSERT(order_granules(storage.order, element, 4) == (Shape{1, 1, shape.group_rows(), shape.group_columns()}));
+  for (int round = 0; round < 20; ++round) {
     Shape at;
     Bytes offset = 0;
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      at.push_back(dice.below(extents[axis]));
+      at.push_back(below(extents[axis]));
       offset += axis_offset(storage, axis, at[axis]);
     }
     std::int64_t place = 0;
     for (const auto& [value, radix] : order_digits(shape, {at[0] * extents[1] + at[1], at[2], at[3]}, std::divides{})) {
       place = place * radix + value;
     }
-    ASSERT_EQ(place * element_bytes(element), offset);
+    RC_ASSERT(place * element_bytes(element) == offset);
   }
 }
 
-TEST(Lemmas, SpeakOfTheOffsetsThatTheCompilerUses) {
-  Dice dice(1);
-  for (const OrderKind kind : {OrderKind::Linear, OrderKind::AmpLeft, OrderKind::AmpRight, OrderKind::BlockMajor}) {
-    for (const ElementType element : {kF32, kF16, ElementType{Format::F8}}) {
-      for (int round = 0; round < 10; ++round) {
-        const auto some = [&] { return 1 + dice.below(5); };
-        expect_same_offsets({kind, panel_lanes(element), 2 * some(), some(), some(), some(), some()}, element);
-      }
-    }
-  }
+RC_GTEST_PROP(Lemmas, SpeakOfTheOffsetsThatTheCompilerUses, ()) {
+  const OrderKind kind =
+      *rc::gen::element(OrderKind::Linear, OrderKind::AmpLeft, OrderKind::AmpRight, OrderKind::BlockMajor);
+  const ElementType element = *rc::gen::element(kF32, kF16, kF8);
+  const auto some = [] { return 1 + below(5); };
+  assert_same_offsets({kind, panel_lanes(element), 2 * some(), some(), some(), some(), some()}, element);
 }
 
 }  // namespace

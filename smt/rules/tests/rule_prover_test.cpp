@@ -80,14 +80,15 @@ TEST(RuleText, NamesThePlaceAndCauseOfAMistake) {
 TEST(RuleText, DamagedTextIsRefusedOrRoundTrips) {
   std::vector<std::string> texts{to_text(rule_at("smt/rules/tests/true/fold_fill.rule"))};
   for (const LibraryRule& each : rule_library()) texts.push_back(to_text(each.rule));
-  Dice dice(1);
-  for (int round = 0; round < 5000; ++round) {
-    const std::string& whole = dice.pick(texts);
+  check_property(5000, [&] {
+    const std::string& whole = pick(texts);
     std::string text = whole;
-    dice.pick(text) = dice.pick(whole);
-    text.erase(dice.below(text.size()), dice.below(4));
-    if (refusal(text) == "accepted") EXPECT_EQ(parse_rule(to_text(parse_rule(text))), parse_rule(text)) << text;
-  }
+    pick(text) = pick(whole);
+    const std::int64_t length = below(4);
+    text.erase(below(text.size()), length);
+    RC_LOG() << text;
+    if (refusal(text) == "accepted") RC_ASSERT(parse_rule(to_text(parse_rule(text))) == parse_rule(text));
+  });
 }
 
 TEST(RuleArithmetic, DividesAsTheProofDoes) {

@@ -1,7 +1,5 @@
-// Rule files, random choices, and the interpreter as the judge of both the prover and the pass.
+// Rule files, and the interpreter as the judge of both the prover and the pass.
 #pragma once
-
-#include <rapidcheck/Random.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -11,8 +9,9 @@
 #include "compiler/ir/rule.h"
 #include "compiler/ir/text.h"
 #include "interp/tile/tile_interpreter.h"
+#include "props/cases/random.h"
 #include "props/jobs/rule_proofs.h"
-#include "testing/seed.h"
+#include "testing/properties.h"
 
 namespace tileproof {
 
@@ -66,27 +65,13 @@ inline bool replays(const Rule& rule, const smt::RuleResult& result, bool may_ro
   return rule_question(may_round).judge(*instance) == smt::Trial::Differs;
 }
 
-/// For searches and bulk data, which a property would gain nothing by shrinking.
-class Dice {
- public:
-  explicit Dice(std::uint64_t stream) : random_((test_seed() << 32) + stream) {}
-
-  std::int64_t below(std::size_t count) { return static_cast<std::int64_t>(random_.next() % count); }
-  bool one_in(std::size_t count) { return below(count) == 0; }
-  std::int64_t among(std::initializer_list<std::int64_t> choices) { return choices.begin()[below(choices.size())]; }
-  auto& pick(auto& items) { return items[below(items.size())]; }
-
- private:
-  rc::Random random_;
-};
-
 inline interp::Execution run_on_random_bytes(const TileProgram& program) {
-  Dice dice(1);
+  std::uint64_t drawn = 0;
   Tensors inputs;
   for (const Port& port : program.inputs) {
     HostTensor& tensor = inputs[port.name] = {port.type};
     tensor.bytes.resize(element_count(port.type.shape) * element_bytes(port.type.element));
-    for (std::uint8_t& byte : tensor.bytes) byte = static_cast<std::uint8_t>(1 + dice.below(255));
+    for (std::uint8_t& byte : tensor.bytes) byte = static_cast<std::uint8_t>(1 + random_at(test_seed(), drawn++) % 255);
   }
   return interp::interpret(program, inputs, ~interp::JunkPattern{0});
 }

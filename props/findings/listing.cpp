@@ -6,6 +6,7 @@
 
 #include "compiler/ir/text.h"
 #include "props/findings/lines.h"
+#include "props/findings/match_lines.h"
 
 namespace tileproof {
 namespace {
@@ -13,9 +14,6 @@ namespace {
 constexpr std::size_t kMostLines = 60;
 constexpr std::size_t kLongestLine = 160;
 constexpr std::int64_t kContext = 3;
-
-/// Past this many edits the middle of two texts counts as all changed, which bounds the time and memory.
-constexpr std::int64_t kMostEdits = 1000;
 
 struct Line {
   char mark;
@@ -56,35 +54,6 @@ std::string render(const std::vector<Line>& lines) {
 }
 
 }  // namespace
-
-// Myers's greedy algorithm: reach[d][k] is how far into `a` d edits get on the diagonal x - y = 2k - d.
-std::vector<std::int64_t> match_lines(const std::vector<std::string>& a, const std::vector<std::string>& b) {
-  std::vector<std::int64_t> match(a.size(), -1);
-  std::vector<Shape> reach;
-  const auto from_insertion = [&](std::int64_t d, std::int64_t k) {
-    return k == 0 || (k < d && reach[d - 1][k - 1] < reach[d - 1][k]);
-  };
-  const auto start = [&](std::int64_t d, std::int64_t k) {
-    return d == 0 ? 0 : (from_insertion(d, k) ? reach[d - 1][k] : reach[d - 1][k - 1] + 1);
-  };
-  for (std::int64_t d = 0; d <= kMostEdits; ++d) {
-    reach.emplace_back(d + 1);
-    for (std::int64_t k = 0; k <= d; ++k) {
-      std::int64_t x = start(d, k);
-      while (x < std::ssize(a) && x - (2 * k - d) < std::ssize(b) && a[x] == b[x - (2 * k - d)]) ++x;
-      reach[d][k] = x;
-      if (x < std::ssize(a) || x - (2 * k - d) < std::ssize(b)) continue;
-      for (; d >= 0; --d) {
-        for (x = start(d, k); x < reach[d][k]; ++x) match[x] = x - (2 * k - d);
-        if (d > 0 && !from_insertion(d, k)) --k;
-      }
-      return match;
-    }
-  }
-  for (std::size_t x = 0; x < std::min(a.size(), b.size()) && a[x] == b[x]; ++x)
-    match[x] = static_cast<std::int64_t>(x);
-  return match;
-}
 
 std::string listing(const Program& program) {
   return render(map_each(statements_of(program), [](const std::string& text) { return Line{' ', text}; }));

@@ -5,9 +5,6 @@
 
 namespace tileproof {
 
-/// For each line of `a`, the line of `b` that a shortest edit keeps it as, or -1.
-std::vector<std::int64_t> match_lines(const std::vector<std::string>& a, const std::vector<std::string>& b);
-
 /// Lines marked `-` are only in `before`, and those marked `+` only in `after`. Two forms stand one after the other.
 std::string listing(const Program& before, const Program& after);
 

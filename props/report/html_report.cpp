@@ -8,7 +8,7 @@
 #include <span>
 
 #include "props/findings/lines.h"
-#include "props/findings/listing.h"
+#include "props/findings/match_lines.h"
 #include "props/report/page_style.h"
 #include "props/report/sections.h"
 

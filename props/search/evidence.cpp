@@ -16,11 +16,6 @@ void note_shape(Evidence& evidence, const std::string& name, std::uint64_t case_
   if (evidence.shapes.size() > kMostShapes) evidence.shapes.erase(std::prev(evidence.shapes.end()));
 }
 
-void extend(LargestCounts& reach, const LargestCounts& more) {
-  for (const auto count : {&LargestCounts::trips, &LargestCounts::tiles, &LargestCounts::bytes})
-    reach.*count = std::max(reach.*count, more.*count);
-}
-
 }  // namespace
 
 void add(Evidence& sum, const Evidence& more) {

@@ -7,6 +7,7 @@
 #include "compiler/analysis/footprint.h"
 #include "compiler/kernels/steps.h"
 #include "props/cases/random.h"
+#include "props/findings/match_lines.h"
 
 namespace tileproof {
 namespace {
@@ -235,36 +236,22 @@ struct Hunk {
   std::size_t first, end, new_first, new_end;
 };
 
-/// By a longest common subsequence, unless so much differs that it is all one.
-std::vector<Hunk> hunks_between(const std::vector<Item>& old, const std::vector<Item>& now) {
-  constexpr std::size_t kMostCells = 20'000;
-  Hunk all{0, old.size(), 0, now.size()};
-  const auto same = [&](std::size_t i, std::size_t j) { return old[i].content == now[j].content; };
-  for (; all.first < all.end && all.new_first < all.new_end && same(all.first, all.new_first); ++all.first)
-    ++all.new_first;
-  for (; all.first < all.end && all.new_first < all.new_end && same(all.end - 1, all.new_end - 1); --all.end)
-    --all.new_end;
-  const std::size_t rows = all.end - all.first;
-  const std::size_t columns = all.new_end - all.new_first;
-  if (rows == 0 || columns == 0 || rows * columns > kMostCells) return {all};
-  std::vector<std::uint16_t> common((rows + 1) * (columns + 1));
-  const auto at = [&](std::size_t i, std::size_t j) -> std::uint16_t& {
-    return common[(i - all.first) * (columns + 1) + j - all.new_first];
-  };
-  for (std::size_t i = all.end; i-- > all.first;) {
-    for (std::size_t j = all.new_end; j-- > all.new_first;)
-      at(i, j) = same(i, j) ? at(i + 1, j + 1) + 1 : std::max(at(i + 1, j), at(i, j + 1));
+std::vector<Hunk> hunks_between(std::span<const Item> old, std::span<const Item> now) {
+  // Many steps are alike. Keeping the common end whole stops one of them from cutting a change in two.
+  const auto first = std::ranges::mismatch(old, now, {}, &Item::content, &Item::content).in1 - old.begin();
+  while (std::min(std::ssize(old), std::ssize(now)) > first && old.back().content == now.back().content) {
+    old = old.first(old.size() - 1);
+    now = now.first(now.size() - 1);
   }
+  std::vector<std::int64_t> match = match_lines(map_each(old, &Item::content), map_each(now, &Item::content));
+  match.push_back(std::ssize(now));
   std::vector<Hunk> hunks;
-  for (std::size_t i = all.first, j = all.new_first; i < all.end || j < all.new_end;) {
-    if (i < all.end && j < all.new_end && same(i, j)) {
-      ++i;
-      ++j;
-      continue;
-    }
-    if (hunks.empty() || hunks.back().end != i || hunks.back().new_end != j) hunks.push_back({i, i, j, j});
-    const bool is_removed = j == all.new_end || (i < all.end && at(i + 1, j) >= at(i, j + 1));
-    is_removed ? hunks.back().end = ++i : hunks.back().new_end = ++j;
+  for (Hunk hunk{}; hunk.end < match.size(); ++hunk.end) {
+    if (match[hunk.end] < 0) continue;
+    hunk.new_end = match[hunk.end];
+    if (hunk.first < hunk.end || hunk.new_first < hunk.new_end) hunks.push_back(hunk);
+    hunk.first = hunk.end + 1;
+    hunk.new_first = hunk.new_end + 1;
   }
   return hunks;
 }
@@ -290,8 +277,7 @@ void describe(Rewrite& rewrite, const std::vector<Item>& old, const std::vector<
   for (std::size_t i = first; i < end; ++i) {
     const Item& item = old[i];
     rewrite.focus.push_back(item.index);
-    rewrite.reach = {std::max(rewrite.reach.trips, item.reach.trips), std::max(rewrite.reach.tiles, item.reach.tiles),
-                     std::max(rewrite.reach.bytes, item.reach.bytes)};
+    extend(rewrite.reach, item.reach);
     if (i >= first + kMostDescribed) continue;
     for (const Hash trait : item.traits) rewrite.features.push_back(mixed(item.kind, trait));
     for (std::size_t j = std::max(i, kNear) - kNear; j < std::min(old.size(), i + kNear + 1); ++j) {
@@ -316,6 +302,11 @@ void describe(Rewrite& rewrite, const std::vector<Item>& old, const std::vector<
 
 }  // namespace
 
+void extend(LargestCounts& reach, const LargestCounts& more) {
+  for (const auto count : {&LargestCounts::trips, &LargestCounts::tiles, &LargestCounts::bytes})
+    reach.*count = std::max(reach.*count, more.*count);
+}
+
 Rewrite rewrite_between(const Program& before, const Program& after) {
   constexpr std::size_t kMostHunks = 8;
   const std::vector<Item> old = std::visit([](const auto& form) { return items_of(form, true); }, before);
@@ -324,8 +315,7 @@ Rewrite rewrite_between(const Program& before, const Program& after) {
   hunks.resize(std::min(hunks.size(), kMostHunks));
   Rewrite rewrite;
   // Only declarations may differ.
-  if (hunks.size() == 1 && hunks[0].first == hunks[0].end && hunks[0].new_first == hunks[0].new_end)
-    hunks[0] = {0, old.size(), 0, now.size()};
+  if (hunks.empty()) hunks = {{0, old.size(), 0, now.size()}};
   for (const Hunk& hunk : hunks) describe(rewrite, old, now, hunk);
   return rewrite;
 }

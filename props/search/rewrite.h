@@ -12,6 +12,8 @@ struct LargestCounts {
   Bytes bytes = 0;         ///< That one step touches in one place, or of a value.
 };
 
+void extend(LargestCounts& reach, const LargestCounts& more);
+
 struct Rewrite {
   Focus focus{};  ///< What it removed or changed, or else where it added something.
   /// One for each place: the kinds of step that went and came, and how the spans of those that went relate.

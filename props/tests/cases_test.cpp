@@ -12,6 +12,7 @@
 #include "props/cases/trial_draws.h"
 #include "props/cases/values.h"
 #include "props/findings/listing.h"
+#include "props/findings/match_lines.h"
 #include "props/generators/draw.h"
 #include "props/generators/families.h"
 #include "props/generators/growth/growth.h"

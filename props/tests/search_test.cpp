@@ -63,6 +63,15 @@ TEST(Rewrites, NameTheStepsThatWentAndTheirCounts) {
   EXPECT_EQ(rewrite.reach.bytes, 40);
 }
 
+TEST(Rewrites, LeaveOutALongStretchBetweenTwoChanges) {
+  std::string kept;
+  for (int loop = 0; loop < 100; ++loop) kept += "repeat 9 {\nfill b[0:128]\n}\n";
+  const Rewrite rewrite = rewrite_between(fills("fill a[0:8]\n" + kept + "fill a[8:16]"), fills(kept));
+  EXPECT_THAT(rewrite.focus, testing::ElementsAre(0, 301));
+  EXPECT_EQ(rewrite.reach.trips, 0);
+  EXPECT_EQ(rewrite.reach.bytes, 8);
+}
+
 TEST(Evidence, EstimatesHowManyShapesThereWereFromThoseThatItKeeps) {
   constexpr std::uint64_t kShapes = 20'000;
   Evidence evidence;

@@ -4,7 +4,7 @@
 #include "compiler/ir/step_queries.h"
 #include "compiler/ir/text.h"
 #include "compiler/kernels/steps.h"
-#include "props/findings/listing.h"
+#include "props/findings/match_lines.h"
 #include "props/generators/edits/slices.h"
 
 namespace tileproof {

@@ -93,12 +93,10 @@ Terms terms_of_sum(const HostTensor& operand, std::int64_t axis, std::int64_t el
   return terms;
 }
 
-struct BoundedSum {
-  Fixed exact;
-  Fixed bound;
-};
+}  // namespace
 
-std::optional<BoundedSum> bounded_sum(const Op& op, Operands operands, std::int64_t element) {
+std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTensor* const> operands,
+                                           const HostTensor& result, std::int64_t element) {
   if (op.kind != OpKind::Matmul && op.kind != OpKind::Sum) return std::nullopt;
   const Terms terms = op.kind == OpKind::Matmul ? terms_of_matmul(*operands[0], *operands[1], element)
                                                 : terms_of_sum(*operands[0], op.axis, element);
@@ -110,31 +108,13 @@ std::optional<BoundedSum> bounded_sum(const Op& op, Operands operands, std::int6
   const Fixed underflow = Fixed(terms.underflows) << (kFractionBits - 25);
   const Fixed bound = (magnitudes * x + underflow * kOne) / (kOne - x);
   if (magnitudes + bound >= overflow) return std::nullopt;
-  return BoundedSum{to_fixed(terms.sum, terms.exponent), bound};
-}
-
-}  // namespace
-
-std::optional<ExactSum> exact_sum(const Op& op, std::span<const HostTensor* const> operands, std::int64_t element) {
-  const auto sum = bounded_sum(op, operands, element);
-  if (!sum) return std::nullopt;
-  const double value = to_double(sum->exact);
-  const auto remainder = [](const Fixed& number) { return number - Fixed(number.convert_to<double>()); };
-  double bound = to_double(sum->bound);
-  if (remainder(sum->bound) > 0) bound = std::nextafter(bound, kF16Overflow);
-  return ExactSum{value, to_double(remainder(sum->exact)), bound};
-}
-
-std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTensor* const> operands,
-                                           const HostTensor& result, std::int64_t element) {
-  const auto sum = bounded_sum(op, operands, element);
-  if (!sum) return std::nullopt;
+  const Fixed exact = to_fixed(terms.sum, terms.exponent);
   const auto units = units_at(result, element);
-  if (units && abs(to_fixed(*units, unit_exponent(kF16)) - sum->exact) <= sum->bound) return std::nullopt;
+  if (units && abs(to_fixed(*units, unit_exponent(kF16)) - exact) <= bound) return std::nullopt;
   const Shape coordinates = coordinates_of(element, result.type.shape);
   return fmt::format("{}[{}] is {}, but the exact {} is {}, and rounding accounts for at most {:.6g}", op.name,
-                     fmt::join(coordinates, ","), element_at(result, element), op_word(op.kind), to_double(sum->exact),
-                     to_double(sum->bound));
+                     fmt::join(coordinates, ","), element_at(result, element), op_word(op.kind), to_double(exact),
+                     to_double(bound));
 }
 
 }  // namespace tileproof::interp

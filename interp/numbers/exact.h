@@ -7,17 +7,9 @@
 
 namespace tileproof::interp {
 
-struct ExactSum {
-  double value = 0;      ///< The exact sum is `value + remainder`, which can need more bits than one double has.
-  double remainder = 0;  ///< At most one unit in the last place of `value`.
-  double bound = 0;      ///< No order of additions, and no K blocking into whole panels, has a larger error.
-};
-
-/// One flat element of a matmul or sum. None for any other operation, and where no bound holds: a term is Inf or NaN,
-/// some order might overflow, or a term can be rounded to F16 some 2,000 times.
-std::optional<ExactSum> exact_sum(const Op& op, std::span<const HostTensor* const> operands, std::int64_t element);
-
-/// A sentence, if that element of `result` is further from the exact value than the bound allows.
+/// A sentence, if that flat element of a matmul or sum is further from the exact value than any order of additions, or
+/// any K blocking into whole panels, can take it. None for any other operation, and where no bound holds: a term is Inf
+/// or NaN, some order might overflow, or a term can be rounded to F16 some 2,000 times.
 std::optional<std::string> check_sum_error(const Op& op, std::span<const HostTensor* const> operands,
                                            const HostTensor& result, std::int64_t element);
 

@@ -126,14 +126,15 @@ TEST(Unrounded, NeitherRoundsNorSaturates) {
   EXPECT_THROW(evaluate_unrounded(graph_of(inputs, "y = copy x"), {}), InputError);
 }
 
-/// How many elements of the graph's last value the bound rejects, and for how many it makes a claim.
+/// How many elements of the graph's last value the bound rejects, and for how many it would reject a NaN.
 std::pair<int, int> rejected_and_bounded(const Tensors& inputs, const std::string& body) {
   std::pair<int, int> counts;
   evaluate(graph_of(inputs, body), inputs,
            [&](const Op& op, std::span<const HostTensor* const> operands, const HostTensor& result) {
+             const HostTensor nans = from_doubles(op.type, std::vector(element_count(op.type.shape), std::nan("")));
              for (std::int64_t element = 0; element < element_count(op.type.shape); ++element) {
                counts.first += check_sum_error(op, operands, result, element) ? 1 : 0;
-               counts.second += exact_sum(op, operands, element) ? 1 : 0;
+               counts.second += check_sum_error(op, operands, nans, element) ? 1 : 0;
              }
            });
   return counts;
@@ -211,11 +212,10 @@ TEST(ErrorBound, ClaimsNothingOfInfinitiesOrPossibleOverflow) {
 }
 
 TEST(ExactSum, KeepsBitsThatADoubleWouldLose) {
-  const HostTensor a = f16_tensor({1, 2}, {128, 0x1p-24});
-  const HostTensor w = f16_tensor({2, 1}, {128, 0x1p-24});
-  const ExactSum sum = exact_sum({.kind = OpKind::Matmul}, std::array{&a, &w}, 0).value();
-  EXPECT_EQ(sum.value, 16384);
-  EXPECT_EQ(sum.remainder, 0x1p-48);
+  const HostTensor a = f16_tensor({1, 3}, {128, 0x1p-24, -128});
+  const HostTensor w = f16_tensor({3, 1}, {128, 0x1p-24, 128});
+  EXPECT_THAT(check_sum_error({.kind = OpKind::Matmul}, std::array{&a, &w}, f16_tensor({1, 1}, {1000}), 0).value_or(""),
+              testing::HasSubstr("the exact matmul is 3.552713678800501e-15,"));  // 2^-48
 }
 
 }  // namespace

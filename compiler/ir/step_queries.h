@@ -12,6 +12,15 @@ inline bool is_loop_marker(const Step& step) {
   return std::holds_alternative<Repeat>(step) || std::holds_alternative<End>(step);
 }
 
+/// One past the last step of the loop that begins here, or of this step if none does.
+inline std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first) {
+  int depth = 0;
+  do {
+    depth += std::holds_alternative<Repeat>(steps[first]) ? 1 : (std::holds_alternative<End>(steps[first]) ? -1 : 0);
+  } while (++first < steps.size() && depth > 0);
+  return first;
+}
+
 /// Null unless the step calls one of these.
 inline const Call* call_of(const Step& step, std::initializer_list<Kernel> kernels) {
   const auto* call = std::get_if<Call>(&step);

@@ -50,11 +50,7 @@ std::int64_t run_reduce(const Frame& frame) {
 }
 
 std::optional<OperandByte> blame_reduce(const Frame& frame, Bytes byte) {
-  const Bytes size = physical_bytes(*frame.result.storage);
-  const Bytes stack_size = physical_bytes(*frame.operands[1].storage);
-  std::optional<OperandByte> found = junk_in_element(frame, 0, round_down(byte, 2));
-  for (Bytes at = round_down(byte, 2); !found && at < stack_size; at += size) found = junk_in_element(frame, 1, at);
-  return found;
+  return junk_in_terms(frame, round_down(byte, 2));
 }
 
 std::optional<Refusal> refuse_binary(const TileProgram& program, const Call& call) {

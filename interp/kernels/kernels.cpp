@@ -30,4 +30,12 @@ std::optional<OperandByte> junk_in_element(const Frame& frame, std::optional<std
   return std::nullopt;
 }
 
+std::optional<OperandByte> junk_in_terms(const Frame& frame, Bytes offset) {
+  std::optional<OperandByte> found = junk_in_element(frame, 0, offset);
+  const Bytes end = physical_bytes(*frame.operands[1].storage);
+  for (; !found && offset < end; offset += physical_bytes(*frame.operands[0].storage))
+    found = junk_in_element(frame, 1, offset);
+  return found;
+}
+
 }  // namespace tileproof::interp

@@ -157,6 +157,9 @@ RealRow real_gelu(RealFrame& frame);
 /// The first junk byte of the element that begins at `offset`.
 std::optional<OperandByte> junk_in_element(const Frame& frame, std::optional<std::size_t> operand, Bytes offset);
 
+/// The same among the terms of a reduction's element: in the seed, and then in each partial of the stack.
+std::optional<OperandByte> junk_in_terms(const Frame& frame, Bytes offset);
+
 /// Whether any byte of the element that begins at `offset` is junk.
 inline bool is_junk(const Operand& operand, Bytes offset) {
   const std::uint8_t* junk = operand.junk + offset;

@@ -23,14 +23,6 @@ std::optional<Refusal> refuse(const TileProgram& program, const Call& call) {
   return std::nullopt;
 }
 
-std::optional<OperandByte> junk_in_terms(const Frame& frame, Bytes offset) {
-  std::optional<OperandByte> found = junk_in_element(frame, 0, offset);
-  const Bytes end = physical_bytes(*frame.operands[1].storage);
-  for (; !found && offset < end; offset += physical_bytes(*frame.operands[0].storage))
-    found = junk_in_element(frame, 1, offset);
-  return found;
-}
-
 std::int64_t run(const Frame& frame) {
   const Operand y = frame.result;
   const Operand seed = frame.operands[0];

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "compiler/ir/lists.h"
 #include "sim/simulator.h"
 
 // The GEMM keeps arrays of vectors, which needs a length known at compile time. SSSE3 would add only build time.
@@ -83,11 +84,7 @@ std::int64_t VectorKernels::cast(ElementType to, std::uint8_t* y, ElementType fr
 
 const VectorKernels& vector_kernels() { return supported_kernels()[chosen_target]; }
 
-std::vector<std::string> simd_targets() {
-  std::vector<std::string> names;
-  for (const VectorKernels& kernels : supported_kernels()) names.emplace_back(kernels.target);
-  return names;
-}
+std::vector<std::string> simd_targets() { return map_each<std::string>(supported_kernels(), &VectorKernels::target); }
 
 void use_simd_target(const std::string& name) {
   const std::vector<std::string> names = simd_targets();

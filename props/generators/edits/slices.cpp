@@ -84,14 +84,6 @@ std::vector<std::vector<Span*>> spans_by_transfer(Step& step) {
   return lists;
 }
 
-std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first) {
-  int depth = 0;
-  do {
-    depth += std::holds_alternative<Repeat>(steps[first]) ? 1 : (std::holds_alternative<End>(steps[first]) ? -1 : 0);
-  } while (++first < steps.size() && depth > 0);
-  return first;
-}
-
 std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports) {
   std::set<BufferId> roots;
   for (const Port& port : ports) {

@@ -12,9 +12,6 @@ namespace tileproof {
 /// The spans of a step, with the written ones first: one list for each send, and none for a kernel.
 std::vector<std::vector<Span*>> spans_by_transfer(Step& step);
 
-/// One past the last step of the loop that begins here, or of this step if none does.
-std::size_t end_of_statement(const std::vector<Step>& steps, std::size_t first);
-
 std::set<BufferId> roots_of(const TileProgram& program, const std::vector<Port>& ports);
 std::set<BufferId> written_roots(const TileProgram& program, std::span<const Step> steps);
 void drop_ports_of(const TileProgram& program, std::vector<Port>& ports, BufferId root);

@@ -1,5 +1,7 @@
 #include "smt/validate/walk/induction.h"
 
+#include "compiler/ir/step_queries.h"
+
 namespace tileproof::smt {
 namespace {
 
@@ -11,13 +13,7 @@ constexpr std::size_t kMostCarried = std::size_t{1} << 25;
 }  // namespace
 
 std::span<const Step> loop_body(const TileProgram& program, std::size_t repeat) {
-  const std::span<const Step> rest = std::span(program.steps).subspan(repeat + 1);
-  std::size_t size = 0;
-  for (int depth = 0; depth > 0 || !std::holds_alternative<End>(rest[size]); ++size) {
-    if (std::holds_alternative<Repeat>(rest[size])) ++depth;
-    if (std::holds_alternative<End>(rest[size])) --depth;
-  }
-  return rest.first(size);
+  return std::span(program.steps).subspan(repeat + 1, end_of_statement(program.steps, repeat) - repeat - 2);
 }
 
 void for_each_written(const TileProgram& program, std::span<const Step> steps,
